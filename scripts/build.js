@@ -1,0 +1,29 @@
+// Installs what is missing, then builds dist/. Plain JavaScript, because it runs before anything is installed.
+// With --if-stale it builds only when a source file is newer than the last build.
+import { execSync } from 'node:child_process';
+import { chmodSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+const root = join(import.meta.dirname, '..');
+const command = join(root, 'dist/cli/main.js');
+const run = (line) => execSync(line, { cwd: root, stdio: ['ignore', 2, 2] });
+const changed = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+
+// npm writes its own copy of the lockfile last, and has not written it yet when it calls `prepare`.
+const isInstalling = process.env.npm_lifecycle_event === 'prepare' && changed('node_modules/typescript') > 0;
+if (!isInstalling && changed('node_modules/.package-lock.json') + 60_000 < changed('package-lock.json')) {
+  run('npm ci --include=dev --ignore-scripts');
+}
+
+const sources = readdirSync(join(root, 'src'), { recursive: true }).map((path) => join('src', path));
+const isStale = [...sources, 'package.json'].some((path) => changed(path) > changed('dist/cli/main.js'));
+if (isStale || !process.argv.includes('--if-stale')) {
+  rmSync(join(root, 'dist'), { recursive: true, force: true });
+  try {
+    run('npm exec -- tsc');
+    chmodSync(command, 0o755);
+  } catch {
+    rmSync(command, { force: true });
+    process.exit(1);
+  }
+}

@@ -1,0 +1,34 @@
+import { InputError, show } from '../search/errors.ts';
+import { wrapLongitude } from './places.ts';
+
+/** Degrees, edges included. With west > east it crosses 180°. */
+export type Box = readonly [west: number, south: number, east: number, north: number];
+
+/** Checks a box, and cuts it into boxes within ±180 that share no point and that cover both spellings of 180°. */
+export function splitBox(box: Box): Box[] {
+  if (!Array.isArray(box) || box.length !== 4 || !box.every(Number.isFinite)) {
+    const given = Array.isArray(box) ? `[${box.slice(0, 8).map(show).join(', ')}]` : show(box);
+    throw new InputError(`A box is four finite numbers, [west, south, east, north], but got ${given}.`);
+  }
+  const [, south, , north] = box;
+  if (south < -90 || north > 90 || south > north) {
+    throw new InputError(
+      `A box needs -90 ≤ south ≤ north ≤ 90, but south is ${south} and north is ${north}. ` +
+        'The order is west, south, east, north.',
+    );
+  }
+  const between = (west: number, east: number): Box => [west, south, east, north];
+  const west = wrapLongitude(box[0]);
+  const east = wrapLongitude(box[2]);
+  if (box[2] - box[0] >= 360) return [between(-180, 180)];
+  if (west > east) return [between(west, 180), between(-180, east)];
+  // Both edges lie on 180°, and the box is no full turn wide.
+  if (west === -180 && east === 180) return [between(-180, -180), between(180, 180)];
+  if (west === -180) return [between(west, east), between(180, 180)];
+  return east === 180 ? [between(west, east), between(-180, -180)] : [between(west, east)];
+}
+
+/** Whether one of the boxes from `splitBox` holds a place. */
+export function boxHolds(box: Box, lat: number, lon: number): boolean {
+  return lon >= box[0] && lat >= box[1] && lon <= box[2] && lat <= box[3];
+}

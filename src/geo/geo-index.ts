@@ -1,0 +1,104 @@
+import { checkChoice, checkCount, checkOptionNames } from '../search/options.ts';
+import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
+import { type Batch, SearchIndex } from '../search/search-index.ts';
+import type { Shortlist } from '../search/shortlist.ts';
+import { type Box, splitBox } from './box.ts';
+import type { Engine } from './engine.ts';
+import { buildKdbush, Geokdbush, type KdbushParts } from './geokdbush.ts';
+import { buildKdTree, type KdParts } from './kd-build.ts';
+import { KdTree } from './kd-tree.ts';
+import { MortonSorter } from './morton.ts';
+import { countPlaces, type Place, type PlaceColumns, type Places, toColumns } from './places.ts';
+import { metres, toUnitVector, toUnitVectors } from './sphere.ts';
+
+export const ENGINES = ['kd-tree', 'geokdbush'] as const;
+export type EngineName = (typeof ENGINES)[number];
+
+export interface GeoIndexOptions {
+  /** 'kd-tree' by default. 'geokdbush' gives the same answers more slowly, from a smaller index. */
+  engine?: EngineName;
+  /** The most places in a leaf. It changes speed and size, never an answer. */
+  leafSize?: number;
+}
+
+type SavedParts = PlaceColumns & (({ engine: 'kd-tree' } & KdParts) | ({ engine: 'geokdbush' } & KdbushParts));
+
+const LEAF_SIZE = 32;
+const oneQuery = new Float64Array(3);
+
+/**
+ * An unchanging set of places, searched exactly by great-circle distance in metres.
+ * @example
+ * const index = GeoIndex.from([{ lat: 48.85, lon: 2.35 }, { lat: 51.51, lon: -0.13 }]);
+ * index.nearest({ lat: 50.85, lon: 4.35 }, { k: 1 }); // [{ index: 0, distance: 264…}]
+ */
+export class GeoIndex extends SearchIndex<Place, Places> {
+  private constructor(
+    /** The stored places, by row, with longitudes within ±180. Read them, but don't change them. */
+    readonly points: PlaceColumns,
+    readonly engine: EngineName,
+    private readonly tree: Engine,
+  ) {
+    super(points.lat.length, metres);
+  }
+
+  static from(places: Places, options: GeoIndexOptions = {}): GeoIndex {
+    checkOptionNames(options, ['engine', 'leafSize']);
+    const { engine = 'kd-tree', leafSize = LEAF_SIZE } = options;
+    checkChoice('engine', engine, ENGINES);
+    checkCount('leafSize', leafSize);
+    const points = toColumns(places, 'Row');
+    const tree =
+      engine === 'kd-tree'
+        ? new KdTree(buildKdTree(points, leafSize), points)
+        : new Geokdbush(buildKdbush(points, leafSize), points);
+    return new GeoIndex(points, engine, tree);
+  }
+
+  /** Opens what `save` returned, with no rebuild. The index reads from that buffer, so leave it unchanged. */
+  static load(saved: SavedIndex): GeoIndex {
+    const parts = loadParts<SavedParts>('GeoIndex', saved);
+    const points = { lat: parts.lat, lon: parts.lon };
+    if (parts.engine === 'geokdbush') {
+      return new GeoIndex(points, parts.engine, new Geokdbush({ kdbush: parts.kdbush }, points));
+    }
+    const { links, bounds, depth, xyz, rows } = parts;
+    return new GeoIndex(points, parts.engine, new KdTree({ links, bounds, depth, xyz, rows }, points));
+  }
+
+  /** The whole index as one versioned buffer. */
+  save(options?: SaveOptions): Uint8Array {
+    return saveParts('GeoIndex', { engine: this.engine, ...this.points, ...this.tree.parts }, options);
+  }
+
+  /**
+   * The rows inside a box, edges included, in rising order.
+   * @example index.inBox([170, -20, -170, -10]) // crosses 180°
+   */
+  inBox(box: Box): number[] {
+    const found: number[] = [];
+    for (const part of splitBox(box)) this.tree.collect(part, found);
+    const sorted = Int32Array.from(found).sort();
+    for (let i = 0; i < sorted.length; i++) found[i] = sorted[i];
+    return found;
+  }
+
+  count(points: Places): number {
+    return countPlaces(points);
+  }
+
+  protected encode(point: Place): Float64Array {
+    return toUnitVector(point, oneQuery);
+  }
+
+  protected encodeMany(points: Places): Batch {
+    const { lat, lon } = toColumns(points, 'Query');
+    const sorter = new MortonSorter(toUnitVectors(lat, lon, new Float64Array(3 * lat.length)));
+    sorter.sort(0, lat.length);
+    return { coordinates: sorter.xyz, order: sorter.rows };
+  }
+
+  protected search(coordinates: Float64Array, query: number, list: Shortlist): void {
+    this.tree.search(coordinates, query, list);
+  }
+}

@@ -1,0 +1,73 @@
+import { LINK, NodeList, type Nodes, STACK } from '../search/nodes.ts';
+import { enclose, MortonSorter } from './morton.ts';
+import type { PlaceColumns } from './places.ts';
+import { toUnitVectors } from './sphere.ts';
+
+/** A node's bounds: the centre of its tight box in x, y and z, then the box's half-widths. */
+export const BOX = 6;
+/** Widens each box by more than the rounding in its centre and in a query's distance from it. */
+const PADDING = 4 * Number.EPSILON;
+
+export type KdParts = Nodes & {
+  /** Unit vectors, in the tree's order. */
+  xyz: Float64Array;
+  /** The row of each. */
+  rows: Int32Array;
+};
+
+/** Splits space at midpoints, read off the points' Morton codes. Equal points are never parted. */
+export function buildKdTree({ lat, lon }: PlaceColumns, leafSize: number): KdParts {
+  const xyz = toUnitVectors(lat, lon, new Float64Array(3 * lat.length));
+  const sorter = new MortonSorter(xyz);
+  const { codes, rows } = sorter;
+  const list = new NodeList(lat.length, leafSize, BOX);
+
+  /** Leaves the node's bounds as its least and greatest corner. */
+  function build(node: number, start: number, end: number, depth: number): void {
+    const isSmall = end - start <= leafSize;
+    // When a run's codes are used up, it is sorted again on a finer grid.
+    if (isSmall || (codes[start] === codes[end - 1] && !sorter.sort(start, end))) {
+      if (!isSmall) list.links[node * LINK] = STACK;
+      enclose(xyz, start, end, list.bounds, node * BOX);
+      return;
+    }
+    const middle = firstWithHighestBit(codes, start, end);
+    const child = list.divide(node, middle, depth);
+    build(child, start, middle, depth + 1);
+    build(child + 1, middle, end, depth + 1);
+    const { bounds } = list;
+    for (let axis = 0; axis < 3; axis++) {
+      const least = child * BOX + axis;
+      bounds[node * BOX + axis] = Math.min(bounds[least], bounds[least + BOX]);
+      bounds[node * BOX + axis + 3] = Math.max(bounds[least + 3], bounds[least + 3 + BOX]);
+    }
+  }
+
+  build(0, 0, lat.length, 0);
+  const nodes = list.finish();
+  cornersToCentres(nodes.bounds);
+  return { ...nodes, xyz, rows };
+}
+
+/** Where the highest bit that differs within a sorted run of codes turns on. */
+function firstWithHighestBit(codes: Int32Array, start: number, end: number): number {
+  const bit = 1 << (31 - Math.clz32(codes[start] ^ codes[end - 1]));
+  let low = start;
+  for (let high = end - 1; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (codes[middle] & bit) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function cornersToCentres(bounds: Float64Array): void {
+  for (let box = 0; box < bounds.length; box += BOX) {
+    for (let i = box; i < box + 3; i++) {
+      const least = bounds[i];
+      const most = bounds[i + 3];
+      bounds[i] = (least + most) / 2;
+      bounds[i + 3] = (most - least) / 2 + PADDING;
+    }
+  }
+}

@@ -1,0 +1,120 @@
+// Orders points in space along a Morton curve, by radix sort. Points that are near each other end up near each other,
+// and the highest bit in which two codes differ is a plane between them: one sort yields many levels of a k-d tree.
+import { allRows } from '../search/nodes.ts';
+
+const MAX_DIGIT_BITS = 12;
+/** A 10-bit number with two zeros put before each bit. */
+const SPREAD = Int32Array.from({ length: 1024 }, (_, n) => Number.parseInt(n.toString(2), 8));
+
+/** Writes the least and then the greatest x, y and z of the points `from..to`. */
+export function enclose(xyz: Float64Array, from: number, to: number, box: Float64Array, offset: number): void {
+  let minX = Infinity;
+  let minY = Infinity;
+  let minZ = Infinity;
+  let maxX = -Infinity;
+  let maxY = -Infinity;
+  let maxZ = -Infinity;
+  for (let i = 3 * from; i < 3 * to; i += 3) {
+    const x = xyz[i];
+    const y = xyz[i + 1];
+    const z = xyz[i + 2];
+    if (x < minX) minX = x;
+    if (x > maxX) maxX = x;
+    if (y < minY) minY = y;
+    if (y > maxY) maxY = y;
+    if (z < minZ) minZ = z;
+    if (z > maxZ) maxZ = z;
+  }
+  box[offset] = minX;
+  box[offset + 1] = minY;
+  box[offset + 2] = minZ;
+  box[offset + 3] = maxX;
+  box[offset + 4] = maxY;
+  box[offset + 5] = maxZ;
+}
+
+const box = new Float64Array(6);
+const digitStarts = new Int32Array(2 ** MAX_DIGIT_BITS + 1);
+
+export class MortonSorter {
+  /** The input position of each point. */
+  readonly rows: Int32Array;
+  /** Each point's code from the last sort that covered it. */
+  readonly codes: Int32Array;
+  private readonly spareCodes: Int32Array;
+  private readonly sources: Int32Array;
+  private readonly spareSources: Int32Array;
+  private readonly spareXyz: Float64Array;
+
+  /** Reorders `xyz` in place. */
+  constructor(readonly xyz: Float64Array) {
+    const count = xyz.length / 3;
+    this.rows = allRows(count);
+    this.codes = new Int32Array(count);
+    this.spareCodes = new Int32Array(count);
+    this.sources = new Int32Array(count);
+    this.spareSources = new Int32Array(count);
+    this.spareXyz = new Float64Array(xyz.length);
+  }
+
+  /** Sorts the points `from..to` within their own box; equal points keep their order. False if all are equal. */
+  sort(from: number, to: number): boolean {
+    const { xyz, rows, codes, spareCodes, sources, spareSources, spareXyz } = this;
+    enclose(xyz, from, to, box, 0);
+    const extent = Math.max(box[3] - box[0], box[4] - box[1], box[5] - box[2]);
+    if (!(extent > 0)) return false;
+
+    // Two passes, each with about as many digits as a few points can fill.
+    const count = to - from;
+    const digitBits = count < 256 ? 6 : count < 16_384 ? 9 : MAX_DIGIT_BITS;
+    const lastCell = 2 ** ((2 * digitBits) / 3) - 0.001;
+    const minX = box[0];
+    const minY = box[1];
+    const minZ = box[2];
+    for (let i = from; i < to; i++) {
+      const x = SPREAD[(((xyz[3 * i] - minX) / extent) * lastCell) | 0];
+      const y = SPREAD[(((xyz[3 * i + 1] - minY) / extent) * lastCell) | 0];
+      const z = SPREAD[(((xyz[3 * i + 2] - minZ) / extent) * lastCell) | 0];
+      codes[i] = (x << 2) | (y << 1) | z;
+      sources[i] = i;
+    }
+    sortByDigit(codes, sources, spareCodes, spareSources, from, to, 0, digitBits);
+    sortByDigit(spareCodes, spareSources, codes, sources, from, to, digitBits, digitBits);
+
+    for (let i = from; i < to; i++) {
+      const source = sources[i];
+      spareSources[i] = rows[source];
+      spareXyz[3 * i] = xyz[3 * source];
+      spareXyz[3 * i + 1] = xyz[3 * source + 1];
+      spareXyz[3 * i + 2] = xyz[3 * source + 2];
+    }
+    for (let i = from; i < to; i++) rows[i] = spareSources[i];
+    for (let i = 3 * from; i < 3 * to; i++) xyz[i] = spareXyz[i];
+    return true;
+  }
+}
+
+function sortByDigit(
+  codes: Int32Array,
+  sources: Int32Array,
+  sortedCodes: Int32Array,
+  sortedSources: Int32Array,
+  from: number,
+  to: number,
+  shift: number,
+  bits: number,
+): void {
+  const mask = (1 << bits) - 1;
+  const starts = digitStarts.fill(0, 0, mask + 2);
+  for (let i = from; i < to; i++) starts[((codes[i] >> shift) & mask) + 1]++;
+  for (let digit = 0, total = from; digit <= mask; digit++) {
+    total += starts[digit];
+    starts[digit] = total;
+  }
+  for (let i = from; i < to; i++) {
+    const code = codes[i];
+    const slot = starts[(code >> shift) & mask]++;
+    sortedCodes[slot] = code;
+    sortedSources[slot] = sources[i];
+  }
+}

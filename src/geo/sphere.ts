@@ -1,0 +1,94 @@
+// Places as unit vectors. The squared chord between two of them ranks as the haversine distance does, needs no
+// trigonometry, and has no special case at a pole or at 180°.
+import type { Scale } from '../search/shortlist.ts';
+import { checkPlace, type Place, wrapLongitude } from './places.ts';
+
+/** The mean radius of the Earth, in metres. */
+export const EARTH_RADIUS = 6_371_008.8;
+export const RADIANS = Math.PI / 180;
+
+// Sines of the whole degrees from -180 to 270, mirrored from the first quadrant, so that they are exactly symmetric and
+// exactly 0 and ±1 on the axes. That makes a pole one point, and -180 the same as 180.
+const SINES = Float64Array.from({ length: 451 }, (_, slot) => {
+  const angle = slot > 360 ? slot - 540 : slot - 180;
+  const acute = 90 - Math.abs(90 - Math.abs(angle));
+  return Math.sign(angle) * (acute <= 45 ? Math.sin(acute * RADIANS) : Math.cos((90 - acute) * RADIANS));
+});
+/** Adding and then subtracting this rounds to a whole number, the same way for both signs. */
+const ROUNDER = 1.5 * 2 ** 52;
+
+/** sin(degrees + shift), from the nearest whole degree and a series for the rest, which is at most half a degree. */
+function sine(degrees: number, shift: 0 | 90): number {
+  const whole = degrees + ROUNDER - ROUNDER;
+  const rest = (degrees - whole) * RADIANS;
+  const square = rest * rest;
+  const sinRest = rest + rest * square * (-1 / 6 + square * (1 / 120));
+  const cosRestLess1 = square * (-1 / 2 + square * (1 / 24 - square * (1 / 720)));
+  const slot = (whole | 0) + 180;
+  const sin = SINES[slot];
+  const cos = SINES[slot + 90];
+  return shift === 0 ? sin + (sin * cosRestLess1 + cos * sinRest) : cos + (cos * cosRestLess1 - sin * sinRest);
+}
+
+/** Writes the unit vectors of checked places, whose longitudes are within ±180, as x, y, z a place. */
+export function toUnitVectors(lat: Float64Array, lon: Float64Array, xyz: Float64Array): Float64Array {
+  for (let i = 0; i < lat.length; i++) {
+    const cosLat = sine(lat[i], 90);
+    xyz[3 * i] = cosLat * sine(lon[i], 90);
+    xyz[3 * i + 1] = cosLat * sine(lon[i], 0);
+    xyz[3 * i + 2] = sine(lat[i], 0);
+  }
+  return xyz;
+}
+
+const oneLat = new Float64Array(1);
+const oneLon = new Float64Array(1);
+
+/** Checks one place, of any finite longitude, and writes its unit vector. */
+export function toUnitVector(place: Place, xyz: Float64Array): Float64Array {
+  checkPlace(place, 'Point', 0);
+  oneLat[0] = place.lat;
+  oneLon[0] = wrapLongitude(place.lon);
+  return toUnitVectors(oneLat, oneLon, xyz);
+}
+
+/** Below this squared chord (about 800 km) six terms of the arcsine's series are exact to rounding. */
+const SHORT = 1 / 64;
+
+/** Keys are squared chords, and distances are metres. */
+export const metres: Scale = {
+  keyOf(distance) {
+    return (2 * Math.sin(Math.min(distance / EARTH_RADIUS, Math.PI) / 2)) ** 2;
+  },
+  measure(keys, distances, from, to) {
+    for (let i = from; i < to; i++) {
+      const key = keys[i];
+      const half = 0.5 * Math.sqrt(key);
+      if (key < SHORT) {
+        const s = 0.25 * key;
+        const tail = 1 / 6 + s * (3 / 40 + s * (15 / 336 + s * (105 / 3456 + s * (945 / 42240 + s * (231 / 13312)))));
+        distances[i] = 2 * EARTH_RADIUS * (half + half * s * tail);
+      } else distances[i] = 2 * EARTH_RADIUS * Math.asin(half < 1 ? half : 1);
+    }
+  },
+};
+
+const start = new Float64Array(3);
+const end = new Float64Array(3);
+
+export function squaredChord(a: Float64Array, aOffset: number, b: Float64Array, bOffset: number): number {
+  const dx = a[aOffset] - b[bOffset];
+  const dy = a[aOffset + 1] - b[bOffset + 1];
+  const dz = a[aOffset + 2] - b[bOffset + 2];
+  return dx * dx + dy * dy + dz * dz;
+}
+
+/**
+ * The great-circle distance in metres: to the last bit, the one that a GeoIndex reports.
+ * @example haversine({ lat: 0, lon: 0 }, { lat: 0, lon: 1 }) // 111195.08…
+ */
+export function haversine(a: Place, b: Place): number {
+  start[0] = squaredChord(toUnitVector(a, start), 0, toUnitVector(b, end), 0);
+  metres.measure(start, end, 0, 1);
+  return end[0];
+}

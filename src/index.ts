@@ -1,0 +1,11 @@
+export type { Box } from './geo/box.ts';
+export { type EngineName, GeoIndex, type GeoIndexOptions } from './geo/geo-index.ts';
+export type { Place, Places } from './geo/places.ts';
+export { EARTH_RADIUS, haversine } from './geo/sphere.ts';
+export { InputError } from './search/errors.ts';
+export type { Neighbor, NeighborTable, SearchOptions } from './search/options.ts';
+export type { SaveOptions } from './search/saved.ts';
+export type { SearchIndex } from './search/search-index.ts';
+export { BallTree, type BallTreeOptions } from './vector/ball-tree.ts';
+export { cosine, type DistanceFunction, euclidean, type MetricName, manhattan } from './vector/metrics.ts';
+export type { Vector, Vectors } from './vector/vectors.ts';

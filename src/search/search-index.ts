@@ -1,0 +1,128 @@
+import { InputError } from './errors.ts';
+import {
+  checkDistance,
+  checkSearchOptions,
+  DEFAULT_K,
+  type Neighbor,
+  type NeighborTable,
+  type SearchOptions,
+} from './options.ts';
+import { type Scale, Shortlist } from './shortlist.ts';
+
+/** Queries as a tree reads them, reordered so that each is near the one before and finds its nodes in the cache. */
+export interface Batch {
+  coordinates: Float64Array;
+  /** Where each query stood in the caller's list. */
+  order: Int32Array;
+}
+
+/** Receives one query's neighbors: the first `count` slots of arrays that the next query overwrites. */
+export type Visitor = (query: number, rows: Int32Array, distances: Float64Array, count: number) => void;
+
+const MAX_TABLE_SLOTS = 2 ** 29;
+const WITHIN_OPTIONS = ['minDistance', 'filter', 'after'];
+const NO_OPTIONS = {};
+
+/** Lists are reused. A filter may itself search, so each running search holds its own. */
+const idleLists: Shortlist[] = [];
+const LARGEST_IDLE_LIST = 65_536;
+
+/** The questions that every index answers. Answers are exact, and ordered by distance and then by row. */
+export abstract class SearchIndex<Point = unknown, Points = unknown> {
+  protected constructor(
+    /** How many rows it holds. */
+    readonly size: number,
+    private readonly scale: Scale,
+  ) {}
+
+  /** Checks one point and returns its coordinates, in an array that the next call may overwrite. */
+  protected abstract encode(point: Point): Float64Array;
+  protected abstract encodeMany(points: Points): Batch;
+  /** Offers the list every row that could be among the nearest to the `query`-th point of `coordinates`. */
+  protected abstract search(coordinates: Float64Array, query: number, list: Shortlist): void;
+  /** How many points a batch holds. */
+  abstract count(points: Points): number;
+
+  /**
+   * The `k` rows nearest to a point.
+   * @example index.nearest({ lat: 48.85, lon: 2.35 }, { k: 3, maxDistance: 5000 })
+   */
+  nearest(point: Point, options: SearchOptions = NO_OPTIONS): Neighbor[] {
+    checkSearchOptions(options);
+    return this.find(point, options.k ?? DEFAULT_K, options);
+  }
+
+  /** Every row at most `radius` from a point, nearest first. */
+  within(point: Point, radius: number, options: Omit<SearchOptions, 'k' | 'maxDistance'> = NO_OPTIONS): Neighbor[] {
+    checkDistance('The radius', radius);
+    checkSearchOptions(options, WITHIN_OPTIONS);
+    return this.find(point, Infinity, { ...options, maxDistance: radius });
+  }
+
+  /** `nearest` for many points at once, several times faster. Query `q` owns the slots from `q * k`. */
+  nearestMany(points: Points, options: SearchOptions = NO_OPTIONS): NeighborTable {
+    checkSearchOptions(options);
+    const k = options.k ?? DEFAULT_K;
+    const slots = this.count(points) * k;
+    if (slots > MAX_TABLE_SLOTS) {
+      throw new InputError(
+        `${slots / k} queries at k = ${k} need ${slots} slots, and a table holds ${MAX_TABLE_SLOTS}. ` +
+          'Send fewer queries at a time, or use forEachNearest.',
+      );
+    }
+    const table = { indices: new Int32Array(slots), distances: new Float64Array(slots) };
+    this.forEachNearest(points, options, (query, rows, found, count) => {
+      const { indices, distances } = table;
+      const first = query * k;
+      for (let i = 0; i < count; i++) {
+        indices[first + i] = rows[i];
+        distances[first + i] = found[i];
+      }
+      for (let i = count; i < k; i++) {
+        indices[first + i] = -1;
+        distances[first + i] = Infinity;
+      }
+    });
+    return table;
+  }
+
+  /** Like `nearestMany`, but hands each query's neighbors to `visit`, in no set order, and keeps none. */
+  forEachNearest(points: Points, options: SearchOptions, visit: Visitor): void {
+    checkSearchOptions(options);
+    const { coordinates, order } = this.encodeMany(points);
+    const list = this.borrowList(options.k ?? DEFAULT_K, options);
+    for (let query = 0; query < order.length; query++) {
+      const count = this.run(coordinates, query, list);
+      visit(order[query], list.rows, list.distances, count);
+    }
+    returnList(list);
+  }
+
+  private find(point: Point, k: number, options: SearchOptions): Neighbor[] {
+    const list = this.borrowList(k, options);
+    const coordinates = this.encode(point);
+    const count = this.run(options.filter ? coordinates.slice() : coordinates, 0, list);
+    const { rows, distances } = list;
+    const neighbors: Neighbor[] = new Array(count);
+    for (let i = 0; i < count; i++) neighbors[i] = { index: rows[i], distance: distances[i] };
+    returnList(list);
+    return neighbors;
+  }
+
+  private run(coordinates: Float64Array, query: number, list: Shortlist): number {
+    if (this.size === 0) return 0;
+    list.clear();
+    this.search(coordinates, query, list);
+    return list.finish();
+  }
+
+  private borrowList(k: number, options: SearchOptions): Shortlist {
+    const list = idleLists.pop() ?? new Shortlist();
+    list.ask(this.scale, k > this.size ? this.size + 1 : k, options);
+    return list;
+  }
+}
+
+function returnList(list: Shortlist): void {
+  if (list.keys.length <= LARGEST_IDLE_LIST) idleLists.push(list);
+}

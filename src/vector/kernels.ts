@@ -1,0 +1,74 @@
+// The inner loops of a vector search: the keys from one query to a run of stored vectors.
+//
+// Four vectors go at once, so that each of the query's numbers is read once and four sums grow side by side. Each sum
+// still adds its terms in order, so a key never depends on which vectors stood beside it.
+
+/**
+ * Writes the keys from `query` to the vectors `from..to` of `data` into `keys`, from slot 0.
+ * A key past `limit` may be left unfinished, as any number past `limit`.
+ */
+export type Kernel = (
+  query: Float64Array,
+  data: Float64Array,
+  from: number,
+  to: number,
+  keys: Float64Array,
+  limit: Float64Array,
+) => void;
+
+/** How many dimensions are summed between looks at the limit. */
+const STRETCH = 16;
+
+/** Sums of squared differences, or of absolute ones. The choice is a constant in each compiled copy. */
+function sumKernel(isSquared: boolean): Kernel {
+  return (query, data, from, to, keys, limit) => {
+    const dimensions = query.length;
+    const most = limit[0];
+    let vector = from;
+    for (; vector + 4 <= to; vector += 4) {
+      const first = vector * dimensions;
+      const second = first + dimensions;
+      const third = second + dimensions;
+      const fourth = third + dimensions;
+      let a = 0;
+      let b = 0;
+      let c = 0;
+      let d = 0;
+      for (let j = 0; j < dimensions && !(a > most && b > most && c > most && d > most); ) {
+        for (const stop = Math.min(j + STRETCH, dimensions); j < stop; j++) {
+          const value = query[j];
+          const da = data[(first + j) | 0] - value;
+          const db = data[(second + j) | 0] - value;
+          const dc = data[(third + j) | 0] - value;
+          const dd = data[(fourth + j) | 0] - value;
+          if (isSquared) {
+            a += da * da;
+            b += db * db;
+            c += dc * dc;
+            d += dd * dd;
+          } else {
+            a += Math.abs(da);
+            b += Math.abs(db);
+            c += Math.abs(dc);
+            d += Math.abs(dd);
+          }
+        }
+      }
+      keys[vector - from] = a;
+      keys[vector - from + 1] = b;
+      keys[vector - from + 2] = c;
+      keys[vector - from + 3] = d;
+    }
+    for (; vector < to; vector++) {
+      let sum = 0;
+      for (let j = 0, at = vector * dimensions; j < dimensions; j++, at++) {
+        const difference = data[at] - query[j];
+        sum += isSquared ? difference * difference : Math.abs(difference);
+      }
+      keys[vector - from] = sum;
+    }
+  };
+}
+
+export const squaredDifferences = sumKernel(true);
+export const absoluteDifferences = sumKernel(false);
