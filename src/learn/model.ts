@@ -1,0 +1,43 @@
+// What a classifier and a regressor share: their options, and the search for the rows that may vote.
+import { InputError, show } from '../search/errors.ts';
+import { checkSearchOptions, SEARCH_OPTIONS, type SearchOptions } from '../search/options.ts';
+import { SearchIndex } from '../search/search-index.ts';
+import { checkWeights, type Weights } from './weights.ts';
+
+export interface ModelOptions extends Omit<SearchOptions, 'after' | 'k'> {
+  /** How many neighbors vote. 5 by default. */
+  k?: number;
+  /** 'uniform' by default. */
+  weights?: Weights;
+}
+
+export const DEFAULT_VOTERS = 5;
+export const MODEL_OPTIONS = [...SEARCH_OPTIONS.filter((name) => name !== 'after'), 'weights'];
+
+/** Checks that there is one label or value for each row of an index. */
+export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: 'labels' | 'values'): void {
+  if (!(index instanceof SearchIndex)) {
+    throw new InputError(`The first argument must be a GeoIndex or a BallTree, but got ${show(index)}.`);
+  }
+  if (typeof targets !== 'object' || targets?.length === undefined) {
+    throw new InputError(`Give the ${noun} as a list with one for each row, not ${show(targets)}.`);
+  }
+  if (targets.length !== index.size) {
+    throw new InputError(
+      `The index has ${index.size} rows, but there are ${targets.length} ${noun}. Give one a row, or null for none.`,
+    );
+  }
+}
+
+/** Checks a model's options, and returns its search. `canVote` is left out when every row can. */
+export function voterSearch(
+  options: ModelOptions,
+  canVote: ((row: number) => boolean) | undefined,
+  known = MODEL_OPTIONS,
+): SearchOptions {
+  checkSearchOptions(options, known);
+  const { k = DEFAULT_VOTERS, weights = 'uniform', maxDistance, minDistance, filter } = options;
+  checkWeights(weights);
+  const both = canVote && filter && ((row: number) => canVote(row) && filter(row));
+  return { k, maxDistance, minDistance, filter: both ?? canVote ?? filter };
+}
