@@ -1,0 +1,26 @@
+// `npm run bench [suite…]` times the built package beside its peers and prints Markdown.
+// A missed target is reported. Answers that differ from a peer's fail the run.
+import { cpus } from 'node:os';
+import { MissingPeer } from './peers.ts';
+
+const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
+  geo: () => import('./suites/geo.ts'),
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+const unknown = names.find((name) => !Object.hasOwn(SUITES, name));
+if (unknown !== undefined) {
+  console.error(`Unknown suite "${unknown}". Use ${Object.keys(SUITES).join(', ')}.`);
+  process.exit(2);
+}
+
+console.log(`Node ${process.versions.node} on ${cpus()[0]?.model ?? process.arch}, ${cpus().length} cores.\n`);
+for (const name of names) {
+  console.log(`## ${name}\n`);
+  try {
+    await (await SUITES[name]()).run();
+  } catch (error) {
+    if (!(error instanceof MissingPeer)) throw error;
+    console.log(`Skipped: ${error.message}\n`);
+  }
+}
