@@ -1,0 +1,7 @@
+import { expect } from 'vitest';
+import { InputError } from '../../src/search/errors.ts';
+
+export function expectRefusal(action: () => unknown, message: RegExp): void {
+  expect(action).toThrow(InputError);
+  expect(action).toThrow(message);
+}
