@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+// A file in commands/ only declares its options. Its action imports the work from run/, so that --help loads none of it.
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addClassify } from './commands/classify.ts';
+import { addNearest } from './commands/nearest.ts';
+import { addServe } from './commands/serve.ts';
+import { reportFailure } from './failure.ts';
+
+const { version, description } = createRequire(import.meta.url)('../../package.json');
+
+// A reader such as `head` closes the pipe once it has enough, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  process.exit(error.code === 'EPIPE' ? 0 : reportFailure(error));
+});
+
+const program = new Command('nearmost').description(description).version(version).exitOverride();
+addNearest(program);
+addClassify(program);
+addServe(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = reportFailure(error);
+}
