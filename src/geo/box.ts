@@ -6,7 +6,7 @@ export type Box = readonly [west: number, south: number, east: number, north: nu
 
 /** Checks a box, and cuts it into boxes within ±180 that share no point and that cover both spellings of 180°. */
 export function splitBox(box: Box): Box[] {
-  if (!Array.isArray(box) || box.length !== 4 || !box.every(Number.isFinite)) {
+  if (!Array.isArray(box) || box.length !== 4 || ![...box].every(Number.isFinite)) {
     const given = Array.isArray(box) ? `[${box.slice(0, 8).map(show).join(', ')}]` : show(box);
     throw new InputError(`A box is four finite numbers, [west, south, east, north], but got ${given}.`);
   }

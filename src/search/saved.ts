@@ -8,6 +8,7 @@
 //   32  manifest: JSON of { kind, facts, arrays: [name, type, length][] }
 //       the arrays, in the manifest's order, each padded to 8 bytes
 import { InputError, show } from './errors.ts';
+import { checkOptionNames } from './options.ts';
 
 const MAGIC = 'NEARMOST';
 const VERSION = 1;
@@ -34,7 +35,8 @@ const padded = (bytes: number) => Math.ceil(bytes / 8) * 8;
 const typeOf = (array: SavedArray): ArrayType =>
   array instanceof Float64Array ? 'float64' : array instanceof Int32Array ? 'int32' : 'uint8';
 
-export function saveParts(kind: string, parts: Parts, { shared = false }: SaveOptions = {}): Uint8Array {
+export function saveParts(kind: string, parts: Parts, options: SaveOptions = {}): Uint8Array {
+  checkOptionNames(options, ['shared']);
   const manifest: Manifest = { kind, facts: {}, arrays: [] };
   const arrays: SavedArray[] = [];
   for (const [name, part] of Object.entries(parts)) {
@@ -47,7 +49,7 @@ export function saveParts(kind: string, parts: Parts, { shared = false }: SaveOp
   const sections = [json, ...arrays];
   const length = sections.reduce((sum, section) => sum + padded(section.byteLength), HEADER_BYTES);
 
-  const bytes = new Uint8Array(shared ? new SharedArrayBuffer(length) : new ArrayBuffer(length));
+  const bytes = new Uint8Array(options.shared ? new SharedArrayBuffer(length) : new ArrayBuffer(length));
   let offset = HEADER_BYTES;
   for (const section of sections) {
     bytes.set(new Uint8Array(section.buffer, section.byteOffset, section.byteLength), offset);
@@ -80,7 +82,8 @@ export function loadParts<Loaded extends Parts>(kind: string, saved: SavedIndex)
   if (bytes.length < length) {
     throw new InputError(`This saved index is truncated: it has ${bytes.length} of ${length} bytes. Save it again.`);
   }
-  if (bytes.length !== length || length % 8 !== 0 || checksum(bytes) !== header.getUint32(12, true)) {
+  const isWellFormed = bytes.length === length && length % 8 === 0 && header.getUint32(8, true) > 0;
+  if (!isWellFormed || checksum(bytes) !== header.getUint32(12, true)) {
     throw new InputError('This saved index is damaged: its checksum does not match. Save it again.');
   }
 

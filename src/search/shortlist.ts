@@ -20,12 +20,19 @@ export interface Scale {
 
 /** Far more than the few roundings between a key and its distance. */
 const SLACK = 1 + 2 ** -40;
+/** Subnormal keys round by a fixed step, which no factor covers. */
+const TINY = 2 ** -1000;
 /** Up to this k the list is kept sorted; above it, it is left unsorted and culled now and then. */
 const SORTED_K = 24;
 /** How many candidates may tie with the k-th before the ties are settled by row. */
 const SPARE_TIES = 32;
 const BUCKETS = 64;
 const histogram = new Int32Array(BUCKETS + 1);
+
+/** Past every key that could be reported as the same distance. */
+function widen(key: number): number {
+  return key * SLACK + TINY;
+}
 
 export class Shortlist {
   keys = new Float64Array(256);
@@ -60,8 +67,8 @@ export class Shortlist {
     this.maxDistance = maxDistance;
     this.minDistance = isPaging ? after.distance : minDistance;
     this.afterRow = isPaging ? after.index : -1;
-    this.firstBound = maxDistance === Infinity ? Infinity : scale.keyOf(maxDistance) * SLACK + Number.MIN_VALUE;
-    this.floor = this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance) / SLACK;
+    this.firstBound = maxDistance === Infinity ? Infinity : widen(scale.keyOf(maxDistance));
+    this.floor = this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance) / SLACK - TINY;
     this.isPicky = filter !== undefined || isPaging || minDistance > 0;
   }
 
@@ -127,7 +134,7 @@ export class Shortlist {
   /** Drops the new candidates that are too near or that the filter refuses. */
   private sift(end: number): number {
     const { keys, rows, distances, filter, floor } = this;
-    const surelyFar = floor * SLACK * SLACK;
+    const surelyFar = widen(widen(floor));
     let kept = this.count;
     for (let i = kept; i < end; i++) {
       const key = keys[i];
@@ -160,7 +167,7 @@ export class Shortlist {
       keys[slot] = key;
       rows[slot] = row;
       if (count < k) continue;
-      bound = keys[k - 1] * SLACK;
+      bound = widen(keys[k - 1]);
       while (keys[count - 1] > bound) count--;
     }
     this.count = count;
@@ -187,7 +194,7 @@ export class Shortlist {
       for (let seen = 0; seen < k; full++) seen += histogram[full];
       if (full < BUCKETS) edge = (least + full / perUnit) * SLACK;
     }
-    const bound = edge * SLACK;
+    const bound = widen(edge);
     let kept = 0;
     for (let i = 0; i < end; i++) {
       const key = keys[i];
@@ -219,7 +226,7 @@ export class Shortlist {
       rows[kept++] = rows[i];
     }
     this.count = kept;
-    this.bound = Math.min(this.bound, most * SLACK);
+    this.bound = Math.min(this.bound, widen(most));
   }
 
   private grow(capacity: number): void {

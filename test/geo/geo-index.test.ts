@@ -134,6 +134,8 @@ test.each([
   [/Query 1: latitude -90.1/, () => index.nearestMany([at(0, 0), at(-90.1, 0)])],
   [/Give places as a list/, () => index.nearestMany(at(0, 0))],
   [/four finite numbers.*\[0, 0, 1\]/, () => index.inBox([0, 0, 1])],
+  [/four finite numbers/, () => index.inBox(new Array(4))],
+  [/Unknown option "share"/, () => index.save({ share: true })],
   [/south is 5 and north is 1/, () => index.inBox([0, 5, 1, 1])],
   [/latitude 91/, () => haversine(at(0, 0), at(91, 0))],
 ])('refuses bad input with %s', (message, action) => expectRefusal(action, message));

@@ -46,6 +46,7 @@ describe.each(spaces)('$name', (space) => {
   });
 
   test('refuses a buffer in which any one byte is damaged', () => {
+    expectRefusal(() => space.load(saved.with(8, 0)), /damaged/);
     for (let at = 0; at < saved.length; at += at < 40 ? 1 : 13) {
       expectRefusal(() => space.load(saved.with(at, saved[at] ^ 0x10)), /saved/i);
     }

@@ -96,6 +96,11 @@ export const vectorShapes = {
     const spots = times(pick(random, [1, 2, 5]), fresh);
     return { centre: fresh(), next: () => (random() < 0.95 ? pick(random, spots) : fresh()) };
   },
+  /** So close together that their squared differences are subnormal. */
+  specks(random, dimensions) {
+    const next = () => times(dimensions, (axis) => (axis === 0 ? 1 : 1e-161 * random()));
+    return { centre: next(), next };
+  },
   /** Gaps that double, so that every cut is lopsided. */
   widening(random, dimensions) {
     const next = () => times(dimensions, (axis) => (axis === 0 ? 2 ** Math.floor(200 * signed(random)) : 1));
