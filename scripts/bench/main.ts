@@ -5,6 +5,9 @@ import { MissingPeer } from './peers.ts';
 
 const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   geo: () => import('./suites/geo.ts'),
+  single: () => import('./suites/single.ts'),
+  build: () => import('./suites/build.ts'),
+  vectors: () => import('./suites/vectors.ts'),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);

@@ -1,5 +1,5 @@
 // Peers in other languages come from the conda prefix in NEARMOST_PEERS, or else from PATH.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -21,6 +21,24 @@ export function findProgram(name: string): string {
   if (!found) throw new MissingPeer(name);
   return found;
 }
+
+/** A Python that has these modules. */
+export function findPython(...modules: string[]): string {
+  const python = findProgram('python3');
+  const missing = modules.find((module) => spawnSync(python, ['-c', `import ${module}`]).status !== 0);
+  if (missing) throw new MissingPeer(`Python's ${missing}`);
+  return python;
+}
+
+/** One thread, and OpenBLAS free to pick the best kernels for this processor. */
+export const ONE_THREAD: NodeJS.ProcessEnv = {
+  ...process.env,
+  OMP_NUM_THREADS: '1',
+  OPENBLAS_NUM_THREADS: '1',
+  MKL_NUM_THREADS: '1',
+  OPENBLAS_CORETYPE: undefined,
+  OPENBLAS_L2_SIZE: undefined,
+};
 
 export const peerSource = (file: string) => join(import.meta.dirname, 'peers', file);
 
