@@ -6,6 +6,8 @@ import type { Box } from './box.ts';
 export interface Engine {
   /** All that it needs to start again without a rebuild. */
   readonly parts: Parts;
+  /** The row at each of the positions that it offers. */
+  readonly rowAt: Int32Array;
   /** Offers the list every row that could be among the nearest to the `query`-th unit vector of `xyz`. */
   search(xyz: Float64Array, query: number, list: Shortlist): void;
   /** Adds the rows inside one of the boxes from `splitBox`, in any order. */

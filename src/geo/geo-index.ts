@@ -2,14 +2,14 @@ import { checkChoice, checkCount, checkOptionNames } from '../search/options.ts'
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
 import { type Batch, SearchIndex } from '../search/search-index.ts';
 import type { Shortlist } from '../search/shortlist.ts';
+import { batchOf } from './batch.ts';
 import { type Box, splitBox } from './box.ts';
 import type { Engine } from './engine.ts';
 import { buildKdbush, Geokdbush, type KdbushParts } from './geokdbush.ts';
 import { buildKdTree, type KdParts } from './kd-build.ts';
 import { KdTree } from './kd-tree.ts';
-import { MortonSorter } from './morton.ts';
 import { countPlaces, type Place, type PlaceColumns, type Places, toColumns } from './places.ts';
-import { metres, toUnitVector, toUnitVectors } from './sphere.ts';
+import { metres, toUnitVector } from './sphere.ts';
 
 export const ENGINES = ['kd-tree', 'geokdbush'] as const;
 export type EngineName = (typeof ENGINES)[number];
@@ -39,7 +39,7 @@ export class GeoIndex extends SearchIndex<Place, Places> {
     readonly engine: EngineName,
     private readonly tree: Engine,
   ) {
-    super(points.lat.length, metres);
+    super(tree.rowAt, metres);
   }
 
   static from(places: Places, options: GeoIndexOptions = {}): GeoIndex {
@@ -62,8 +62,8 @@ export class GeoIndex extends SearchIndex<Place, Places> {
     if (parts.engine === 'geokdbush') {
       return new GeoIndex(points, parts.engine, new Geokdbush({ kdbush: parts.kdbush }, points));
     }
-    const { links, bounds, depth, xyz, rows } = parts;
-    return new GeoIndex(points, parts.engine, new KdTree({ links, bounds, depth, xyz, rows }, points));
+    const { links, bounds, depth, planes, xyz, rows } = parts;
+    return new GeoIndex(points, parts.engine, new KdTree({ links, bounds, depth, planes, xyz, rows }, points));
   }
 
   /** The whole index as one versioned buffer. */
@@ -92,10 +92,7 @@ export class GeoIndex extends SearchIndex<Place, Places> {
   }
 
   protected encodeMany(points: Places): Batch {
-    const { lat, lon } = toColumns(points, 'Query');
-    const sorter = new MortonSorter(toUnitVectors(lat, lon, new Float64Array(3 * lat.length)));
-    sorter.sort(0, lat.length);
-    return { coordinates: sorter.xyz, order: sorter.rows };
+    return batchOf(points);
   }
 
   protected search(coordinates: Float64Array, query: number, list: Shortlist): void {

@@ -2,6 +2,7 @@
 // decided as for the k-d tree. So its smaller Earth, its lost results past 20,015 km and its tie order never show.
 import { around } from 'geokdbush';
 import KDBush from 'kdbush';
+import { allRows } from '../search/nodes.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import type { Box } from './box.ts';
 import type { Engine } from './engine.ts';
@@ -21,12 +22,14 @@ export function buildKdbush({ lat, lon }: PlaceColumns, leafSize: number): Kdbus
 }
 
 export class Geokdbush implements Engine {
+  readonly rowAt: Int32Array;
   private readonly bush: KDBush;
 
   constructor(
     readonly parts: KdbushParts,
     private readonly places: PlaceColumns,
   ) {
+    this.rowAt = allRows(places.lat.length);
     // kdbush reads only a whole buffer.
     const { kdbush } = parts;
     this.bush = KDBush.from((kdbush.length === kdbush.buffer.byteLength ? kdbush : kdbush.slice()).buffer);
@@ -47,7 +50,7 @@ export class Geokdbush implements Engine {
         if (key > list.bound) continue;
         list.reserve(1);
         list.keys[list.count] = key;
-        list.rows[list.count] = row;
+        list.positions[list.count] = row;
         list.accept(list.count + 1);
       }
       if (rows.length < limit) return;

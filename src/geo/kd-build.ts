@@ -11,6 +11,8 @@ const PADDING = 4 * Number.EPSILON;
 export type KdParts = Nodes & {
   /** Unit vectors, in the tree's order. */
   xyz: Float64Array;
+  /** A node's plane between its children: where it stands, and on which axis. */
+  planes: Float64Array;
   /** The row of each. */
   rows: Int32Array;
 };
@@ -45,8 +47,9 @@ export function buildKdTree({ lat, lon }: PlaceColumns, leafSize: number): KdPar
 
   build(0, 0, lat.length, 0);
   const nodes = list.finish();
+  const planes = findPlanes(nodes);
   cornersToCentres(nodes.bounds);
-  return { ...nodes, xyz, rows };
+  return { ...nodes, planes, xyz, rows };
 }
 
 /** Where the highest bit that differs within a sorted run of codes turns on. */
@@ -59,6 +62,21 @@ function firstWithHighestBit(codes: Int32Array, start: number, end: number): num
     else low = middle + 1;
   }
   return low;
+}
+
+function findPlanes({ links, bounds }: Nodes): Float64Array {
+  const planes = new Float64Array((2 * links.length) / LINK);
+  for (let node = 0; node < links.length / LINK; node++) {
+    const left = links[node * LINK] * BOX;
+    for (let axis = 0, widest = 0; axis < 3 && left > 0; axis++) {
+      const gap = bounds[left + BOX + axis] - bounds[left + 3 + axis];
+      if (gap <= widest) continue;
+      widest = gap;
+      planes[2 * node] = bounds[left + 3 + axis] + gap / 2;
+      planes[2 * node + 1] = axis;
+    }
+  }
+  return planes;
 }
 
 function cornersToCentres(bounds: Float64Array): void {

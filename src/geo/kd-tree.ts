@@ -12,9 +12,9 @@ import { RADIANS, squaredChord } from './sphere.ts';
 
 /** The least squared distance from a point to a node's box. t + |t| is twice max(t, 0), with no branch. */
 function nearestKey(bounds: Float64Array, box: number, x: number, y: number, z: number): number {
-  const tx = Math.abs(x - bounds[box]) - bounds[box + 3];
-  const ty = Math.abs(y - bounds[box + 1]) - bounds[box + 4];
-  const tz = Math.abs(z - bounds[box + 2]) - bounds[box + 5];
+  const tx = Math.abs(x - bounds[box]) - bounds[(box + 3) | 0];
+  const ty = Math.abs(y - bounds[(box + 1) | 0]) - bounds[(box + 4) | 0];
+  const tz = Math.abs(z - bounds[(box + 2) | 0]) - bounds[(box + 5) | 0];
   const dx = tx + Math.abs(tx);
   const dy = ty + Math.abs(ty);
   const dz = tz + Math.abs(tz);
@@ -34,18 +34,37 @@ export class KdTree implements Engine {
     private readonly places: PlaceColumns,
   ) {}
 
+  get rowAt(): Int32Array {
+    return this.parts.rows;
+  }
+
   search(queries: Float64Array, query: number, list: Shortlist): void {
-    const { links, bounds, xyz, rows, depth } = this.parts;
+    const { links, bounds, planes, xyz, depth } = this.parts;
     const x = queries[3 * query];
     const y = queries[3 * query + 1];
     const z = queries[3 * query + 2];
+    if (list.veterans > 0) {
+      const { positions, veterans } = list;
+      let farthest = 0;
+      for (let i = veterans - 1; i >= 0; i--) {
+        const key = squaredChord(xyz, 3 * positions[i], queries, 3 * query);
+        if (key > farthest) farthest = key;
+      }
+      list.startWithin(farthest);
+    }
     list.reserveDepth(depth);
     const { pendingNodes, pendingKeys, floor } = list;
     let { bound } = list;
     let pending = 0;
 
     for (let node = 0; ; ) {
-      const child = links[node * LINK];
+      let child = links[node * LINK];
+      while (child > LEAF) {
+        const offset = queries[(3 * query + (planes[(2 * node + 1) | 0] | 0)) | 0] - planes[(2 * node) | 0];
+        if (offset * offset <= bound) break;
+        node = offset < 0 ? child : (child + 1) | 0;
+        child = links[Math.imul(node, LINK)];
+      }
       if (floor > 0 && farthestKey(bounds, node * BOX, queries, 3 * query) < floor) {
         // All of it is too near.
       } else if (child > LEAF) {
@@ -69,19 +88,19 @@ export class KdTree implements Engine {
         const end = links[node * LINK + 2];
         if (child === LEAF) {
           list.reserve(end - start);
-          const { keys, rows: candidates } = list;
+          const { keys, positions } = list;
           let { count } = list;
-          for (let i = start, at = 3 * start; i < end; i++, at += 3) {
+          for (let i = start, at = 3 * start; i < end; i++, at = (at + 3) | 0) {
             const dx = xyz[at] - x;
-            const dy = xyz[at + 1] - y;
-            const dz = xyz[at + 2] - z;
+            const dy = xyz[(at + 1) | 0] - y;
+            const dz = xyz[(at + 2) | 0] - z;
             const key = dx * dx + dy * dy + dz * dz;
             keys[count] = key;
-            candidates[count] = rows[i];
-            count += +(key <= bound);
+            positions[count] = i;
+            count = (count + +(key <= bound)) | 0;
           }
           if (count > list.count) list.accept(count);
-        } else list.offerStack(squaredChord(xyz, 3 * start, queries, 3 * query), rows, start, end);
+        } else list.offerStack(squaredChord(xyz, 3 * start, queries, 3 * query), start, end);
         bound = list.bound;
       }
 

@@ -2,7 +2,7 @@
 // and the highest bit in which two codes differ is a plane between them: one sort yields many levels of a k-d tree.
 import { allRows } from '../search/nodes.ts';
 
-const MAX_DIGIT_BITS = 12;
+export const MAX_DIGIT_BITS = 12;
 /** A 10-bit number with two zeros put before each bit. */
 const SPREAD = Int32Array.from({ length: 1024 }, (_, n) => Number.parseInt(n.toString(2), 8));
 
@@ -94,7 +94,8 @@ export class MortonSorter {
   }
 }
 
-function sortByDigit(
+/** One stable pass of a radix sort. */
+export function sortByDigit(
   codes: Int32Array,
   sources: Int32Array,
   sortedCodes: Int32Array,

@@ -52,8 +52,19 @@ export function toUnitVector(place: Place, xyz: Float64Array): Float64Array {
   return toUnitVectors(oneLat, oneLon, xyz);
 }
 
-/** Below this squared chord (about 800 km) six terms of the arcsine's series are exact to rounding. */
-const SHORT = 1 / 64;
+/** Up to this sine, six terms of the arcsine's series are exact to rounding. */
+const SMALL_SINE = 1 / 16;
+/** Up to this sine, the nearest tabled angle is within a small sine. */
+const TABLED_SINE = 0.9;
+const STEPS = 64;
+const STEP_ANGLES = Float64Array.from({ length: STEPS }, (_, step) => Math.asin(step / STEPS));
+const STEP_COSINES = Float64Array.from({ length: STEPS }, (_, step) => Math.sqrt(1 - (step / STEPS) ** 2));
+
+function smallArcsine(sin: number): number {
+  const s = sin * sin;
+  const tail = 1 / 6 + s * (3 / 40 + s * (15 / 336 + s * (105 / 3456 + s * (945 / 42240 + s * (231 / 13312)))));
+  return sin + sin * s * tail;
+}
 
 /** Keys are squared chords, and distances are metres. */
 export const metres: Scale = {
@@ -64,11 +75,13 @@ export const metres: Scale = {
     for (let i = from; i < to; i++) {
       const key = keys[i];
       const half = 0.5 * Math.sqrt(key);
-      if (key < SHORT) {
-        const s = 0.25 * key;
-        const tail = 1 / 6 + s * (3 / 40 + s * (15 / 336 + s * (105 / 3456 + s * (945 / 42240 + s * (231 / 13312)))));
-        distances[i] = 2 * EARTH_RADIUS * (half + half * s * tail);
-      } else distances[i] = 2 * EARTH_RADIUS * Math.asin(half < 1 ? half : 1);
+      let angle = 0;
+      if (half < SMALL_SINE) angle = smallArcsine(half);
+      else if (half < TABLED_SINE) {
+        const step = (half * STEPS) | 0;
+        angle = STEP_ANGLES[step] + smallArcsine(half * STEP_COSINES[step] - Math.sqrt(1 - key / 4) * (step / STEPS));
+      } else angle = Math.asin(half < 1 ? half : 1);
+      distances[i] = 2 * EARTH_RADIUS * angle;
     }
   },
 };

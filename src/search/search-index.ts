@@ -9,12 +9,14 @@ import {
 } from './options.ts';
 import { type Scale, Shortlist } from './shortlist.ts';
 
-/** Queries as a tree reads them, reordered so that each is near the one before and finds its nodes in the cache. */
+/** Checked queries, to be taken in an order that puts each near the one before, whose nodes are still in the cache. */
 export interface Batch {
-  coordinates: Float64Array;
-  /** Where each query stood in the caller's list. */
   order: Int32Array;
+  /** The coordinates of at most BLOCK queries, in an array that the next call may overwrite. */
+  coordinates(queries: Int32Array): Float64Array;
 }
+
+export const BLOCK = 256;
 
 /** Receives one query's neighbors: the first `count` slots of arrays that the next query overwrites. */
 export type Visitor = (query: number, rows: Int32Array, distances: Float64Array, count: number) => void;
@@ -29,11 +31,16 @@ const LARGEST_IDLE_LIST = 65_536;
 
 /** The questions that every index answers. Answers are exact, and ordered by distance and then by row. */
 export abstract class SearchIndex<Point = unknown, Points = unknown> {
+  /** How many rows it holds. */
+  readonly size: number;
+
   protected constructor(
-    /** How many rows it holds. */
-    readonly size: number,
+    /** The row at each position of the index's own order. */
+    private readonly rowAt: Int32Array,
     private readonly scale: Scale,
-  ) {}
+  ) {
+    this.size = rowAt.length;
+  }
 
   /** Checks one point and returns its coordinates, in an array that the next call may overwrite. */
   protected abstract encode(point: Point): Float64Array;
@@ -89,13 +96,20 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   /** Like `nearestMany`, but hands each query's neighbors to `visit`, in no set order, and keeps none. */
   forEachNearest(points: Points, options: SearchOptions, visit: Visitor): void {
     checkSearchOptions(options);
-    const { coordinates, order } = this.encodeMany(points);
+    const batch = this.encodeMany(points);
     const list = this.borrowList(options.k ?? DEFAULT_K, options);
-    for (let query = 0; query < order.length; query++) {
-      const count = this.run(coordinates, query, list);
-      visit(order[query], list.rows, list.distances, count);
+    for (let first = 0; first < batch.order.length; first += BLOCK) {
+      this.runBlock(batch, batch.order.subarray(first, first + BLOCK), list, visit);
     }
     returnList(list);
+  }
+
+  private runBlock(batch: Batch, queries: Int32Array, list: Shortlist, visit: Visitor): void {
+    const coordinates = batch.coordinates(queries);
+    for (let i = 0; i < queries.length; i++) {
+      const count = this.run(coordinates, i, list);
+      visit(queries[i], list.rows, list.distances, count);
+    }
   }
 
   private find(point: Point, k: number, options: SearchOptions): Neighbor[] {
@@ -118,7 +132,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
 
   private borrowList(k: number, options: SearchOptions): Shortlist {
     const list = idleLists.pop() ?? new Shortlist();
-    list.ask(this.scale, k > this.size ? this.size + 1 : k, options);
+    list.ask(this.scale, this.rowAt, k > this.size ? this.size + 1 : k, options);
     return list;
   }
 }

@@ -4,7 +4,7 @@
 // reported distance and then by row, and two unequal keys can round to one distance. So everything within SLACK of the
 // k-th key stays on the list, and only `finish` decides.
 //
-// A tree appends a leaf's candidates to `keys` and `rows` without branching, then calls `accept`:
+// A tree appends a leaf's candidates to `keys` and `positions` without branching, then calls `accept`:
 //
 //   [ kept so far | just appended | free ]
 //   0           count
@@ -22,33 +22,35 @@ export interface Scale {
 const SLACK = 1 + 2 ** -40;
 /** Subnormal keys round by a fixed step, which no factor covers. */
 const TINY = 2 ** -1000;
-/** Up to this k the list is kept sorted; above it, it is left unsorted and culled now and then. */
-const SORTED_K = 24;
+/** Up to this k each candidate is inserted as it comes; above it they pile up and are sorted now and then. */
+const INSERTED_K = 12;
 /** How many candidates may tie with the k-th before the ties are settled by row. */
 const SPARE_TIES = 32;
-const BUCKETS = 64;
-const histogram = new Int32Array(BUCKETS + 1);
 
 /** Past every key that could be reported as the same distance. */
-function widen(key: number): number {
-  return key * SLACK + TINY;
-}
+const widen = (key: number) => key * SLACK + TINY;
 
 export class Shortlist {
   keys = new Float64Array(256);
+  /** Where each candidate stands in the index's own order. */
+  positions = new Int32Array(256);
+  count = 0;
+  /** The answer, once `finish` has run. */
   rows = new Int32Array(256);
   distances = new Float64Array(256);
-  count = 0;
   k = 0;
   /** No row with a larger key can be in the answer. */
   bound = Infinity;
   /** No row with a smaller key can be in the answer. */
   floor = 0;
+  /** How many of the first `positions` are known to qualify, because they answered the same question last time. */
+  veterans = 0;
   /** A tree's nodes still to visit, and the least key that each could hold. */
   pendingNodes = new Int32Array(64);
   pendingKeys = new Float64Array(64);
 
   private scale!: Scale;
+  private rowAt!: Int32Array;
   private filter: ((row: number) => boolean) | undefined = undefined;
   private maxDistance = Infinity;
   private minDistance = 0;
@@ -56,13 +58,17 @@ export class Shortlist {
   private afterRow = -1;
   private firstBound = Infinity;
   private isPicky = false;
-  private cullAt = 0;
+  private sorted = 0;
+  private sortAt = 0;
 
   /** Sets the question. It holds for every search until the next call. */
-  ask(scale: Scale, k: number, { maxDistance = Infinity, minDistance = 0, filter, after }: SearchOptions): void {
+  ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions): void {
+    const { maxDistance = Infinity, minDistance = 0, filter, after } = options;
     const isPaging = after !== undefined && after.distance >= minDistance;
     this.scale = scale;
+    this.rowAt = rowAt;
     this.k = k;
+    this.count = 0;
     this.filter = filter;
     this.maxDistance = maxDistance;
     this.minDistance = isPaging ? after.distance : minDistance;
@@ -74,9 +80,17 @@ export class Shortlist {
 
   /** Starts a search. */
   clear(): void {
+    this.veterans = this.count >= this.k && this.minDistance === 0 && this.afterRow < 0 ? this.k : 0;
     this.count = 0;
+    this.sorted = 0;
     this.bound = this.firstBound;
-    this.cullAt = this.k;
+    this.sortAt = this.k;
+  }
+
+  /** Takes the largest key of the `veterans`. In a sorted batch they lie near, so this is a tight first bound. */
+  startWithin(key: number): void {
+    if (widen(key) < this.bound) this.bound = widen(key);
+    this.sortAt = 2 * this.k;
   }
 
   /** Makes room for a walk down a tree of this depth. */
@@ -86,7 +100,7 @@ export class Shortlist {
     this.pendingKeys = new Float64Array(depth + 1);
   }
 
-  /** Makes room to append this many. It may replace `keys` and `rows`. */
+  /** Makes room to append this many. It may replace `keys` and `positions`. */
   reserve(more: number): void {
     if (this.count + more > this.keys.length) this.grow(2 * (this.count + more));
   }
@@ -96,8 +110,8 @@ export class Shortlist {
     this.keep(this.isPicky ? this.sift(end) : end);
   }
 
-  /** Offers rows that share one key, in rising order, and stops after the k that could matter. */
-  offerStack(key: number, rows: Int32Array, from: number, to: number): void {
+  /** Offers a run of positions that share one key and whose rows rise, and stops after the k that could matter. */
+  offerStack(key: number, from: number, to: number): void {
     if (key > this.bound || key < this.floor) return;
     this.reserve(Math.min(this.k, to - from));
     let end = this.count;
@@ -105,137 +119,133 @@ export class Shortlist {
     this.scale.measure(this.keys, this.distances, end, end + 1);
     const distance = this.distances[end];
     if (distance < this.minDistance) return;
-    let next = distance === this.minDistance ? firstPast(this.afterRow, rows, from, to) : from;
+    let next = distance === this.minDistance ? firstPast(this.afterRow, this.rowAt, from, to) : from;
     for (const full = end + this.k; next < to && end < full; next++) {
-      if (this.filter !== undefined && !this.filter(rows[next])) continue;
+      if (this.filter !== undefined && !this.filter(this.rowAt[next])) continue;
       this.keys[end] = key;
-      this.rows[end++] = rows[next];
+      this.positions[end++] = next;
     }
     this.keep(end);
   }
 
   /** Ends the search. Returns how many were found; they stand first in `rows` and `distances`, nearest first. */
   finish(): number {
-    if (this.count > this.k + SPARE_TIES) this.cull(this.count);
+    if (this.count > this.sorted) this.sort();
     const { distances, count } = this;
-    this.scale.measure(this.keys, distances, 0, count);
-    if (count > 1) rank(distances, this.rows, 0, count);
+    this.rankRows();
     let found = count < this.k ? count : this.k;
     while (found > 0 && distances[found - 1] > this.maxDistance) found--;
     return found;
   }
 
-  private keep(end: number): void {
-    if (this.k <= SORTED_K) this.insert(end);
-    else if (end >= this.cullAt) this.cull(end);
-    else this.count = end;
-  }
-
   /** Drops the new candidates that are too near or that the filter refuses. */
   private sift(end: number): number {
-    const { keys, rows, distances, filter, floor } = this;
+    const { keys, positions, distances, filter, floor } = this;
     const surelyFar = widen(widen(floor));
     let kept = this.count;
     for (let i = kept; i < end; i++) {
       const key = keys[i];
-      const row = rows[i];
       if (key < floor) continue;
+      const row = this.rowAt[positions[i]];
       if (key <= surelyFar) {
         this.scale.measure(keys, distances, i, i + 1);
         if (distances[i] < this.minDistance || (distances[i] === this.minDistance && row <= this.afterRow)) continue;
       }
       if (filter !== undefined && !filter(row)) continue;
       keys[kept] = key;
-      rows[kept++] = row;
+      positions[kept++] = positions[i];
     }
     return kept;
   }
 
-  /** For a small k: moves each new candidate to its place in the sorted list. */
+  private keep(end: number): void {
+    if (this.k <= INSERTED_K) this.insert(end);
+    else {
+      this.count = end;
+      if (end >= this.sortAt) this.sort();
+    }
+  }
+
+  /** Moves each new candidate to its place in the sorted list. */
   private insert(end: number): void {
-    const { keys, rows, k } = this;
+    const { keys, positions, k } = this;
     let { count, bound } = this;
     for (let i = count; i < end; i++) {
       const key = keys[i];
       if (key > bound) continue;
-      const row = rows[i];
+      const position = positions[i];
       let slot = count++;
       for (; slot > 0 && keys[slot - 1] > key; slot--) {
         keys[slot] = keys[slot - 1];
-        rows[slot] = rows[slot - 1];
+        positions[slot] = positions[slot - 1];
       }
       keys[slot] = key;
-      rows[slot] = row;
+      positions[slot] = position;
       if (count < k) continue;
       bound = widen(keys[k - 1]);
       while (keys[count - 1] > bound) count--;
     }
-    this.count = count;
     this.bound = bound;
-    if (count > k + SPARE_TIES) this.keepExactlyK();
+    this.cutTo(count);
   }
 
-  /** For a large k: finds roughly the k-th key with a histogram, and drops all that lies past it. */
-  private cull(end: number): void {
-    const { keys, rows, k } = this;
-    let least = Infinity;
-    let most = 0;
-    for (let i = 0; i < end; i++) {
-      const key = keys[i];
-      if (key < least) least = key;
-      if (key > most) most = key;
+  /** Sorts the pile by key, and drops what lies past the k-th. */
+  private sort(): void {
+    const { keys, k, count } = this;
+    rank(keys, this.positions, 0, count);
+    let kept = count;
+    if (count >= k) {
+      const bound = widen(keys[k - 1]);
+      for (kept = k; kept < count && keys[kept] <= bound; ) kept++;
+      this.bound = bound;
     }
-    let edge = most;
-    const perUnit = BUCKETS / (most - least);
-    if (perUnit < Infinity) {
-      histogram.fill(0);
-      for (let i = 0; i < end; i++) histogram[((keys[i] - least) * perUnit) | 0]++;
-      let full = 0;
-      for (let seen = 0; seen < k; full++) seen += histogram[full];
-      if (full < BUCKETS) edge = (least + full / perUnit) * SLACK;
-    }
-    const bound = widen(edge);
-    let kept = 0;
-    for (let i = 0; i < end; i++) {
-      const key = keys[i];
-      keys[kept] = key;
-      rows[kept] = rows[i];
-      kept += +(key <= bound);
-    }
-    this.count = kept;
-    if (bound < this.bound) this.bound = bound;
-    if (kept > k + (k >> 1) + SPARE_TIES) this.keepExactlyK();
-    this.cullAt = this.count + (k >> 1);
+    this.cutTo(kept);
+    this.sortAt = 2 * this.count;
   }
 
-  /** Settles ties by distance and row, which keeps the list short however many rows are equally far. */
-  private keepExactlyK(): void {
-    const { keys, rows, distances, count, k } = this;
+  private cutTo(count: number): void {
+    this.count = count;
+    if (count > this.k + SPARE_TIES) this.settleTies();
+    this.sorted = this.count;
+  }
+
+  /** Keeps exactly the k that rank first, so that the list stays short however many rows are equally far. */
+  private settleTies(): void {
+    const { keys, positions, rows, distances, count, k } = this;
+    this.rankRows();
+    const lastDistance = distances[k - 1];
+    const lastRow = rows[k - 1];
     this.scale.measure(keys, distances, 0, count);
-    const rankedDistances = distances.slice(0, count);
-    const rankedRows = rows.slice(0, count);
-    rank(rankedDistances, rankedRows, 0, count);
-    const lastDistance = rankedDistances[k - 1];
-    const lastRow = rankedRows[k - 1];
     let kept = 0;
-    let most = 0;
     for (let i = 0; i < count; i++) {
-      if (distances[i] > lastDistance || (distances[i] === lastDistance && rows[i] > lastRow)) continue;
-      most = Math.max(most, keys[i]);
+      if (distances[i] > lastDistance || (distances[i] === lastDistance && this.rowAt[positions[i]] > lastRow))
+        continue;
       keys[kept] = keys[i];
-      rows[kept++] = rows[i];
+      positions[kept++] = positions[i];
     }
     this.count = kept;
-    this.bound = Math.min(this.bound, widen(most));
+  }
+
+  /** Fills `rows` and `distances` from the sorted list, in the order of the answer. */
+  private rankRows(): void {
+    const { positions, rowAt, rows, distances, count } = this;
+    this.scale.measure(this.keys, distances, 0, count);
+    let isRising = true;
+    for (let i = 0, before = -1; i < count; before = distances[i++]) {
+      rows[i] = rowAt[positions[i]];
+      if (distances[i] <= before) isRising = false;
+    }
+    if (!isRising) rank(distances, rows, 0, count);
   }
 
   private grow(capacity: number): void {
-    const { keys, rows } = this;
+    const { keys, positions } = this;
     this.keys = new Float64Array(capacity);
+    this.positions = new Int32Array(capacity);
     this.rows = new Int32Array(capacity);
     this.distances = new Float64Array(capacity);
     this.keys.set(keys);
-    this.rows.set(rows);
+    this.positions.set(positions);
   }
 }
 

@@ -4,7 +4,7 @@ import { InputError } from '../search/errors.ts';
 import { allRows, LEAF, LINK } from '../search/nodes.ts';
 import { checkCount, checkOptionNames } from '../search/options.ts';
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
-import { type Batch, SearchIndex } from '../search/search-index.ts';
+import { type Batch, BLOCK, SearchIndex } from '../search/search-index.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import { type BallParts, buildBallTree, ROUNDING } from './ball-build.ts';
 import { type DistanceFunction, type Metric, type MetricName, NO_LIMIT, prepare, toMetric } from './metrics.ts';
@@ -39,7 +39,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     private readonly parts: BallParts,
     private readonly space: Metric,
   ) {
-    super(parts.rows.length, space);
+    super(parts.rows, space);
     this.dimensions = parts.dimensions;
     let longestScan = 2;
     for (let link = 0; link < parts.links.length; link += LINK) {
@@ -97,9 +97,12 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     const queryAt = (query: number) => data.subarray(query * dimensions, (query + 1) * dimensions);
     const homes = order.map((query) => this.home(queryAt(query)));
     order.sort((a, b) => homes[a] - homes[b]);
-    const coordinates = new Float64Array(data.length);
-    for (let i = 0; i < order.length; i++) coordinates.set(queryAt(order[i]), i * dimensions);
-    return { coordinates, order };
+    const block = new Float64Array(Math.min(BLOCK * dimensions, data.length));
+    const coordinates = (queries: Int32Array) => {
+      for (let i = 0; i < queries.length; i++) block.set(queryAt(queries[i]), i * dimensions);
+      return block;
+    };
+    return { order, coordinates };
   }
 
   /** Where the leaf starts that a query reaches by always taking the nearer centre. */
@@ -114,7 +117,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
   }
 
   protected search(coordinates: Float64Array, position: number, list: Shortlist): void {
-    const { links, bounds, data, rows, depth, dimensions } = this.parts;
+    const { links, bounds, data, depth, dimensions } = this.parts;
     const { keys, limit, space } = this;
     const query = coordinates.subarray(position * dimensions, (position + 1) * dimensions);
     list.reserveDepth(depth + 1);
@@ -139,18 +142,18 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
         limit[0] = bound;
         space.keys(query, data, start, end, keys, limit);
         list.reserve(end - start);
-        const { keys: candidateKeys, rows: candidates } = list;
+        const { keys: candidateKeys, positions } = list;
         let { count } = list;
         for (let i = start; i < end; i++) {
           const key = keys[i - start];
           candidateKeys[count] = key;
-          candidates[count] = rows[i];
+          positions[count] = i;
           count += +(key <= bound);
         }
         if (count > list.count) list.accept(count);
       } else {
         space.keys(query, data, start, start + 1, keys, NO_LIMIT);
-        list.offerStack(keys[0], rows, start, end);
+        list.offerStack(keys[0], start, end);
       }
     }
   }
