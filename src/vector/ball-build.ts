@@ -20,6 +20,8 @@ const ROUNDS = 3;
 const DEEPEST_CUT = 48;
 /** Covers the rounding in sums of up to millions of terms. */
 export const ROUNDING = 1e-9;
+/** Differences below this vanish when they are squared. */
+export const UNDERFLOW = 1e-150;
 
 /** Reorders `vectors` in place. */
 export function buildBallTree(vectors: FlatVectors, metric: Metric, leafSize: number): BallParts {

@@ -6,9 +6,10 @@ import { checkCount, checkOptionNames } from '../search/options.ts';
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
 import { type Batch, BLOCK, SearchIndex } from '../search/search-index.ts';
 import type { Shortlist } from '../search/shortlist.ts';
-import { type BallParts, buildBallTree, ROUNDING } from './ball-build.ts';
+import { type BallParts, buildBallTree, ROUNDING, UNDERFLOW } from './ball-build.ts';
 import { type DistanceFunction, type Metric, type MetricName, NO_LIMIT, prepare, toMetric } from './metrics.ts';
-import { countVectors, type Vector, type Vectors } from './vectors.ts';
+import { FEWEST_ROWS, GROUP, Sieve } from './sieve.ts';
+import { countVectors, type FlatVectors, type Vector, type Vectors } from './vectors.ts';
 
 export interface BallTreeOptions {
   /** 'euclidean' by default. A function is given arrays that are reused: it must not keep or change them. */
@@ -17,11 +18,12 @@ export interface BallTreeOptions {
   leafSize?: number;
 }
 
-/** Differences below this vanish when they are squared. */
-const UNDERFLOW = 1e-150;
-
-/** The more dimensions, the less a small ball prunes, and the more a long scan pays. */
-const leafSizeFor = (dimensions: number) => (dimensions <= 4 ? 32 : dimensions <= 12 ? 64 : 128);
+/** The cheaper a scan, and the more dimensions keep a small ball from pruning, the larger a leaf should be. */
+function leafSizeFor({ data, dimensions }: FlatVectors, metric: Metric): number {
+  if (metric.name === 'custom') return 16;
+  if (data.length < FEWEST_ROWS * dimensions) return 32;
+  return dimensions <= 4 ? 128 : dimensions <= 12 ? 256 : dimensions <= 24 ? 512 : 1024;
+}
 
 /**
  * An unchanging set of vectors, searched exactly.
@@ -34,6 +36,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
   readonly dimensions: number;
   private readonly keys: Float64Array;
   private readonly limit = new Float64Array(1);
+  private readonly sieve: Sieve | undefined;
 
   private constructor(
     private readonly parts: BallParts,
@@ -47,13 +50,14 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
         longestScan = Math.max(longestScan, parts.links[link + 2] - parts.links[link + 1]);
     }
     this.keys = new Float64Array(longestScan);
+    this.sieve = Sieve.for(parts, space, longestScan);
   }
 
   static from(vectors: Vectors, options: BallTreeOptions = {}): BallTree {
     checkOptionNames(options, ['metric', 'leafSize']);
     const metric = toMetric(options.metric ?? 'euclidean');
     const flat = prepare(metric, vectors, 'Row');
-    const { leafSize = metric.name === 'custom' ? 16 : leafSizeFor(flat.dimensions) } = options;
+    const { leafSize = leafSizeFor(flat, metric) } = options;
     checkCount('leafSize', leafSize);
     return new BallTree(buildBallTree(flat, metric, leafSize), metric);
   }
@@ -118,7 +122,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
 
   protected search(coordinates: Float64Array, position: number, list: Shortlist): void {
     const { links, bounds, data, depth, dimensions } = this.parts;
-    const { keys, limit, space } = this;
+    const { keys, space } = this;
     const query = coordinates.subarray(position * dimensions, (position + 1) * dimensions);
     list.reserveDepth(depth + 1);
     const { pendingNodes, pendingKeys } = list;
@@ -138,24 +142,40 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
         pending = this.postpone(child, 1 - nearer, list, pending);
         pending = this.postpone(child, nearer, list, pending);
       } else if (child === LEAF) {
-        const { bound } = list;
-        limit[0] = bound;
-        space.keys(query, data, start, end, keys, limit);
-        list.reserve(end - start);
-        const { keys: candidateKeys, positions } = list;
-        let { count } = list;
-        for (let i = start; i < end; i++) {
-          const key = keys[i - start];
-          candidateKeys[count] = key;
-          positions[count] = i;
-          count += +(key <= bound);
+        // With no bound yet the sieve stops nothing, so a first leaf goes in growing runs, each tightening the bound.
+        let run = list.bound === Infinity ? GROUP : end - start;
+        for (let from = start; from < end; from += run, run = from - start) {
+          this.scan(query, node, from, Math.min(from + run, end), list);
         }
-        if (count > list.count) list.accept(count);
       } else {
         space.keys(query, data, start, start + 1, keys, NO_LIMIT);
         list.offerStack(keys[0], start, end);
       }
     }
+  }
+
+  /** Offers the list the positions `from..to` of a leaf. */
+  private scan(query: Float64Array, leaf: number, from: number, to: number, list: Shortlist): void {
+    const { keys, limit, space, sieve } = this;
+    const { data } = this.parts;
+    const { bound } = list;
+    limit[0] = bound;
+    const passed = sieve === undefined ? to - from : sieve.sift(query, leaf, from, to, limit);
+    if (passed === 0) return;
+    list.reserve(passed);
+    const { keys: candidateKeys, positions } = list;
+    let { count } = list;
+    const isWhole = sieve === undefined || passed === to - from;
+    if (isWhole) space.keys(query, data, from, to, keys, limit);
+    for (let i = 0; i < passed; i++) {
+      const position = isWhole ? from + i : sieve.passed[i];
+      if (!isWhole) space.keys(query, data, position, position + 1, keys, limit);
+      const key = keys[isWhole ? i : 0];
+      candidateKeys[count] = key;
+      positions[count] = position;
+      count += +(key <= bound);
+    }
+    if (count > list.count) list.accept(count);
   }
 
   /** Puts one child of a pair on the pending stack, unless its ball is out of range. Returns the stack's height. */

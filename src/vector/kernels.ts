@@ -19,7 +19,7 @@ export type Kernel = (
 /** How many dimensions are summed between looks at the limit. */
 const STRETCH = 16;
 
-/** Sums of squared differences, or of absolute ones. The choice is a constant in each compiled copy. */
+/** Sums of squared differences, or of absolute ones. */
 function sumKernel(isSquared: boolean): Kernel {
   return (query, data, from, to, keys, limit) => {
     const dimensions = query.length;
@@ -59,13 +59,22 @@ function sumKernel(isSquared: boolean): Kernel {
       keys[vector - from + 2] = c;
       keys[vector - from + 3] = d;
     }
-    for (; vector < to; vector++) {
-      let sum = 0;
-      for (let j = 0, at = vector * dimensions; j < dimensions; j++, at++) {
-        const difference = data[at] - query[j];
-        sum += isSquared ? difference * difference : Math.abs(difference);
+    for (; vector < to; vector += 2) {
+      // An odd one out is paired with itself, which takes no longer: a sum waits on its last term.
+      const last = vector + 1 < to ? vector + 1 : vector;
+      const first = vector * dimensions;
+      const second = last * dimensions;
+      let a = 0;
+      let b = 0;
+      for (let j = 0; j < dimensions; j++) {
+        const value = query[j];
+        const da = data[(first + j) | 0] - value;
+        const db = data[(second + j) | 0] - value;
+        a += isSquared ? da * da : Math.abs(da);
+        b += isSquared ? db * db : Math.abs(db);
       }
-      keys[vector - from] = sum;
+      keys[vector - from] = a;
+      keys[last - from] = b;
     }
   };
 }

@@ -1,0 +1,58 @@
+// AssemblyScript: the SIMD loops of sieve.ts, which explains the layout. Arguments of type usize are addresses.
+// `npm run build:sieve` compiles this file.
+
+/** Puts the query on a leaf's grid, two dimensions at a time, and no farther out than `most`. */
+export function aim(query: usize, centre: usize, codes: usize, pairs: usize, scale: f64, most: f64): void {
+  for (let pair: usize = 0; pair < pairs; pair++) {
+    const offset = f64x2.sub(v128.load(query + 16 * pair), v128.load(centre + 16 * pair));
+    const scaled = f64x2.mul(offset, f64x2.splat(scale));
+    const clamped = f64x2.pmin(f64x2.pmax(scaled, f64x2.splat(-most)), f64x2.splat(most));
+    const whole = i32x4.trunc_sat_f64x2_s_zero(f64x2.nearest(clamped));
+    v128.store32_lane(codes + 4 * pair, i16x8.narrow_i32x4_s(whole, whole), 0);
+  }
+}
+
+@inline function terms(codes: v128, query: v128, isSquared: bool): v128 {
+  const difference = i16x8.sub(codes, query);
+  if (isSquared) return i32x4.dot_i16x8_s(difference, difference);
+  return i32x4.dot_i16x8_s(i16x8.abs(difference), i16x8.splat(1));
+}
+
+/** Lists the positions in `from..to` whose sum is at most `limit`, and returns how many there are. */
+@inline function sift(query: usize, codes: usize, out: usize, pairs: usize, from: i32, to: i32, limit: i32, isSquared: bool): i32 {
+  const limits = i32x4.splat(limit);
+  const queryEnd = query + 4 * pairs;
+  let count = 0;
+  for (let first = from; first < to; first += 16) {
+    let a = i32x4.splat(0);
+    let b = a;
+    let c = a;
+    let d = a;
+    let at = query;
+    do {
+      const pair = v128.load32_splat(at);
+      a = i32x4.add(a, terms(v128.load(codes), pair, isSquared));
+      b = i32x4.add(b, terms(v128.load(codes, 16), pair, isSquared));
+      c = i32x4.add(c, terms(v128.load(codes, 32), pair, isSquared));
+      d = i32x4.add(d, terms(v128.load(codes, 48), pair, isSquared));
+      codes += 64;
+      at += 4;
+    } while (at < queryEnd);
+    const low = i16x8.narrow_i32x4_s(i32x4.gt_s(a, limits), i32x4.gt_s(b, limits));
+    const high = i16x8.narrow_i32x4_s(i32x4.gt_s(c, limits), i32x4.gt_s(d, limits));
+    for (let near = i8x16.bitmask(i8x16.narrow_i16x8_s(low, high)) ^ 0xffff; near; near &= near - 1) {
+      const position = first + ctz(near);
+      store<i32>(out + 4 * count, position);
+      count += i32(position < to);
+    }
+  }
+  return count;
+}
+
+export function siftSquared(query: usize, codes: usize, out: usize, pairs: usize, from: i32, to: i32, limit: i32): i32 {
+  return sift(query, codes, out, pairs, from, to, limit, true);
+}
+
+export function siftAbsolute(query: usize, codes: usize, out: usize, pairs: usize, from: i32, to: i32, limit: i32): i32 {
+  return sift(query, codes, out, pairs, from, to, limit, false);
+}

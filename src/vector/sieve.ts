@@ -1,0 +1,147 @@
+// Rules out most of a leaf's vectors from a coarse copy, eight numbers an instruction. Whatever passes is measured in
+// float64, so the sieve changes speed and never an answer.
+//
+// Each leaf has a grid around its centre, and its vectors and the query are rounded to 16-bit codes on it. Each moves
+// by at most half a step a dimension, so the distance between codes exceeds the true one by at most √dimensions steps
+// (Euclidean) or `dimensions` steps (Manhattan). A far query is clamped, which only brings it nearer to every vector.
+//
+//   memory   [ query | its codes | passed positions | leaf | leaf | … ]
+//   leaf     [ centre | group | group | … ]
+//   group    for each pair of dimensions, that pair of codes of each of 16 vectors
+import { LEAF, LINK } from '../search/nodes.ts';
+import { type BallParts, ROUNDING, UNDERFLOW } from './ball-build.ts';
+import type { Metric } from './metrics.ts';
+import { SIEVE_BINARY } from './sieve-binary.ts';
+
+type Sift = (
+  query: number,
+  codes: number,
+  out: number,
+  pairs: number,
+  from: number,
+  to: number,
+  limit: number,
+) => number;
+type Loops = {
+  aim(query: number, centre: number, codes: number, pairs: number, scale: number, most: number): void;
+  siftSquared: Sift;
+  siftAbsolute: Sift;
+};
+
+export const GROUP = 16;
+const PAGE = 65_536;
+const LARGEST_INT = 2 ** 31 - 1;
+/** A smaller tree is scanned too quickly to repay a WebAssembly memory of its own. */
+export const FEWEST_ROWS = 1024;
+
+let compiled: WebAssembly.Module | undefined;
+
+const aligned = (bytes: number) => 64 * Math.ceil(bytes / 64);
+
+export class Sieve {
+  /** The positions that the last `sift` let through. */
+  readonly passed: Int32Array;
+  private readonly floats: Float64Array;
+  private readonly codes: Int16Array;
+  private readonly aimLoop: Loops['aim'];
+  private readonly siftLoop: Sift;
+  private readonly pairs: number;
+  private readonly centreBytes: number;
+  /** Where each leaf stands in memory. */
+  private readonly addresses: Int32Array;
+  /** Each leaf's steps to a unit of length. 0 until a search first comes there, so that loading stays instant. */
+  private readonly scales: Float64Array;
+  /** Codes stay within this and a query's within three times this, so that no difference or sum overflows. */
+  private readonly largestCode: number;
+  private readonly slack: number;
+  private query: Float64Array | undefined = undefined;
+  private aimedAt = -1;
+
+  /** None where it would not pay, or where the host refuses WebAssembly or its memory. Then every vector is measured. */
+  static for(parts: BallParts, metric: Metric, longestLeaf: number): Sieve | undefined {
+    if (metric.name === 'custom' || parts.rows.length < FEWEST_ROWS || longestLeaf < GROUP) return undefined;
+    try {
+      return new Sieve(parts, metric.isSquared, longestLeaf);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private constructor(
+    private readonly parts: BallParts,
+    private readonly isSquared: boolean,
+    longestLeaf: number,
+  ) {
+    const { links, radii, dimensions } = parts;
+    this.pairs = Math.ceil(dimensions / 2);
+    this.centreBytes = aligned(16 * this.pairs);
+    this.largestCode = Math.floor(Math.min(Math.sqrt(LARGEST_INT / dimensions), 2 ** 15 - 1) / 4);
+    this.slack = 1 + (isSquared ? Math.sqrt(dimensions) : dimensions);
+    this.scales = new Float64Array(radii.length);
+    this.addresses = new Int32Array(radii.length);
+    let bytes = 2 * this.centreBytes + aligned(4 * (longestLeaf + GROUP));
+    for (let node = 0; node < radii.length; node++) {
+      if (links[node * LINK] !== LEAF) continue;
+      this.addresses[node] = bytes;
+      bytes +=
+        this.centreBytes + 64 * this.pairs * Math.ceil((links[node * LINK + 2] - links[node * LINK + 1]) / GROUP);
+    }
+    const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE), maximum: 2 ** 31 / PAGE });
+    compiled ??= new WebAssembly.Module(Uint8Array.from(atob(SIEVE_BINARY), (byte) => byte.charCodeAt(0)));
+    const loops = new WebAssembly.Instance(compiled, { env: { memory } }).exports as Loops;
+    this.aimLoop = loops.aim;
+    this.siftLoop = isSquared ? loops.siftSquared : loops.siftAbsolute;
+    this.floats = new Float64Array(memory.buffer);
+    this.codes = new Int16Array(memory.buffer);
+    this.passed = new Int32Array(memory.buffer, 2 * this.centreBytes, longestLeaf);
+  }
+
+  /**
+   * Lists in `passed` every position in `from..to` whose key could be within `limit`, and returns how many.
+   * `from` is a whole number of groups into the leaf. Each search brings its own `query` array, and never changes it.
+   */
+  sift(query: Float64Array, leaf: number, from: number, to: number, limit: Float64Array): number {
+    const { pairs, centreBytes, isSquared } = this;
+    if (this.scales[leaf] === 0) this.encode(leaf);
+    const scale = this.scales[leaf];
+    const address = this.addresses[leaf];
+    if (query !== this.query) {
+      this.floats.set(query);
+      this.query = query;
+      this.aimedAt = -1;
+    }
+    if (leaf !== this.aimedAt) this.aimLoop(0, address, centreBytes, pairs, scale, 3 * this.largestCode);
+    this.aimedAt = leaf;
+    const reach = (isSquared ? Math.sqrt(limit[0]) : limit[0]) * (1 + ROUNDING) + UNDERFLOW;
+    const steps = reach * scale + this.slack;
+    const most = Math.min(isSquared ? steps * steps : steps, LARGEST_INT) | 0;
+    const codes = address + centreBytes + 4 * pairs * (from - this.parts.links[leaf * LINK + 1]);
+    return this.siftLoop(centreBytes, codes, 2 * centreBytes, pairs, from, to, most);
+  }
+
+  private encode(leaf: number): void {
+    const { links, bounds, data, dimensions } = this.parts;
+    const { codes, pairs } = this;
+    const start = links[leaf * LINK + 1];
+    const count = links[leaf * LINK + 2] - start;
+    const centre = bounds.subarray(leaf * dimensions, (leaf + 1) * dimensions);
+    let extent = UNDERFLOW;
+    for (let i = 0, at = start * dimensions; i < count; i++) {
+      for (let j = 0; j < dimensions; j++) {
+        const offset = Math.abs(data[at++] - centre[j]);
+        if (offset > extent) extent = offset;
+      }
+    }
+    const scale = this.largestCode / extent;
+    const first = (this.addresses[leaf] + this.centreBytes) >> 1;
+    for (let i = 0, at = start * dimensions; i < count; i++) {
+      const lane = i % GROUP;
+      const slot = first + 2 * (pairs * (i - lane) + lane);
+      for (let j = 0; j < dimensions; j++) {
+        codes[slot + GROUP * (j & ~1) + (j & 1)] = Math.floor((data[at++] - centre[j]) * scale + 0.5);
+      }
+    }
+    this.floats.set(centre, this.addresses[leaf] / 8);
+    this.scales[leaf] = scale;
+  }
+}

@@ -1,0 +1,73 @@
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { compileSieve } from '../../scripts/compile-sieve.js';
+import { BallTree, cosine, euclidean, manhattan } from '../../src/index.ts';
+import { FEWEST_ROWS, Sieve } from '../../src/vector/sieve.ts';
+import { SIEVE_BINARY } from '../../src/vector/sieve-binary.ts';
+import { rankAll } from '../support/brute-force.ts';
+import { seeded, times } from '../support/generators.ts';
+
+const ROWS = FEWEST_ROWS + 77;
+const random = seeded(Number(process.env.SEED ?? 5));
+const SHAPES = {
+  cloud: () => random() - 0.5,
+  corners: () => (random() < 0.5 ? -1 : 1),
+  lattice: () => 0.1 * Math.ceil(random() * 4),
+  'far from the origin': () => 1e9 + random() * 1e-5,
+  outliers: () => random() * (random() < 0.002 ? 1e7 : 1),
+  'finer than the grid': () => (random() < 0.002 ? 3000 : 1 + random()),
+  huge: () => (random() - 0.5) * 1e149,
+  'vanishing squares': () => random() * 1e-161,
+};
+const cloud = (count) => times(count, () => times(8, SHAPES.cloud));
+
+afterEach(() => vi.restoreAllMocks());
+
+describe.each(Object.entries({ euclidean, manhattan, cosine }))('%s', (metric, distance) => {
+  test.each(Object.entries(SHAPES))('answers as brute force does: %s', (_, draw) => {
+    for (const dimensions of [1, 2, 7, 65]) {
+      const vectors = times(ROWS, () => times(dimensions, draw));
+      const trees = [undefined, 37, ROWS].map((leafSize) => BallTree.from(vectors, { metric, leafSize }));
+      const far = vectors[1].map((value) => Math.max(-9 * Math.abs(value), -1e150));
+      for (const query of [vectors[0], far, ...times(3, () => times(dimensions, draw))]) {
+        const all = rankAll(vectors, query, distance);
+        const radius = all[40].distance;
+        for (const tree of trees) {
+          for (const k of [1, 10, 50]) expect(tree.nearest(query, { k })).toEqual(all.slice(0, k));
+          expect(tree.within(query, radius)).toEqual(all.filter((found) => found.distance <= radius));
+        }
+      }
+    }
+  });
+});
+
+test('stops most vectors where no ball is pruned', () => {
+  const sift = vi.spyOn(Sieve.prototype, 'sift');
+  BallTree.from(times(5000, () => times(64, SHAPES.cloud))).nearest(times(64, SHAPES.cloud), { k: 5 });
+  const passed = sift.mock.results.reduce((sum, { value }) => sum + value, 0);
+  expect(passed).toBeGreaterThanOrEqual(5);
+  expect(passed).toBeLessThan(250);
+});
+
+test('a filter may search the same tree', () => {
+  const vectors = cloud(ROWS);
+  const tree = BallTree.from(vectors);
+  const filter = (row) => tree.nearest(vectors[row], { k: 1 })[0].index === row;
+  for (const query of cloud(5)) {
+    expect(tree.nearest(query, { k: 5, filter })).toEqual(rankAll(vectors, query, euclidean).slice(0, 5));
+  }
+});
+
+test('a loaded tree, and one on a host that refuses WebAssembly memory, give the same answers', () => {
+  const tree = BallTree.from(cloud(ROWS));
+  const queries = cloud(20);
+  expect(BallTree.load(tree.save()).nearestMany(queries)).toEqual(tree.nearestMany(queries));
+  vi.spyOn(WebAssembly, 'Memory').mockImplementation(function refuse() {
+    throw new RangeError('could not allocate memory');
+  });
+  expect(BallTree.load(tree.save()).nearestMany(queries)).toEqual(tree.nearestMany(queries));
+});
+
+test('the binary is what `npm run build:sieve` writes, and small enough for a page to compile synchronously', async () => {
+  expect(SIEVE_BINARY).toBe(await compileSieve());
+  expect(atob(SIEVE_BINARY).length).toBeLessThan(4096);
+});
