@@ -23,7 +23,7 @@ export interface GeoIndexOptions {
 
 type SavedParts = PlaceColumns & (({ engine: 'kd-tree' } & KdParts) | ({ engine: 'geokdbush' } & KdbushParts));
 
-const LEAF_SIZE = 32;
+const LEAF_SIZE = 48;
 const oneQuery = new Float64Array(3);
 
 /**
@@ -62,8 +62,8 @@ export class GeoIndex extends SearchIndex<Place, Places> {
     if (parts.engine === 'geokdbush') {
       return new GeoIndex(points, parts.engine, new Geokdbush({ kdbush: parts.kdbush }, points));
     }
-    const { links, bounds, depth, planes, xyz, rows } = parts;
-    return new GeoIndex(points, parts.engine, new KdTree({ links, bounds, depth, planes, xyz, rows }, points));
+    const { links, bounds, depth, xyz, rows } = parts;
+    return new GeoIndex(points, parts.engine, new KdTree({ links, bounds, depth, xyz, rows }, points));
   }
 
   /** The whole index as one versioned buffer. */

@@ -3,24 +3,27 @@ import { enclose, MortonSorter } from './morton.ts';
 import type { PlaceColumns } from './places.ts';
 import { toUnitVectors } from './sphere.ts';
 
-/** A node's bounds: the centre of its tight box in x, y and z, then the box's half-widths. */
-export const BOX = 6;
+/**
+ * A node's bounds hold all that the way down needs, in one cache line:
+ *
+ *   0..2  the centre of its tight box     6  where the plane between its children stands
+ *   3..5  the box's half-widths           7  4 × its child + the plane's axis
+ */
+export const BOX = 8;
 /** Widens each box by more than the rounding in its centre and in a query's distance from it. */
 const PADDING = 4 * Number.EPSILON;
 
 export type KdParts = Nodes & {
-  /** Unit vectors, in the tree's order. */
+  /** Unit vectors, in the tree's order, then three of padding, because leaves are read four at a time. */
   xyz: Float64Array;
-  /** A node's plane between its children: where it stands, and on which axis. */
-  planes: Float64Array;
   /** The row of each. */
   rows: Int32Array;
 };
 
 /** Splits space at midpoints, read off the points' Morton codes. Equal points are never parted. */
 export function buildKdTree({ lat, lon }: PlaceColumns, leafSize: number): KdParts {
-  const xyz = toUnitVectors(lat, lon, new Float64Array(3 * lat.length));
-  const sorter = new MortonSorter(xyz);
+  const xyz = toUnitVectors(lat, lon, new Float64Array(3 * (lat.length + 3)));
+  const sorter = new MortonSorter(xyz.subarray(0, 3 * lat.length));
   const { codes, rows } = sorter;
   const list = new NodeList(lat.length, leafSize, BOX);
 
@@ -47,9 +50,9 @@ export function buildKdTree({ lat, lon }: PlaceColumns, leafSize: number): KdPar
 
   build(0, 0, lat.length, 0);
   const nodes = list.finish();
-  const planes = findPlanes(nodes);
+  findPlanes(nodes);
   cornersToCentres(nodes.bounds);
-  return { ...nodes, planes, xyz, rows };
+  return { ...nodes, xyz, rows };
 }
 
 /** Where the highest bit that differs within a sorted run of codes turns on. */
@@ -64,19 +67,19 @@ function firstWithHighestBit(codes: Int32Array, start: number, end: number): num
   return low;
 }
 
-function findPlanes({ links, bounds }: Nodes): Float64Array {
-  const planes = new Float64Array((2 * links.length) / LINK);
+function findPlanes({ links, bounds }: Nodes): void {
   for (let node = 0; node < links.length / LINK; node++) {
-    const left = links[node * LINK] * BOX;
+    const child = links[node * LINK];
+    const left = child * BOX;
+    bounds[node * BOX + 7] = 4 * child;
     for (let axis = 0, widest = 0; axis < 3 && left > 0; axis++) {
       const gap = bounds[left + BOX + axis] - bounds[left + 3 + axis];
       if (gap <= widest) continue;
       widest = gap;
-      planes[2 * node] = bounds[left + 3 + axis] + gap / 2;
-      planes[2 * node + 1] = axis;
+      bounds[node * BOX + 6] = bounds[left + 3 + axis] + gap / 2;
+      bounds[node * BOX + 7] = 4 * child + axis;
     }
   }
-  return planes;
 }
 
 function cornersToCentres(bounds: Float64Array): void {

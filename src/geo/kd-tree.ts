@@ -2,30 +2,97 @@
 //
 // Each node has a tight box, so a query in mid-ocean skips whole continents. A search goes depth first, nearer child
 // first. Mispredicted branches are its main cost, so box distances and leaf scans are written to have none.
-import { LEAF, LINK } from '../search/nodes.ts';
+// `| 0` tells V8 that an index needs no overflow check, and `<< 3` is × BOX.
+import * as nodes from '../search/nodes.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import { type Box, boxHolds } from './box.ts';
 import type { Engine } from './engine.ts';
 import { BOX, type KdParts } from './kd-build.ts';
 import type { PlaceColumns } from './places.ts';
-import { RADIANS, squaredChord } from './sphere.ts';
+import { RADIANS } from './sphere.ts';
 
-/** The least squared distance from a point to a node's box. t + |t| is twice max(t, 0), with no branch. */
-function nearestKey(bounds: Float64Array, box: number, x: number, y: number, z: number): number {
-  const tx = Math.abs(x - bounds[box]) - bounds[(box + 3) | 0];
-  const ty = Math.abs(y - bounds[(box + 1) | 0]) - bounds[(box + 4) | 0];
-  const tz = Math.abs(z - bounds[(box + 2) | 0]) - bounds[(box + 5) | 0];
+// V8 folds a module's own constants into its code, but reads an import from memory at each use.
+const { LEAF, LINK } = nodes;
+
+/** The query, where it can be read by axis and handed on without boxing its numbers. */
+const here = new Float64Array(3);
+/** The least keys of two children. */
+const pair = new Float64Array(2);
+
+/** The least squared distance from the query to a node's box. t + |t| is twice max(t, 0), with no branch. */
+function nearestKey(bounds: Float64Array, box: number): number {
+  const tx = Math.abs(here[0] - bounds[box]) - bounds[box | 3];
+  const ty = Math.abs(here[1] - bounds[box | 1]) - bounds[box | 4];
+  const tz = Math.abs(here[2] - bounds[box | 2]) - bounds[box | 5];
   const dx = tx + Math.abs(tx);
   const dy = ty + Math.abs(ty);
   const dz = tz + Math.abs(tz);
   return 0.25 * (dx * dx + dy * dy + dz * dz);
 }
 
-function farthestKey(bounds: Float64Array, box: number, xyz: Float64Array, offset: number): number {
-  const dx = Math.abs(xyz[offset] - bounds[box]) + bounds[box + 3];
-  const dy = Math.abs(xyz[offset + 1] - bounds[box + 1]) + bounds[box + 4];
-  const dz = Math.abs(xyz[offset + 2] - bounds[box + 2]) + bounds[box + 5];
+function measurePair(bounds: Float64Array, child: number): void {
+  const left = nearestKey(bounds, child << 3);
+  const right = nearestKey(bounds, (child + 1) << 3);
+  pair[0] = left;
+  pair[1] = right;
+}
+
+function farthestKey(bounds: Float64Array, box: number): number {
+  const dx = Math.abs(here[0] - bounds[box]) + bounds[box + 3];
+  const dy = Math.abs(here[1] - bounds[box + 1]) + bounds[box + 4];
+  const dz = Math.abs(here[2] - bounds[box + 2]) + bounds[box + 5];
   return dx * dx + dy * dy + dz * dz;
+}
+
+function keyAt(xyz: Float64Array, at: number, x: number, y: number, z: number): number {
+  const dx = xyz[at] - x;
+  const dy = xyz[(at + 1) | 0] - y;
+  const dz = xyz[(at + 2) | 0] - z;
+  return dx * dx + dy * dy + dz * dz;
+}
+
+function startNearVeterans(xyz: Float64Array, list: Shortlist): void {
+  const { positions, veterans } = list;
+  const x = here[0];
+  const y = here[1];
+  const z = here[2];
+  let farthest = 0;
+  for (let i = veterans - 1; i >= 0; i--) {
+    const key = keyAt(xyz, Math.imul(3, positions[i]), x, y, z);
+    if (key > farthest) farthest = key;
+  }
+  list.startWithin(farthest);
+}
+
+/** Appends a leaf's points that are in range. V8 checks each array once a turn of the loop, so a turn takes four. */
+function scan(xyz: Float64Array, start: number, end: number, list: Shortlist): void {
+  list.reserve(end - start + 3);
+  const { keys, positions, bound } = list;
+  const x = here[0];
+  const y = here[1];
+  const z = here[2];
+  let { count } = list;
+  for (let i = start; i < end; i = (i + 4) | 0) {
+    const at = Math.imul(3, i);
+    const a = keyAt(xyz, at, x, y, z);
+    const b = keyAt(xyz, (at + 3) | 0, x, y, z);
+    const c = keyAt(xyz, (at + 6) | 0, x, y, z);
+    const d = keyAt(xyz, (at + 9) | 0, x, y, z);
+    const left = (end - i) | 0;
+    keys[count] = a;
+    positions[count] = i;
+    count = (count + +(a <= bound)) | 0;
+    keys[count] = b;
+    positions[count] = (i + 1) | 0;
+    count = (count + (+(b <= bound) & +(left > 1))) | 0;
+    keys[count] = c;
+    positions[count] = (i + 2) | 0;
+    count = (count + (+(c <= bound) & +(left > 2))) | 0;
+    keys[count] = d;
+    positions[count] = (i + 3) | 0;
+    count = (count + (+(d <= bound) & +(left > 3))) | 0;
+  }
+  if (count > list.count) list.accept(count);
 }
 
 export class KdTree implements Engine {
@@ -39,69 +106,60 @@ export class KdTree implements Engine {
   }
 
   search(queries: Float64Array, query: number, list: Shortlist): void {
-    const { links, bounds, planes, xyz, depth } = this.parts;
+    const { links, bounds, xyz, depth } = this.parts;
     const x = queries[3 * query];
     const y = queries[3 * query + 1];
     const z = queries[3 * query + 2];
-    if (list.veterans > 0) {
-      const { positions, veterans } = list;
-      let farthest = 0;
-      for (let i = veterans - 1; i >= 0; i--) {
-        const key = squaredChord(xyz, 3 * positions[i], queries, 3 * query);
-        if (key > farthest) farthest = key;
-      }
-      list.startWithin(farthest);
-    }
+    here[0] = x;
+    here[1] = y;
+    here[2] = z;
+    if (list.veterans > 0) startNearVeterans(xyz, list);
     list.reserveDepth(depth);
     const { pendingNodes, pendingKeys, floor } = list;
     let { bound } = list;
     let pending = 0;
 
     for (let node = 0; ; ) {
-      let child = links[node * LINK];
-      while (child > LEAF) {
-        const offset = queries[(3 * query + (planes[(2 * node + 1) | 0] | 0)) | 0] - planes[(2 * node) | 0];
+      // While the far side of a plane is out of range, no box is needed to choose the way.
+      let way = bounds[(node << 3) | 7] | 0;
+      while (way >> 2 > LEAF) {
+        const offset = here[way & 3] - bounds[(node << 3) | 6];
         if (offset * offset <= bound) break;
-        node = offset < 0 ? child : (child + 1) | 0;
-        child = links[Math.imul(node, LINK)];
+        node = offset < 0 ? way >> 2 : (way >> 2) + 1;
+        way = bounds[(node << 3) | 7] | 0;
       }
-      if (floor > 0 && farthestKey(bounds, node * BOX, queries, 3 * query) < floor) {
+      const child = way >> 2;
+      if (floor > 0 && farthestKey(bounds, node << 3) < floor) {
         // All of it is too near.
       } else if (child > LEAF) {
-        const leftKey = nearestKey(bounds, child * BOX, x, y, z);
-        const rightKey = nearestKey(bounds, child * BOX + BOX, x, y, z);
+        measurePair(bounds, child);
+        const leftKey = pair[0];
+        const rightKey = pair[1];
         if (leftKey <= rightKey) {
-          pendingNodes[pending] = child + 1;
-          pendingKeys[pending] = rightKey;
-          pending += +(rightKey <= bound);
+          if (rightKey <= bound) {
+            pendingNodes[pending] = child + 1;
+            pendingKeys[pending++] = rightKey;
+          }
           node = child;
           if (leftKey <= bound) continue;
         } else {
-          pendingNodes[pending] = child;
-          pendingKeys[pending] = leftKey;
-          pending += +(leftKey <= bound);
+          if (leftKey <= bound) {
+            pendingNodes[pending] = child;
+            pendingKeys[pending++] = leftKey;
+          }
           node = child + 1;
           if (rightKey <= bound) continue;
         }
       } else {
         const start = links[node * LINK + 1];
         const end = links[node * LINK + 2];
-        if (child === LEAF) {
-          list.reserve(end - start);
-          const { keys, positions } = list;
-          let { count } = list;
-          for (let i = start, at = 3 * start; i < end; i++, at = (at + 3) | 0) {
-            const dx = xyz[at] - x;
-            const dy = xyz[(at + 1) | 0] - y;
-            const dz = xyz[(at + 2) | 0] - z;
-            const key = dx * dx + dy * dy + dz * dz;
-            keys[count] = key;
-            positions[count] = i;
-            count = (count + +(key <= bound)) | 0;
-          }
-          if (count > list.count) list.accept(count);
-        } else list.offerStack(squaredChord(xyz, 3 * start, queries, 3 * query), start, end);
+        if (child === LEAF) scan(xyz, start, end, list);
+        else list.offerStack(keyAt(xyz, 3 * start, x, y, z), start, end);
         bound = list.bound;
+        // A filter may have run a search of its own.
+        here[0] = x;
+        here[1] = y;
+        here[2] = z;
       }
 
       do if (pending-- === 0) return;

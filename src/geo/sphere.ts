@@ -6,6 +6,9 @@ import { checkPlace, type Place, wrapLongitude } from './places.ts';
 /** The mean radius of the Earth, in metres. */
 export const EARTH_RADIUS = 6_371_008.8;
 export const RADIANS = Math.PI / 180;
+// V8 folds only constants that are not exported into its code.
+const DIAMETER = 2 * EARTH_RADIUS;
+const ONE_DEGREE = RADIANS;
 
 // Sines of the whole degrees from -180 to 270, mirrored from the first quadrant, so that they are exactly symmetric and
 // exactly 0 and ±1 on the axes. That makes a pole one point, and -180 the same as 180.
@@ -20,7 +23,7 @@ const ROUNDER = 1.5 * 2 ** 52;
 /** sin(degrees + shift), from the nearest whole degree and a series for the rest, which is at most half a degree. */
 function sine(degrees: number, shift: 0 | 90): number {
   const whole = degrees + ROUNDER - ROUNDER;
-  const rest = (degrees - whole) * RADIANS;
+  const rest = (degrees - whole) * ONE_DEGREE;
   const square = rest * rest;
   const sinRest = rest + rest * square * (-1 / 6 + square * (1 / 120));
   const cosRestLess1 = square * (-1 / 2 + square * (1 / 24 - square * (1 / 720)));
@@ -81,7 +84,7 @@ export const metres: Scale = {
         const step = (half * STEPS) | 0;
         angle = STEP_ANGLES[step] + smallArcsine(half * STEP_COSINES[step] - Math.sqrt(1 - key / 4) * (step / STEPS));
       } else angle = Math.asin(half < 1 ? half : 1);
-      distances[i] = 2 * EARTH_RADIUS * angle;
+      distances[i] = DIAMETER * angle;
     }
   },
 };

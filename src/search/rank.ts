@@ -6,11 +6,15 @@
 const FEW = 8;
 /** A bucket with more than this is sorted again on its own. */
 const CROWD = 24;
+/** Buckets for a rough selection. */
+const COARSE = 64;
 /** The spare arrays never change, so the compiler folds in their addresses and lengths. Longer runs are parted first. */
 const SPARE = 4096;
 const spareValues = new Float64Array(SPARE);
 const spareIds = new Int32Array(SPARE);
 const spareBuckets = new Int32Array(SPARE);
+/** The least and the greatest value of the run that was last counted. */
+const range = new Float64Array(2);
 const starts = new Int32Array(2 * SPARE);
 
 /** Sorts the slots `from..to` of both arrays together. */
@@ -35,6 +39,39 @@ export function rank(values: Float64Array, ids: Int32Array, from: number, to: nu
   }
 }
 
+/** Copies a run to the spare arrays and counts it into buckets of equal width. False if it is too narrow for that. */
+function countBuckets(values: Float64Array, ids: Int32Array, from: number, count: number, buckets: number): boolean {
+  let least = values[from];
+  let most = least;
+  for (let i = 0; i < count; i++) {
+    const value = values[(from + i) | 0];
+    spareValues[i] = value;
+    spareIds[i] = ids[(from + i) | 0];
+    if (value < least) least = value;
+    if (value > most) most = value;
+  }
+  const perUnit = (buckets - 1) / (most - least);
+  range[0] = least;
+  range[1] = most;
+  if (perUnit === Infinity) return false;
+  for (let bucket = 0; bucket < buckets; bucket++) starts[bucket] = 0;
+  for (let i = 0; i < count; i++) {
+    const bucket = ((spareValues[i] - least) * perUnit) | 0;
+    spareBuckets[i] = bucket;
+    starts[bucket] = (starts[bucket] + 1) | 0;
+  }
+  return true;
+}
+
+/** A value that at least `k` of the first `count` don't exceed, and not many more. It costs a third of a sort. */
+export function roughKth(values: Float64Array, ids: Int32Array, count: number, k: number): number {
+  if (count > SPARE) return Infinity;
+  if (!countBuckets(values, ids, 0, count, COARSE)) return range[1];
+  let full = 0;
+  for (let seen = 0; seen < k; full++) seen += starts[full];
+  return Math.min(range[1], (range[0] + (full * (range[1] - range[0])) / (COARSE - 1)) * (1 + 2 ** -48));
+}
+
 /** Leaves every entry at most CROWD slots from where it belongs. */
 function roughSort(values: Float64Array, ids: Int32Array, from: number, to: number): void {
   const count = to - from;
@@ -44,28 +81,10 @@ function roughSort(values: Float64Array, ids: Int32Array, from: number, to: numb
     roughSort(values, ids, middle, to);
     return;
   }
-
-  let least = values[from];
-  let most = least;
-  for (let i = 0; i < count; i++) {
-    const value = values[from + i];
-    spareValues[i] = value;
-    spareIds[i] = ids[from + i];
-    if (value < least) least = value;
-    if (value > most) most = value;
-  }
-  if (least === most) {
-    ids.subarray(from, to).sort();
-    return;
-  }
   const buckets = 2 * count;
-  const perUnit = (buckets - 1) / (most - least);
-  if (perUnit === Infinity) return;
-
-  for (let i = 0; i < count; i++) {
-    const bucket = ((spareValues[i] - least) * perUnit) | 0;
-    spareBuckets[i] = bucket;
-    starts[bucket]++;
+  if (!countBuckets(values, ids, from, count, buckets)) {
+    if (range[0] === range[1]) ids.subarray(from, to).sort();
+    return;
   }
   let crowded = 0;
   for (let bucket = 0, total = from; bucket < buckets; bucket++) {
@@ -75,13 +94,14 @@ function roughSort(values: Float64Array, ids: Int32Array, from: number, to: numb
     total = (total + size) | 0;
   }
   for (let i = 0; i < count; i++) {
-    const slot = starts[spareBuckets[i]]++;
+    const bucket = spareBuckets[i];
+    const slot = starts[bucket];
+    starts[bucket] = (slot + 1) | 0;
     values[slot] = spareValues[i];
     ids[slot] = spareIds[i];
   }
-  const ends = crowded < 0 ? starts.slice(0, buckets) : undefined;
-  for (let bucket = 0; bucket < buckets; bucket++) starts[bucket] = 0;
-  if (ends === undefined) return;
+  if (crowded >= 0) return;
+  const ends = starts.slice(0, buckets);
   for (let bucket = 0, start = from; bucket < buckets; start = ends[bucket++]) {
     if (ends[bucket] - start > CROWD) roughSort(values, ids, start, ends[bucket]);
   }

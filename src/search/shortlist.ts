@@ -9,7 +9,7 @@
 //   [ kept so far | just appended | free ]
 //   0           count
 import type { SearchOptions } from './options.ts';
-import { rank } from './rank.ts';
+import { rank, roughKth } from './rank.ts';
 
 /** How a space turns its keys into the distances that it reports. */
 export interface Scale {
@@ -22,7 +22,7 @@ export interface Scale {
 const SLACK = 1 + 2 ** -40;
 /** Subnormal keys round by a fixed step, which no factor covers. */
 const TINY = 2 ** -1000;
-/** Up to this k each candidate is inserted as it comes; above it they pile up and are sorted now and then. */
+/** Up to this k each candidate is inserted as it comes; above it they pile up and are culled now and then. */
 const INSERTED_K = 12;
 /** How many candidates may tie with the k-th before the ties are settled by row. */
 const SPARE_TIES = 32;
@@ -58,8 +58,7 @@ export class Shortlist {
   private afterRow = -1;
   private firstBound = Infinity;
   private isPicky = false;
-  private sorted = 0;
-  private sortAt = 0;
+  private cullAt = 0;
 
   /** Sets the question. It holds for every search until the next call. */
   ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions): void {
@@ -82,15 +81,14 @@ export class Shortlist {
   clear(): void {
     this.veterans = this.count >= this.k && this.minDistance === 0 && this.afterRow < 0 ? this.k : 0;
     this.count = 0;
-    this.sorted = 0;
     this.bound = this.firstBound;
-    this.sortAt = this.k;
+    this.cullAt = this.k;
   }
 
   /** Takes the largest key of the `veterans`. In a sorted batch they lie near, so this is a tight first bound. */
   startWithin(key: number): void {
     if (widen(key) < this.bound) this.bound = widen(key);
-    this.sortAt = 2 * this.k;
+    this.cullAt = 2 * this.k;
   }
 
   /** Makes room for a walk down a tree of this depth. */
@@ -130,7 +128,10 @@ export class Shortlist {
 
   /** Ends the search. Returns how many were found; they stand first in `rows` and `distances`, nearest first. */
   finish(): number {
-    if (this.count > this.sorted) this.sort();
+    if (this.k > INSERTED_K) {
+      if (this.count > 1.5 * this.k) this.cull();
+      this.sort();
+    }
     const { distances, count } = this;
     this.rankRows();
     let found = count < this.k ? count : this.k;
@@ -162,7 +163,7 @@ export class Shortlist {
     if (this.k <= INSERTED_K) this.insert(end);
     else {
       this.count = end;
-      if (end >= this.sortAt) this.sort();
+      if (end >= this.cullAt) this.cull();
     }
   }
 
@@ -189,6 +190,23 @@ export class Shortlist {
     this.cutTo(count);
   }
 
+  /** Drops most of the pile that lies past the k-th, without sorting it. */
+  private cull(): void {
+    const { keys, positions, k, count } = this;
+    const bound = Math.min(this.bound, widen(roughKth(keys, positions, count, k)));
+    let kept = 0;
+    for (let i = 0; i < count; i++) {
+      const key = keys[i];
+      keys[kept] = key;
+      positions[kept] = positions[i];
+      kept = (kept + +(key <= bound)) | 0;
+    }
+    this.count = kept;
+    this.bound = bound;
+    if (kept > 1.5 * k || bound === Infinity) this.sort();
+    this.cullAt = 2 * k;
+  }
+
   /** Sorts the pile by key, and drops what lies past the k-th. */
   private sort(): void {
     const { keys, k, count } = this;
@@ -200,13 +218,11 @@ export class Shortlist {
       this.bound = bound;
     }
     this.cutTo(kept);
-    this.sortAt = 2 * this.count;
   }
 
   private cutTo(count: number): void {
     this.count = count;
     if (count > this.k + SPARE_TIES) this.settleTies();
-    this.sorted = this.count;
   }
 
   /** Keeps exactly the k that rank first, so that the list stays short however many rows are equally far. */
