@@ -3,13 +3,19 @@
 // dimensions such a ball is never pruned.
 import { InputError } from '../search/errors.ts';
 import { allRows, LINK, NodeList, type Nodes, STACK } from '../search/nodes.ts';
-import { type Metric, NO_LIMIT } from './metrics.ts';
+import { offsetFrom } from './kernels.ts';
+import { lengthOf, type Metric, NO_LIMIT } from './metrics.ts';
 import type { FlatVectors } from './vectors.ts';
 
 export type BallParts = Nodes &
   FlatVectors & {
     /** A node's `bounds` are its centre. This is how far its vectors lie from it, at most. */
     radii: Float64Array;
+    /**
+     * The plane between a node's children: for each dimension, a point's coordinate and the normal's. The normal is
+     * scaled so that an offset is a length in the metric, and is 0 if no plane parts them. Empty for the caller's metric.
+     */
+    planes: Float64Array;
     /** The row of each vector in `data`, which is in the tree's order. */
     rows: Int32Array;
   };
@@ -36,6 +42,7 @@ class Builder {
   private readonly radii: number[] = [];
   /** A mean is a point of the space only for the built-in metrics. The caller's gets stored vectors alone. */
   private readonly hasMeans: boolean;
+  private readonly planes = new Map<number, Float64Array>();
   private readonly sample: Float64Array;
   private readonly poles: [Float64Array, Float64Array];
   private readonly keys: [Float64Array, Float64Array];
@@ -61,7 +68,9 @@ class Builder {
   build(): BallParts {
     const { data, dimensions, rows } = this;
     if (rows.length > 0) this.buildNode(0, 0, rows.length, 0);
-    return { ...this.list.finish(), data, dimensions, rows, radii: Float64Array.from(this.radii) };
+    const planes = new Float64Array(this.hasMeans ? 2 * dimensions * this.radii.length : 0);
+    for (const [node, plane] of this.planes) planes.set(plane, 2 * dimensions * node);
+    return { ...this.list.finish(), data, dimensions, rows, planes, radii: Float64Array.from(this.radii) };
   }
 
   private buildNode(node: number, start: number, end: number, depth: number): void {
@@ -73,8 +82,11 @@ class Builder {
       this.rows.subarray(start, end).sort();
       return;
     }
-    let middle = depth < DEEPEST_CUT ? this.part(start, end, sampled) : start;
-    if (middle === start || middle === end) middle = (start + end) >>> 1;
+    let middle = depth < DEEPEST_CUT ? this.part(node, start, end, sampled) : start;
+    if (middle === start || middle === end) {
+      middle = (start + end) >>> 1;
+      this.planes.delete(node);
+    }
     const child = this.list.divide(node, middle, depth);
     this.radii.push(0, 0);
     this.buildNode(child, start, middle, depth + 1);
@@ -101,12 +113,12 @@ class Builder {
     const [keys] = this.keys;
     metric.keys(centre, data, start, end, keys, NO_LIMIT);
     const farthest = largest(keys, end - start);
-    this.radii[node] = metric.isSquared ? Math.sqrt(keys[farthest]) : keys[farthest];
+    this.radii[node] = lengthOf(keys[farthest], metric.isSquared);
     this.copy(this.poles[0], data, start + farthest);
   }
 
   /** Moves the vectors nearer the first pole to the front, and returns where the others start. */
-  private part(start: number, end: number, sampled: number): number {
+  private part(node: number, start: number, end: number, sampled: number): number {
     const { data, sample, poles, metric } = this;
     const [toFirst, toSecond] = this.keys;
     const measureFromPoles = (vectors: Float64Array, from: number, to: number) => {
@@ -120,8 +132,15 @@ class Builder {
       this.average(poles[0], sampled, (i) => toFirst[i] < toSecond[i]);
       this.average(poles[1], sampled, (i) => toFirst[i] >= toSecond[i]);
     }
-    measureFromPoles(data, start, end);
-    if (!this.hasMeans) this.checkDetours(start, end);
+    if (this.hasMeans) {
+      const plane = this.planeBetweenPoles(this.radii[node]);
+      this.planes.set(node, plane);
+      for (let i = start; i < end; i++) toFirst[i - start] = offsetFrom(plane, 0, data, i, this.dimensions);
+      toSecond.fill(0, 0, end - start);
+    } else {
+      measureFromPoles(data, start, end);
+      this.checkDetours(start, end);
+    }
 
     let low = 0;
     for (let high = end - start - 1; low <= high; ) {
@@ -130,6 +149,22 @@ class Builder {
       else this.swap(start + low++, start + high--);
     }
     return start + low;
+  }
+
+  /** A step of length 1 changes an offset by at most the normal's length (Euclidean) or its largest number (Manhattan). */
+  private planeBetweenPoles(radius: number): Float64Array {
+    const [first, second] = this.poles;
+    const normal = second.map((value, j) => value - first[j]);
+    const size = this.metric.isSquared
+      ? Math.sqrt(normal.reduce((sum, value) => sum + value * value, 0))
+      : normal.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+    const plane = new Float64Array(2 * this.dimensions);
+    for (let j = 0; j < this.dimensions && size > UNDERFLOW; j++) {
+      // A rounded mean can stray from a tiny ball, and the search's allowance for rounding needs the point near it.
+      plane[2 * j] = Math.min(Math.max((first[j] + second[j]) / 2, this.centre[j] - radius), this.centre[j] + radius);
+      plane[2 * j + 1] = normal[j] / size;
+    }
+    return plane;
   }
 
   /** Pruning by a function that is no metric would lose neighbors in silence, and these distances are at hand. */

@@ -1,13 +1,23 @@
 // One tree for every metric (see search/nodes.ts for the layout). Each node is a ball: by the triangle inequality,
-// nothing in it is nearer to a query than its centre is, less its radius.
+// nothing in it is nearer to a query than its centre is, less its radius. Sibling balls overlap, so for the built-in
+// metrics the plane between them prunes too, and in a leaf the sieve picks the vectors worth measuring.
 import { InputError } from '../search/errors.ts';
-import { allRows, LEAF, LINK } from '../search/nodes.ts';
+import { allRows, LEAF, LINK, STACK } from '../search/nodes.ts';
 import { checkCount, checkOptionNames } from '../search/options.ts';
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
 import { type Batch, BLOCK, SearchIndex } from '../search/search-index.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import { type BallParts, buildBallTree, ROUNDING, UNDERFLOW } from './ball-build.ts';
-import { type DistanceFunction, type Metric, type MetricName, NO_LIMIT, prepare, toMetric } from './metrics.ts';
+import { offsetFrom } from './kernels.ts';
+import {
+  type DistanceFunction,
+  lengthOf,
+  type Metric,
+  type MetricName,
+  NO_LIMIT,
+  prepare,
+  toMetric,
+} from './metrics.ts';
 import { FEWEST_ROWS, GROUP, Sieve } from './sieve.ts';
 import { countVectors, type FlatVectors, type Vector, type Vectors } from './vectors.ts';
 
@@ -22,7 +32,7 @@ export interface BallTreeOptions {
 function leafSizeFor({ data, dimensions }: FlatVectors, metric: Metric): number {
   if (metric.name === 'custom') return 16;
   if (data.length < FEWEST_ROWS * dimensions) return 32;
-  return dimensions <= 4 ? 128 : dimensions <= 12 ? 256 : dimensions <= 24 ? 512 : 1024;
+  return dimensions <= 4 ? 128 : dimensions <= 24 ? 512 : 1024;
 }
 
 /**
@@ -74,8 +84,8 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
       const cure = parts.metric === 'custom' ? 'Pass the same function as { metric }' : 'Leave out the metric option';
       throw new InputError(`This tree was built with the ${parts.metric} metric. ${cure}.`);
     }
-    const { links, bounds, depth, data, dimensions, rows, radii } = parts;
-    return new BallTree({ links, bounds, depth, data, dimensions, rows, radii }, metric);
+    const { links, bounds, depth, data, dimensions, rows, planes, radii } = parts;
+    return new BallTree({ links, bounds, depth, data, dimensions, rows, planes, radii }, metric);
   }
 
   /** The whole tree as one versioned buffer. */
@@ -109,48 +119,80 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     return { order, coordinates };
   }
 
-  /** Where the leaf starts that a query reaches by always taking the nearer centre. */
+  /** Where the leaf starts that a query reaches by always taking the nearer child. */
   private home(query: Float64Array): number {
-    const { links, bounds } = this.parts;
+    const { links, bounds, planes, dimensions } = this.parts;
     let node = 0;
     for (let child = links[0]; child > LEAF; child = links[node * LINK]) {
-      this.space.keys(query, bounds, child, child + 2, this.keys, NO_LIMIT);
-      node = child + +(this.keys[1] < this.keys[0]);
+      if (planes.length > 0) node = child + +(offsetFrom(planes, node, query, 0, dimensions) > 0);
+      else {
+        this.space.keys(query, bounds, child, child + 2, this.keys, NO_LIMIT);
+        node = child + +(this.keys[1] < this.keys[0]);
+      }
     }
     return links[node * LINK + 1];
   }
 
   protected search(coordinates: Float64Array, position: number, list: Shortlist): void {
-    const { links, bounds, data, depth, dimensions } = this.parts;
+    const { links, bounds, radii, planes, depth, dimensions } = this.parts;
     const { keys, space } = this;
+    const { isSquared } = space;
     const query = coordinates.subarray(position * dimensions, (position + 1) * dimensions);
     list.reserveDepth(depth + 1);
+    // Balls are compared by length, so that is what `pendingKeys` holds here.
     const { pendingNodes, pendingKeys } = list;
-    pendingNodes[0] = 0;
-    pendingKeys[0] = 0;
+    const floor = lengthOf(Math.max(list.floor, 0), isSquared);
+    let bound = lengthOf(list.bound, isSquared);
+    let pending = 0;
 
-    for (let pending = 1; pending > 0; ) {
-      if (pendingKeys[--pending] > list.bound) continue;
-      const node = pendingNodes[pending];
-      const child = links[node * LINK];
-      const start = links[node * LINK + 1];
-      const end = links[node * LINK + 2];
+    for (let node = 0; ; ) {
+      const child = links[Math.imul(node, LINK)];
       if (child > LEAF) {
-        space.keys(query, bounds, child, child + 2, keys, NO_LIMIT);
-        // The nearer centre goes on top.
-        const nearer = +(keys[1] < keys[0]);
-        pending = this.postpone(child, 1 - nearer, list, pending);
-        pending = this.postpone(child, nearer, list, pending);
-      } else if (child === LEAF) {
-        // With no bound yet the sieve stops nothing, so a first leaf goes in growing runs, each tightening the bound.
-        let run = list.bound === Infinity ? GROUP : end - start;
-        for (let from = start; from < end; from += run, run = from - start) {
-          this.scan(query, node, from, Math.min(from + run, end), list);
+        const offset = planes.length > 0 ? offsetFrom(planes, node, query, 0, dimensions) : 0;
+        // Nothing across the plane is nearer than this. An offset's rounding grows with the distance from the plane's
+        // point, which for a vector of the ball and a query within `bound` of it is a few radii more than `bound`.
+        const across = Math.abs(offset) * (1 - ROUNDING) - radii[node] * ROUNDING - UNDERFLOW;
+        if (across > bound) {
+          node = (child + +(offset > 0)) | 0;
+          continue;
+        }
+        space.keys(query, bounds, child, (child + 2) | 0, keys, NO_LIMIT);
+        // The nearer child goes on top.
+        const nearer = +(offset === 0 ? keys[1] < keys[0] : offset > 0);
+        for (let turn = 1; turn >= 0; turn--) {
+          const side = nearer ^ turn;
+          const toCentre = lengthOf(keys[side], isSquared);
+          const radius = radii[(child + side) | 0];
+          const reach = radius + (toCentre + radius) * ROUNDING + UNDERFLOW;
+          const nearest = turn === 1 && across > toCentre - reach ? across : toCentre - reach;
+          pendingNodes[pending] = child + side;
+          pendingKeys[pending] = nearest;
+          pending = (pending + (+(nearest <= bound) & +(toCentre + reach >= floor))) | 0;
         }
       } else {
-        space.keys(query, data, start, start + 1, keys, NO_LIMIT);
-        list.offerStack(keys[0], start, end);
+        this.visit(query, node, list);
+        bound = lengthOf(list.bound, isSquared);
       }
+
+      do if (pending-- === 0) return;
+      while (pendingKeys[pending] > bound);
+      node = pendingNodes[pending];
+    }
+  }
+
+  private visit(query: Float64Array, leaf: number, list: Shortlist): void {
+    const { links, data } = this.parts;
+    const start = links[leaf * LINK + 1];
+    const end = links[leaf * LINK + 2];
+    if (links[leaf * LINK] === STACK) {
+      this.space.keys(query, data, start, start + 1, this.keys, NO_LIMIT);
+      list.offerStack(this.keys[0], start, end);
+      return;
+    }
+    // With no bound yet the sieve stops nothing, so a first leaf goes in growing runs, each tightening the bound.
+    let run = list.bound === Infinity ? GROUP : end - start;
+    for (let from = start; from < end; from += run, run = from - start) {
+      this.scan(query, leaf, from, Math.min(from + run, end), list);
     }
   }
 
@@ -176,19 +218,5 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
       count += +(key <= bound);
     }
     if (count > list.count) list.accept(count);
-  }
-
-  /** Puts one child of a pair on the pending stack, unless its ball is out of range. Returns the stack's height. */
-  private postpone(pair: number, side: number, list: Shortlist, pending: number): number {
-    const { isSquared } = this.space;
-    const toCentre = isSquared ? Math.sqrt(this.keys[side]) : this.keys[side];
-    const radius = this.parts.radii[pair + side];
-    const reach = radius + (toCentre + radius) * ROUNDING + UNDERFLOW;
-    const farthest = toCentre + reach;
-    if ((isSquared ? farthest * farthest : farthest) < list.floor) return pending;
-    const nearest = toCentre > reach ? toCentre - reach : 0;
-    list.pendingNodes[pending] = pair + side;
-    list.pendingKeys[pending] = isSquared ? nearest * nearest : nearest;
-    return pending + 1;
   }
 }

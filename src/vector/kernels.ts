@@ -81,3 +81,19 @@ function sumKernel(isSquared: boolean): Kernel {
 
 export const squaredDifferences = sumKernel(true);
 export const absoluteDifferences = sumKernel(false);
+
+/** How far one of `vectors` lies from a node's plane (see BallParts): negative on the first child's side. */
+export function offsetFrom(
+  planes: Float64Array,
+  node: number,
+  vectors: Float64Array,
+  vector: number,
+  dimensions: number,
+): number {
+  let sum = 0;
+  for (let j = 0, at = Math.imul(vector, dimensions), plane = Math.imul(node, 2 * dimensions); j < dimensions; j++) {
+    sum += (vectors[(at + j) | 0] - planes[plane]) * planes[(plane + 1) | 0];
+    plane = (plane + 2) | 0;
+  }
+  return sum;
+}

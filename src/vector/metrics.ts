@@ -17,6 +17,8 @@ export interface Metric extends Scale {
   isSquared: boolean;
 }
 
+export const lengthOf = (key: number, isSquared: boolean): number => (isSquared ? Math.sqrt(key) : key);
+
 const linear: Scale = {
   keyOf: (distance) => distance,
   measure(keys, distances, from, to) {

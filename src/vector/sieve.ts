@@ -10,7 +10,7 @@
 //   group    for each pair of dimensions, that pair of codes of each of 16 vectors
 import { LEAF, LINK } from '../search/nodes.ts';
 import { type BallParts, ROUNDING, UNDERFLOW } from './ball-build.ts';
-import type { Metric } from './metrics.ts';
+import { lengthOf, type Metric } from './metrics.ts';
 import { SIEVE_BINARY } from './sieve-binary.ts';
 
 type Sift = (
@@ -112,7 +112,7 @@ export class Sieve {
     }
     if (leaf !== this.aimedAt) this.aimLoop(0, address, centreBytes, pairs, scale, 3 * this.largestCode);
     this.aimedAt = leaf;
-    const reach = (isSquared ? Math.sqrt(limit[0]) : limit[0]) * (1 + ROUNDING) + UNDERFLOW;
+    const reach = lengthOf(limit[0], isSquared) * (1 + ROUNDING) + UNDERFLOW;
     const steps = reach * scale + this.slack;
     const most = Math.min(isSquared ? steps * steps : steps, LARGEST_INT) | 0;
     const codes = address + centreBytes + 4 * pairs * (from - this.parts.links[leaf * LINK + 1]);
