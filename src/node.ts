@@ -1,4 +1,3 @@
 export { FileCollection } from './http/file-collection.ts';
 export { createRouter } from './http/router.ts';
-export { readPlaces } from './io/csv.ts';
-export { columnValues, type PlaceTable } from './io/table.ts';
+export { columnValues, type PlaceTable, readPlaces } from './io/csv.ts';

@@ -1,5 +1,5 @@
 import { GeoIndex } from '../geo/geo-index.ts';
-import { columnValues, type PlaceTable } from '../io/table.ts';
+import { columnValues, type PlaceTable } from '../io/csv.ts';
 import type { Neighbor } from '../search/options.ts';
 
 /** A table of places, served read-only. */

@@ -1,9 +1,21 @@
 import { readFile } from 'node:fs/promises';
 import Papa from 'papaparse';
-import { placeFault } from '../geo/places.ts';
-import { InputError } from '../search/errors.ts';
+import { type PlaceColumns, placeFault } from '../geo/places.ts';
+import { InputError, show } from '../search/errors.ts';
 import { parseNumber } from './numbers.ts';
-import type { PlaceTable } from './table.ts';
+
+/** A file of places. Cells stay text, and an empty one is null. */
+export interface PlaceTable {
+  columns: string[];
+  rows: (string | null)[][];
+  points: PlaceColumns;
+}
+
+export function columnValues({ columns, rows }: PlaceTable, name: string): (string | null)[] {
+  const column = columns.indexOf(name);
+  if (column < 0) throw new InputError(`There is no column ${show(name)}. Use one of ${columns.map(show).join(', ')}.`);
+  return rows.map((row) => row[column]);
+}
 
 async function readText(path: string): Promise<string> {
   try {

@@ -1,15 +1,61 @@
-import type { PlaceColumns } from '../geo/places.ts';
-import { InputError, show } from '../search/errors.ts';
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
-/** A file of places. Cells stay text, and an empty one is null. */
-export interface PlaceTable {
-  columns: string[];
-  rows: (string | null)[][];
-  points: PlaceColumns;
+/** CSV cells are always strings, untouched. `undefined` means the row has no such cell. Nested JSON stays nested. */
+export type Cell = Json | undefined;
+
+export interface Rows {
+  cells: Cell[][];
+  /** Each row's line in the file, or its number in the table's `unit`. */
+  lines: number[];
+  /** Why a row could not be parsed whole, by its position in `cells`. Its cells hold what there was. */
+  faults?: Map<number, string>;
 }
 
-export function columnValues({ columns, rows }: PlaceTable, name: string): (string | null)[] {
-  const column = columns.indexOf(name);
-  if (column < 0) throw new InputError(`There is no column ${show(name)}. Use one of ${columns.map(show).join(', ')}.`);
-  return rows.map((row) => row[column]);
+export interface PieceSyntax {
+  delimiter: string;
+  columnCount: number;
+}
+
+/** Whole rows, as plain data that is cheap to post: parsed already, or text that `parsePiece` reads in any thread. */
+export type Piece = { rows: Rows } | { text: string; firstLine: number; syntax: PieceSyntax };
+
+export interface TableOptions {
+  encoding?: string;
+  delimiter?: string;
+  sheet?: string;
+  /** Whether the first row names the columns. Judged from the rows when not given. */
+  header?: boolean;
+  /** Makes `columns` complete up front, which costs the JSON formats a first pass. */
+  allColumns?: boolean;
+  /** The most bytes to accept, counted after gunzip. */
+  maxBytes?: number;
+}
+
+/** An open file of any format, as rows of cells. */
+export interface Table {
+  /** As the user named it, for messages. */
+  name: string;
+  format: 'csv' | 'json' | 'ndjson' | 'geojson' | 'xlsx' | 'parquet';
+  encoding?: string;
+  delimiter?: string;
+  gzipped: boolean;
+  unit: 'line' | 'row' | 'feature' | 'record';
+  hasHeader: boolean;
+  /** As the file spells them, or '1', '2', … with no header. JSON formats may append more while they are read. */
+  columns: string[];
+  /** The column of Feature ids. */
+  idColumn?: number;
+  /** The column of GeoJSON geometry objects. */
+  geometryColumn?: number;
+  /** As the file declares it. */
+  crs?: string;
+  /** What the user should be told: title rows skipped, the sheet taken, an encoding guessed. */
+  notes: string[];
+  /** The first thousand rows or so. `pieces` yields them again. */
+  sample: Rows;
+  /** Every data row, once and in order, about 256 kB at a time. */
+  pieces(): AsyncIterable<Piece>;
+  /** From 0 to 1, when the size is known. */
+  progress(): number | undefined;
+  close(): Promise<void>;
 }

@@ -1,7 +1,6 @@
 import { GeoIndex } from '../../geo/geo-index.ts';
 import type { Place } from '../../geo/places.ts';
-import { formatCsv, readPlaces } from '../../io/csv.ts';
-import { columnValues } from '../../io/table.ts';
+import { columnValues, formatCsv, readPlaces } from '../../io/csv.ts';
 import { KnnClassifier } from '../../learn/classifier.ts';
 import type { Weighting } from '../../learn/weights.ts';
 
