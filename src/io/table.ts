@@ -14,6 +14,8 @@ export interface Rows {
 export interface PieceSyntax {
   delimiter: string;
   columnCount: number;
+  /** The most cells a row may have when those past `columnCount` are empty. Any number, if not given. */
+  paddedCount?: number;
 }
 
 /** Whole rows, as plain data that is cheap to post: parsed already, or text that `parsePiece` reads in any thread. */

@@ -1,0 +1,99 @@
+import { InputError } from '../../search/errors.ts';
+import { prepend, take } from '../chunks.ts';
+import { commonest, findHeader, isBlank } from '../header.ts';
+import type { Input } from '../input.ts';
+import { fitRows, parseText } from '../pieces.ts';
+import { countLineEnds, LONGEST_ROW, wholeRowsLength } from '../records.ts';
+import type { Piece, PieceSyntax, Table, TableOptions } from '../table.ts';
+import { checkDelimiter, findDelimiter } from './delimiter.ts';
+
+const PIECE_LENGTH = 256 * 1024;
+const SAMPLE_ROWS = 1000;
+const LONGEST_SAMPLE = 8 * PIECE_LENGTH;
+
+/** Excel's way to state the separator, on a line before the header. */
+const SEPARATOR_LINE = /^"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])/i;
+
+interface Block {
+  text: string;
+  firstLine: number;
+}
+
+/** Regroups text into runs of whole rows. */
+async function* blocksOf(chunks: AsyncGenerator<string>, delimiter: string, name: string): AsyncGenerator<Block> {
+  let text = '';
+  let firstLine = 1;
+  let wanted = PIECE_LENGTH;
+  for await (const chunk of chunks) {
+    for (let from = 0; from < chunk.length; from += PIECE_LENGTH) {
+      text += chunk.slice(from, from + PIECE_LENGTH);
+      if (text.length < wanted) continue;
+      const rows = text.slice(0, wholeRowsLength(text, delimiter));
+      if (rows === '' && text.length > LONGEST_ROW + 2 * PIECE_LENGTH) {
+        const limit = LONGEST_ROW.toLocaleString('en');
+        throw new InputError(`${name}, line ${firstLine}: a row is over ${limit} characters. Check its line ends.`);
+      }
+      if (rows !== '') yield { text: rows, firstLine };
+      firstLine += countLineEnds(rows);
+      text = text.slice(rows.length);
+      // Doubling keeps the scans of one long row linear.
+      wanted = Math.max(PIECE_LENGTH / 2, Math.min(2 * text.length, LONGEST_ROW + PIECE_LENGTH));
+    }
+  }
+  if (text !== '') yield { text, firstLine };
+}
+
+/** Where the last column is often empty, one more empty cell may be a row shifted by an unquoted separator. */
+function paddedCountOf(rows: string[][], columnCount: number): number | undefined {
+  const filled = rows.filter((row) => !isBlank(row));
+  const usualLength = commonest(filled.map((row) => row.length));
+  const mayShift = filled.some((row) => row.length === usualLength && row[columnCount - 1] === '');
+  return mayShift ? Math.max(usualLength, columnCount) : undefined;
+}
+
+/** Opens delimited text. Only the sample is parsed here: the rest is handed on as text, for any thread to parse. */
+export async function openCsv(input: Input, options: TableOptions): Promise<Table> {
+  const chunks = input.text();
+  const start = (await take(chunks, PIECE_LENGTH)).join('');
+  const opening = start.replace(SEPARATOR_LINE, '');
+  const delimiter = checkDelimiter(options.delimiter ?? SEPARATOR_LINE.exec(start)?.[1] ?? findDelimiter(opening));
+  const blocks = blocksOf(prepend([opening], chunks), delimiter, input.name);
+
+  let text = '';
+  while (text.length < LONGEST_SAMPLE && countLineEnds(text) <= SAMPLE_ROWS) {
+    const { done, value } = await blocks.next();
+    if (done) break;
+    text += value.text;
+  }
+  const raw = parseText(text, 1, delimiter);
+  const { hasHeader, columns, dataStart, notes } = findHeader(raw, input.name, options.header);
+  input.notes.push(...notes);
+
+  const columnCount = columns.length;
+  const paddedCount = paddedCountOf(raw.cells.slice(dataStart), columnCount);
+  const syntax: PieceSyntax = { delimiter, columnCount, paddedCount };
+  // Stray quotes are settled by the number of columns, which the first parse did not know.
+  const { cells, lines } = text.includes('"') ? parseText(text, 1, delimiter, columnCount) : raw;
+  const sample = fitRows({ cells: cells.slice(dataStart), lines: lines.slice(dataStart) }, syntax);
+
+  return {
+    name: input.name,
+    format: 'csv',
+    get encoding() {
+      return input.encoding;
+    },
+    delimiter,
+    gzipped: input.gzipped,
+    unit: 'line',
+    hasHeader,
+    columns,
+    notes: input.notes,
+    sample,
+    async *pieces(): AsyncGenerator<Piece> {
+      yield { rows: sample };
+      for await (const block of blocks) yield { ...block, syntax };
+    },
+    progress: () => input.progress(),
+    close: () => input.close(),
+  };
+}

@@ -1,0 +1,98 @@
+/**
+ * Where the rows of delimited text end. A line end is a row end unless it lies in a well-formed quoted cell: one that
+ * opens at the start of a cell and closes at the end of one. Any other quote is an ordinary character, so a stray
+ * quote can't swallow the rows after it.
+ */
+
+const QUOTE = 34;
+const SPACE = 32;
+const LF = 10;
+const CR = 13;
+
+/** The most characters in a row. A quote that stays open for longer is a stray one. */
+export const LONGEST_ROW = 16 * 1024 * 1024;
+
+/** Whether only spaces lie between `at` and the edge of its cell, walking by `step`. */
+function atCellEdge(text: string, at: number, step: number, delimiter: number): boolean {
+  let code = text.charCodeAt(at);
+  while (code === SPACE && code !== delimiter) {
+    at += step;
+    code = text.charCodeAt(at);
+  }
+  return code === delimiter || code === LF || code === CR || Number.isNaN(code);
+}
+
+/** Visits each quoted cell, by the positions of its quotes. Returns the position of a quote that never closes, or -1. */
+function scanQuotes(text: string, delimiter: string, visit: (open: number, close: number) => void): number {
+  const code = delimiter.charCodeAt(0);
+  for (let open = text.indexOf('"'); open >= 0; open = text.indexOf('"', open + 1)) {
+    if (!atCellEdge(text, open - 1, -1, code)) continue;
+    let close = text.indexOf('"', open + 1);
+    while (close >= 0 && text.charCodeAt(close + 1) === QUOTE) close = text.indexOf('"', close + 2);
+    if (close < 0) return open;
+    if (!atCellEdge(text, close + 1, 1, code)) continue;
+    visit(open, close);
+    open = close;
+  }
+  return -1;
+}
+
+export function occurrences(text: string, part: string): number {
+  let count = 0;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) count++;
+  return count;
+}
+
+/** LF, CR and CRLF each count once. */
+export function countLineEnds(text: string): number {
+  const returns = occurrences(text, '\r');
+  return occurrences(text, '\n') + (returns && returns - occurrences(text, '\r\n'));
+}
+
+function startOfLine(text: string, at: number): number {
+  while (at > 0 && text.charCodeAt(at - 1) !== LF && text.charCodeAt(at - 1) !== CR) at--;
+  return at;
+}
+
+/** The length of the whole rows at the start of `text`, whatever may follow it. */
+export function wholeRowsLength(text: string, delimiter: string): number {
+  // A final CR may be half of a CRLF.
+  const lines = text.slice(0, startOfLine(text, text.length - (text.endsWith('\r') ? 1 : 0)));
+  const quotes: number[] = [];
+  const unclosed = scanQuotes(lines, delimiter, (open, close) => quotes.push(open, close));
+  let end = unclosed >= 0 && text.length - unclosed < LONGEST_ROW ? startOfLine(lines, unclosed) : lines.length;
+  for (let at = quotes.length - 2; at >= 0 && quotes[at + 1] >= end; at -= 2) {
+    if (quotes[at] < end) end = startOfLine(lines, quotes[at]);
+  }
+  return end;
+}
+
+/** The text of each row, without its line end. */
+export function splitRecords(text: string, delimiter: string): string[] {
+  const quotes: number[] = [];
+  scanQuotes(text, delimiter, (open, close) => quotes.push(open, close));
+  const records: string[] = [];
+  let start = 0;
+  let cell = 0;
+  for (const { index, 0: lineEnd } of text.matchAll(/\r\n?|\n/g)) {
+    while (cell < quotes.length && quotes[cell + 1] < index) cell += 2;
+    if (cell < quotes.length && quotes[cell] < index) continue;
+    records.push(text.slice(start, index));
+    start = index + lineEnd.length;
+  }
+  if (start < text.length) records.push(text.slice(start));
+  return records;
+}
+
+/** Drops the spaces before quoted cells, as in `1, "Paris, France"`, which would hide their quotes from the parser. */
+export function unpadQuotes(record: string, delimiter: string): string {
+  let result = '';
+  let from = 0;
+  scanQuotes(record, delimiter, (open) => {
+    let end = open;
+    while (delimiter !== ' ' && record.charCodeAt(end - 1) === SPACE) end--;
+    result += record.slice(from, end);
+    from = open;
+  });
+  return result + record.slice(from);
+}

@@ -1,0 +1,50 @@
+import { InputError } from '../search/errors.ts';
+import type { Input } from './input.ts';
+
+export type Family = 'csv' | 'json' | 'xlsx' | 'parquet';
+
+const CONVERT = 'Export it as CSV or GeoJSON';
+
+/** Files that people bring and that can't be read, by their first bytes in hex. */
+const REFUSED: [magic: string, what: string, cure: string][] = [
+  ['d0cf11e0', 'an old .xls workbook, or one with a password', 'Save it as .xlsx or CSV, with no password'],
+  ['0000270a', 'a shapefile', 'Convert it, as in: ogr2ogr -t_srs EPSG:4326 places.geojson places.shp'],
+  ['53514c69746520666f726d6174', 'an SQLite or GeoPackage database', CONVERT],
+  ['255044462d', 'a PDF', 'Get its data as CSV'],
+  ['28b52ffd', 'compressed with zstd', 'Unpack it first'],
+  ['fd377a585a', 'compressed with xz', 'Unpack it first'],
+  ['425a6839314159', 'compressed with bzip2', 'Unpack it first'],
+  ['377abcaf', 'a 7z archive', 'Unpack it first'],
+];
+
+/** An object's first key, or an array's first element. `[id],[lat]` and `{guid},1,2` start CSV files. */
+const JSON_START = /^(\{\s*("|\}|$)|\[\s*([[\]{"]|$|null\b|-?\d[-+.\deE]*\s*[,\]]))/;
+const RECORD_SEPARATOR = '\x1e';
+const WIDE_MARK = /^(\xff\xfe|\xfe\xff|\0\0\xfe\xff)/;
+
+/** Tells the format from the content. `encodingGiven` vouches that zero bytes are part of text. */
+export function sniff({ head, name }: Input, encodingGiven: boolean): Family {
+  const refusal = (what: string, cure: string) => new InputError(`${name} is ${what}. ${cure}.`);
+  const bytes = head.toString('latin1');
+  if (bytes.startsWith('PAR1')) return 'parquet';
+  if (bytes.startsWith('PK\x03\x04')) {
+    if (bytes.includes('opendocument')) throw refusal('an OpenDocument file', 'Save it as .xlsx or CSV');
+    if (/\[Content_Types\]|_rels\/|xl\/|docProps\//.test(bytes)) return 'xlsx';
+    throw refusal('a zip archive', 'Unpack it, and name a file in it');
+  }
+  const hex = head.toString('hex', 0, 16);
+  const known = REFUSED.find(([magic]) => hex.startsWith(magic));
+  if (known) throw refusal(known[1], known[2]);
+  if (bytes.startsWith('ustar', 257)) throw refusal('a tar archive', 'Unpack it, and name a file in it');
+  if (bytes.includes('\0') && !encodingGiven && !WIDE_MARK.test(bytes)) {
+    throw refusal(
+      'not text, nor xlsx or Parquet',
+      `${CONVERT}. If it is UTF-16 with no byte-order mark, pass --encoding utf-16`,
+    );
+  }
+
+  // Without its marks and zero bytes, the ASCII of any encoding reads the same.
+  const text = bytes.replaceAll('\0', '').replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, '');
+  if (/^<(\?xml|!doctype|html|kml|gpx)/i.test(text)) throw refusal('XML or HTML', CONVERT);
+  return text.startsWith(RECORD_SEPARATOR) || JSON_START.test(text) ? 'json' : 'csv';
+}
