@@ -8,6 +8,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   single: () => import('./suites/single.ts'),
   build: () => import('./suites/build.ts'),
   vectors: () => import('./suites/vectors.ts'),
+  formats: () => import('./suites/formats.ts'),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);

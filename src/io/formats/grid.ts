@@ -1,0 +1,37 @@
+import { findHeader, isBlank } from '../header.ts';
+import type { Input } from '../input.ts';
+import type { Rows, TableOptions } from '../table.ts';
+
+/** Fits rows of cells, as a sheet or a JSON list of lists has them, under their header. */
+export class Grid {
+  readonly names: string[];
+  readonly hasHeader: boolean;
+  #titlesLeft = 0;
+
+  /** @param names Given where the file names its columns outside the rows. */
+  constructor(input: Input, first: Rows, options: TableOptions, names?: string[]) {
+    const header = names
+      ? findHeader({ cells: [names], lines: [1] }, input.name, true)
+      : findHeader(first, input.name, options.header);
+    this.names = header.columns;
+    this.hasHeader = header.hasHeader;
+    if (!names) this.#titlesLeft = header.dataStart;
+    input.notes.push(...header.notes);
+  }
+
+  /** Takes every row of the file in turn, and leaves out the titles and the header. */
+  rows({ cells, lines, faults }: Rows): Rows {
+    const width = this.names.length;
+    const fitted: Required<Rows> = { cells: [], lines: [], faults: new Map() };
+    for (const [i, row] of cells.entries()) {
+      let fault = faults?.get(i);
+      if (this.#titlesLeft-- > 0 && !fault) continue;
+      const overflows = row.length > width && !isBlank(row.slice(width));
+      if (overflows) fault = `it has ${row.length} cells, but there are ${width} columns`;
+      if (fault) fitted.faults.set(fitted.cells.length, fault);
+      fitted.cells.push(row.length > width && !overflows ? row.slice(0, width) : row);
+      fitted.lines.push(lines[i]);
+    }
+    return fitted;
+  }
+}

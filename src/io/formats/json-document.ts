@@ -1,0 +1,146 @@
+import { InputError, show } from '../../search/errors.ts';
+import type { Json } from '../table.ts';
+import type { Batch } from './json-rows.ts';
+import { MOST_RECORD_CHARS, TOO_LARGE, ValueBuilder } from './json-values.ts';
+import { isObject, isRecord, type JsonObject } from './values.ts';
+
+/** Up to here a document is held whole, and its records are chosen with all of it in view. */
+const HELD_CHARS = 1_000_000;
+/** The tokenizer names no position, so it is fed by lines: one at a time at first, later this much at a time. */
+const STEP_CHARS = 16_384;
+const EXACT_LINES = 20_000;
+/** Lists that belong to one Feature or geometry, and so are never a file's records. */
+const GEOJSON_PARTS = new Set(['geometry', 'coordinates', 'properties']);
+
+interface List {
+  path: string;
+  items: Json[];
+  parent?: JsonObject;
+}
+
+function listsIn(object: JsonObject, prefix = ''): List[] {
+  return Object.entries(object).flatMap(([key, value]): List[] => {
+    if (GEOJSON_PARTS.has(key)) return [];
+    if (isObject(value)) return listsIn(value, `${prefix}${key}.`);
+    return Array.isArray(value) ? [{ path: prefix + key, items: value, parent: object }] : [];
+  });
+}
+
+/** The records of `{ lat: [1, 2], lon: [3, 4] }`, or of pandas' `{ lat: { 0: 1, 1: 2 }, lon: { 0: 3, 1: 4 } }`. */
+function transposed(root: JsonObject): Json[] | undefined {
+  const columns = Object.entries(root);
+  const keys = Object.keys(columns[0]?.[1] ?? {});
+  const isColumn = (column: Json) =>
+    isRecord(column) && Object.keys(column).length === keys.length && keys.every((key) => Object.hasOwn(column, key));
+  if (columns.length < 2 || !keys.every((key) => /^\d+$/.test(key))) return undefined;
+  if (!columns.every(([, column]) => isColumn(column) && !Object.values(column as JsonObject).some(isRecord))) {
+    return undefined;
+  }
+  return keys.map((key) => Object.fromEntries(columns.map(([name, column]) => [name, (column as JsonObject)[key]])));
+}
+
+/** Finds the records of a JSON document, and hands them on while the rest is still being read. */
+export class JsonDocument {
+  readonly #builder = new ValueBuilder();
+  readonly #name: string;
+  readonly #wanted?: string;
+  #list?: List;
+  #line = 1;
+  #count = 0;
+  #held = 0;
+
+  /** @param wanted The path of the list to read, where a wrapper holds several. */
+  constructor(name: string, wanted?: string) {
+    this.#name = name;
+    this.#wanted = wanted;
+  }
+
+  async *batches(text: AsyncIterable<string>): AsyncGenerator<Batch> {
+    for await (const chunk of text) {
+      this.#feed(chunk);
+      if (this.#held > HELD_CHARS) this.#list ??= this.#openList();
+      const batch = this.#list && this.#drain(this.#list);
+      if (batch?.records.length) yield batch;
+      if (this.#held > MOST_RECORD_CHARS) throw this.#refusal(`${TOO_LARGE}. Save a list of smaller records`);
+    }
+    this.#write(undefined, this.#line);
+    yield this.#drain(this.#finalList());
+  }
+
+  #feed(chunk: string): void {
+    this.#held += chunk.length;
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf('\n', start + (this.#line < EXACT_LINES ? 0 : STEP_CHARS)) + 1 || chunk.length;
+      const part = chunk.slice(start, end);
+      let breaks = 0;
+      for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) breaks++;
+      this.#write(part, this.#line + breaks - (part.endsWith('\n') ? 1 : 0));
+      this.#line += breaks;
+      start = end;
+    }
+  }
+
+  #write(text: string | undefined, lastLine: number): void {
+    try {
+      this.#builder.write(text);
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+      throw this.#refusal(`${error.message}. Mend the file or save it again`, lastLine);
+    }
+  }
+
+  #refusal(why: string, lastLine = this.#line): InputError {
+    const lines = lastLine > this.#line ? `lines ${this.#line} to ${lastLine}` : `line ${this.#line}`;
+    return new InputError(`${this.#name}, ${lines}${this.#count ? `, after record ${this.#count}` : ''}: ${why}.`);
+  }
+
+  /** The lists that could be the records. One whose records were handed on already may look empty. */
+  #candidates(): List[] {
+    const { values } = this.#builder;
+    const [root] = values;
+    if (values.length > 1 || this.#list?.items === values) return [{ path: '', items: values }];
+    if (Array.isArray(root)) return [{ path: '', items: root }];
+    if (!isObject(root) || root.type === 'Feature') return [];
+    const lists = listsIn(root);
+    if (this.#wanted !== undefined) return lists.filter(({ path }) => path === this.#wanted);
+    const features = lists.filter(({ path }) => path === 'features');
+    if (features.length > 0) return features;
+    return lists.filter(({ items }) => items === this.#list?.items || items.some(isRecord));
+  }
+
+  #only(lists: List[]): List | undefined {
+    if (lists.length < 2) return lists[0];
+    const paths = lists.slice(0, 10).map(({ path }) => show(path));
+    throw new InputError(`${this.#name} holds several lists of records: ${paths.join(', ')}. Name one with --sheet.`);
+  }
+
+  #openList(): List | undefined {
+    const lists = this.#candidates();
+    // A short list that is closed already, such as `links`, may yet give way to `features`.
+    const streams = lists.some(({ items }) => items.length > 1 && this.#builder.open.includes(items));
+    return streams ? this.#only(lists) : undefined;
+  }
+
+  #finalList(): List {
+    const list = this.#only(this.#candidates());
+    if (this.#list && list?.items !== this.#list.items) {
+      throw this.#refusal('a second list of records follows the first. Save one list, or one record a line');
+    }
+    if (list) return list;
+    const [root] = this.#builder.values;
+    if (this.#wanted !== undefined) {
+      throw new InputError(`${this.#name} has no list ${show(this.#wanted)}. Leave out --sheet to see which it has.`);
+    }
+    return { path: '', items: (isObject(root) && transposed(root)) || this.#builder.values };
+  }
+
+  #drain({ path, items, parent }: List): Batch {
+    const { open, values } = this.#builder;
+    const depth = open.indexOf(items);
+    const unfinished = depth >= 0 && depth < open.length - 1 ? 1 : 0;
+    const records = items.splice(0, items.length - unfinished);
+    if (records.length > 0) this.#held = 0;
+    const lines = records.map(() => ++this.#count);
+    return { records, lines, path, wrapper: parent, sequence: items === values && this.#count > 1 };
+  }
+}

@@ -1,0 +1,45 @@
+import type { FileMetaData, SchemaElement } from 'hyparquet';
+import type { Json } from '../table.ts';
+import { isObject } from './values.ts';
+
+/** The GeoJSON types of GeoParquet's native encodings. */
+const NATIVE_TYPES = ['Point', 'MultiPoint', 'LineString', 'MultiLineString', 'Polygon', 'MultiPolygon'];
+
+export interface GeoColumn {
+  column: number;
+  crs?: string;
+  toGeometry(cell: Json): Json;
+}
+
+/** The name of a PROJJSON system. One with no code is known by its kind. */
+function crsName(crs: Json | undefined): string | undefined {
+  if (typeof crs === 'string') return crs.startsWith('{') ? crsName(JSON.parse(crs)) : crs;
+  if (!isObject(crs)) return undefined;
+  const id = Array.isArray(crs.ids) ? crs.ids[0] : crs.id;
+  if (isObject(id)) return `${id.authority}:${id.code}`;
+  return crs.type === 'GeographicCRS' ? undefined : String(crs.name);
+}
+
+function coordinatesOf(cell: Json): Json {
+  if (Array.isArray(cell)) return cell.map(coordinatesOf);
+  return isObject(cell) ? [cell.x, cell.y, ...(cell.z == null ? [] : [cell.z])] : cell;
+}
+
+/** The main geometry column, declared by GeoParquet's metadata or by Parquet's own types. */
+export function findGeoColumn(metadata: FileMetaData, elements: SchemaElement[]): GeoColumn | undefined {
+  const geo = JSON.parse(metadata.key_value_metadata?.find(({ key }) => key === 'geo')?.value ?? '{}');
+  const isSpatial = ({ logical_type }: SchemaElement) => /^GEO(METRY|GRAPHY)$/.test(logical_type?.type ?? '');
+  const primary = elements.findIndex(({ name }) => name === geo.primary_column);
+  const column = primary >= 0 ? primary : elements.findIndex(isSpatial);
+  if (column < 0) return undefined;
+
+  const element = elements[column];
+  const declared: { encoding?: string; crs?: Json } = geo.columns?.[element.name] ?? {};
+  const typed = element.logical_type;
+  const crs = crsName(declared.crs ?? (typed && 'crs' in typed ? typed.crs : undefined));
+  const type = NATIVE_TYPES.find((name) => name.toLowerCase() === declared.encoding);
+  if (type) return { column, crs, toGeometry: (cell) => cell && { type, coordinates: coordinatesOf(cell) } };
+  // The library's own marking loses its place after a deeply nested column.
+  element.logical_type ??= { type: 'GEOMETRY' };
+  return { column, crs, toGeometry: (cell) => cell };
+}

@@ -1,0 +1,98 @@
+import { parquetMetadataAsync, parquetRead, parquetSchema } from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import { InputError } from '../../search/errors.ts';
+import type { Input } from '../input.ts';
+import type { Rows, Table, TableOptions } from '../table.ts';
+import { claimColumn, PARSERS } from './parquet-cells.ts';
+import { findGeoColumn } from './parquet-geo.ts';
+import { rowsPerPiece, tableOfRows } from './parsed-table.ts';
+
+/** A row group is unpacked whole. Runs of one value pack to nothing, so its values are limited as well as its bytes. */
+const MOST_GROUP_BYTES = 2_000_000_000;
+const MOST_GROUP_VALUES = 200_000_000;
+
+function damaged(name: string, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  const message = `Can't read ${name} as Parquet (${(error as Error).message}). Copy it again, or save it as CSV.`;
+  return new InputError(message, { cause: error });
+}
+
+export async function openParquet(input: Input, options: TableOptions = {}): Promise<Table> {
+  const bytes = await input.bytes();
+  try {
+    return await readParquet(input, bytes, Math.min(options.maxBytes ?? Infinity, MOST_GROUP_BYTES));
+  } catch (error) {
+    throw damaged(input.name, error);
+  }
+}
+
+async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Promise<Table> {
+  const file = {
+    byteLength: bytes.length,
+    slice: (start: number, end?: number) => new Uint8Array(bytes.subarray(start, end)).buffer,
+  };
+  const metadata = await parquetMetadataAsync(file, { geoparquet: false });
+  const mostValues = Math.min(mostBytes, MOST_GROUP_VALUES);
+  for (const { columns, total_byte_size } of metadata.row_groups) {
+    const values = columns.reduce((sum, { meta_data }) => sum + Number(meta_data?.num_values ?? 0), 0);
+    if (values > mostValues || total_byte_size > mostBytes) {
+      throw new InputError(
+        `${input.name} has a row group over the limit of ${mostValues.toLocaleString('en')} values or ${mostBytes.toLocaleString('en')} bytes. Save it with smaller row groups.`,
+      );
+    }
+  }
+  const elements = parquetSchema(metadata).children.map(({ element }) => element);
+  const columns = elements.map(({ name }) => name);
+  const geo = findGeoColumn(metadata, elements);
+  const converters = elements.map(claimColumn);
+  if (geo) {
+    const toCell = converters[geo.column];
+    converters[geo.column] = (value) => geo.toGeometry(toCell(value));
+  }
+
+  /** Each column's values in one row group. They stay in columns, which take far less memory than rows. */
+  async function readGroup(rowStart: number, rowEnd: number): Promise<unknown[][]> {
+    const values = columns.map(() => new Array<unknown>(rowEnd - rowStart));
+    await parquetRead({
+      file,
+      metadata,
+      compressors,
+      rowStart,
+      rowEnd,
+      parsers: PARSERS,
+      utf8: false,
+      onChunk({ columnName, columnData, rowStart: first }) {
+        const column = values[columns.indexOf(columnName)];
+        for (let i = 0; i < columnData.length; i++) column[first - rowStart + i] = columnData[i];
+      },
+    }).catch((error) => Promise.reject(damaged(input.name, error)));
+    return values;
+  }
+
+  let done = 0;
+  async function* batches(): AsyncGenerator<Rows> {
+    const step = rowsPerPiece(columns.length);
+    for (const group of metadata.row_groups) {
+      const count = Number(group.num_rows);
+      const values = count > 0 ? await readGroup(done, done + count) : [];
+      for (let start = 0; start < count; start += step) {
+        const rows: Rows = { cells: [], lines: [] };
+        for (let i = start; i < Math.min(count, start + step); i++) {
+          rows.cells.push(converters.map((toCell, column) => toCell(values[column][i])));
+          rows.lines.push(++done);
+        }
+        yield rows;
+      }
+    }
+  }
+
+  return tableOfRows(input, batches(), {
+    format: 'parquet',
+    unit: 'row',
+    hasHeader: true,
+    columns,
+    geometryColumn: geo?.column,
+    crs: geo?.crs,
+    progress: () => done / Math.max(1, Number(metadata.num_rows)),
+  });
+}
