@@ -88,10 +88,9 @@ function locate(rows: string[][], width: number, header: boolean | undefined): {
     (most === 2 && firstData >= 0 ? fullest.at(-1) : fullest[0]);
   if (best && header !== false) return { names: rows.indexOf(best), data: rows.indexOf(best) + 1 };
 
-  const first = Math.max(
-    0,
-    top.findIndex((row) => isWide(row) || valuesIn(row).length > 0),
-  );
+  // With no header to mark the end of the titles, a row that has all its separators is kept, to be used or reported.
+  const isRow = (row: string[]) => isWide(row) || (!header && (row.length === width || valuesIn(row).length > 0));
+  const first = Math.max(0, top.findIndex(isRow));
   const named = header ?? countsColumns(rows[first], body);
   return named ? { names: first, data: first + 1 } : { names: -1, data: first };
 }

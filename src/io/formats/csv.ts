@@ -46,9 +46,8 @@ async function* blocksOf(chunks: AsyncGenerator<string>, delimiter: string, name
 /** Where the last column is often empty, one more empty cell may be a row shifted by an unquoted separator. */
 function paddedCountOf(rows: string[][], columnCount: number): number | undefined {
   const filled = rows.filter((row) => !isBlank(row));
-  const usualLength = commonest(filled.map((row) => row.length));
-  const mayShift = filled.some((row) => row.length === usualLength && row[columnCount - 1] === '');
-  return mayShift ? Math.max(usualLength, columnCount) : undefined;
+  const usualLength = commonest([columnCount, ...filled.map((row) => Math.max(row.length, columnCount))]);
+  return filled.some((row) => row[columnCount - 1] === '') ? usualLength : undefined;
 }
 
 /** Opens delimited text. Only the sample is parsed here: the rest is handed on as text, for any thread to parse. */

@@ -1,0 +1,95 @@
+import { gzipSync } from 'node:zlib';
+import iconv from 'iconv-lite';
+import { describe, expect, test } from 'vitest';
+import { Input } from '../../src/io/input.ts';
+import { InputError } from '../../src/search/errors.ts';
+import { tempDirectory, tempFile } from '../support/files.ts';
+import { readAll, readText, streamOf } from '../support/tables.ts';
+
+const csvOf = (names) => `name,lat,lon\n${names.map((name) => `${name},47.37,8.54\n`).join('')}`;
+const namesOf = ({ cells }) => cells.map((row) => row[0]);
+const ASCII_MEGABYTE = Array(70_000).fill('Bern');
+
+describe('sources', () => {
+  test('a gzipped file is known by its content, and reports progress', async () => {
+    const table = await readAll(tempFile('places.json', gzipSync(csvOf(['Zürich']))));
+    expect(table).toMatchObject({ format: 'csv', gzipped: true, cells: [['Zürich', '47.37', '8.54']] });
+    expect(table.progress()).toBe(1);
+  });
+
+  test('a byte at a time reads the same as whole', async () => {
+    const text = '\ufeffname,lat,lon\r\n"é\r\nb",1.5,2.5\r\nc,3.5,4.5\r\n';
+    for (const bytes of [text, gzipSync(text), iconv.encode(text, 'utf-16le')]) {
+      const table = await readAll(streamOf(bytes, 1));
+      expect([table.columns[0], namesOf(table), table.lines]).toEqual(['name', ['é\r\nb', 'c'], [2, 4]]);
+    }
+  });
+
+  test('a stream can be read twice once spooled', async () => {
+    const input = await Input.open(streamOf(gzipSync('abc')));
+    await input.allowRereading();
+    expect([`${await input.bytes()}`, `${await input.bytes()}`, input.gzipped]).toEqual(['abc', 'abc', true]);
+    await input.close();
+  });
+
+  test('a folder and a missing file are named as such', async () => {
+    await expect(readAll(tempDirectory())).rejects.toThrow(/is a folder/);
+    await expect(readAll(`${tempDirectory()}/none.csv`)).rejects.toThrow(/no such file/);
+  });
+
+  test('maxBytes counts after gunzip', async () => {
+    await expect(readText(gzipSync(csvOf(ASCII_MEGABYTE)), { maxBytes: 100_000 })).rejects.toThrow(/100,000 bytes/);
+  });
+
+  test.each([
+    ['', /is empty/],
+    ['\ufeff\r\n,,\r\n', /is empty/],
+    [Buffer.from('d0cf11e0a1b11ae1', 'hex'), /\.xls/],
+    [Buffer.from('0000270a00000000', 'hex'), /shapefile/],
+    ['PK\x03\x04\0\0stops.txt', /zip archive/],
+    ['<?xml version="1.0"?><kml/>', /XML/],
+    [Buffer.from('89504e470d0a1a0a0000', 'hex'), /not text/],
+    [gzipSync(csvOf(ASCII_MEGABYTE)).subarray(0, 500), /cut short/],
+  ])('refuses unreadable content %#', async (content, message) => {
+    const error = await readText(content).catch((error) => error);
+    expect(error).toBeInstanceOf(InputError);
+    expect(error.message).toMatch(message);
+  });
+
+  test('brackets in a header do not make it JSON', async () => {
+    expect((await readText('[id],[lat],[lon]\na,1.5,2.5\n')).format).toBe('csv');
+  });
+});
+
+describe('encodings', () => {
+  test.each(['utf-8', 'utf-16le', 'utf-16be', 'utf-32le'])('%s with a byte-order mark', async (encoding) => {
+    const table = await readText(iconv.encode(csvOf(['東京 😀']), encoding, { addBOM: true }));
+    expect([table.columns[0], namesOf(table), table.notes]).toEqual(['name', ['東京 😀'], []]);
+  });
+
+  test.each(['utf-8', 'windows-1252'])('%s after a megabyte of ASCII', async (encoding) => {
+    const table = await readText(iconv.encode(csvOf([...ASCII_MEGABYTE, 'Zürich']), encoding));
+    expect([table.cells.at(-1)?.[0], table.encoding?.toLowerCase()]).toEqual(['Zürich', encoding]);
+  });
+
+  test.each([
+    ['windows-1252', ['Café “Nord” 5 €', 'São Paulo']],
+    ['gbk', ['上海市人民广场', '北京市中国国家博物馆', '广州市文化公园', '天津市第一中学', '南京大学']],
+  ])('%s is guessed, and said to be', async (encoding, names) => {
+    const table = await readText(iconv.encode(csvOf(names), encoding));
+    expect(namesOf(table)).toEqual(names);
+    expect(table.notes.join()).toMatch(/--encoding/);
+  });
+
+  test('too little text to judge is refused, and --encoding settles it', async () => {
+    const bytes = iconv.encode(csvOf(['北京', '上海']), 'gbk');
+    await expect(readText(bytes)).rejects.toThrow(/--encoding/);
+    expect(namesOf(await readText(bytes, { encoding: 'gbk' }))).toEqual(['北京', '上海']);
+    await expect(readText(bytes, { encoding: 'klingon' })).rejects.toThrow(/"klingon" is unknown/);
+  });
+
+  test.each([20, 100_000])('a bad byte after %i rows of UTF-8 is refused', async (count) => {
+    const bytes = Buffer.concat([Buffer.from(csvOf(Array(count).fill('Zürich'))), Buffer.from('\xe9,1,2\n', 'latin1')]);
+    await expect(readText(bytes)).rejects.toThrow(/not valid UTF-8.*--encoding/);
+  });
+});
