@@ -1,6 +1,11 @@
 import { findHeader, isBlank } from '../header.ts';
 import type { Input } from '../input.ts';
-import type { Rows, TableOptions } from '../table.ts';
+import type { Cell, Rows, TableOptions } from '../table.ts';
+import { isRecord } from './values.ts';
+
+/** Nested values as text, which is all that a header is judged by. */
+const flat = (row: Cell[]) =>
+  row.some(isRecord) ? row.map((cell) => (isRecord(cell) ? JSON.stringify(cell) : cell)) : row;
 
 /** Fits rows of cells, as a sheet or a JSON list of lists has them, under their header. */
 export class Grid {
@@ -12,7 +17,7 @@ export class Grid {
   constructor(input: Input, first: Rows, options: TableOptions, names?: string[]) {
     const header = names
       ? findHeader({ cells: [names], lines: [1] }, input.name, true)
-      : findHeader(first, input.name, options.header);
+      : findHeader({ ...first, cells: first.cells.map(flat) }, input.name, options.header);
     this.names = header.columns;
     this.hasHeader = header.hasHeader;
     if (!names) this.#titlesLeft = header.dataStart;
@@ -26,7 +31,7 @@ export class Grid {
     for (const [i, row] of cells.entries()) {
       let fault = faults?.get(i);
       if (this.#titlesLeft-- > 0 && !fault) continue;
-      const overflows = row.length > width && !isBlank(row.slice(width));
+      const overflows = row.length > width && !isBlank(flat(row.slice(width)));
       if (overflows) fault = `it has ${row.length} cells, but there are ${width} columns`;
       if (fault) fitted.faults.set(fitted.cells.length, fault);
       fitted.cells.push(row.length > width && !overflows ? row.slice(0, width) : row);

@@ -39,6 +39,17 @@ function transposed(root: JsonObject): Json[] | undefined {
   return keys.map((key) => Object.fromEntries(columns.map(([name, column]) => [name, (column as JsonObject)[key]])));
 }
 
+/** The records of `{ a: { lat: 1, lon: 2 }, b: { lat: 3, lon: 4 } }`, each with its key as a first member. */
+function keyed(root: JsonObject): Json[] | undefined {
+  const records = Object.values(root);
+  if (records.length < 2 || !records.every(isObject)) return undefined;
+  const [first] = records;
+  if (!records.every((record) => Object.keys(record).some((key) => Object.hasOwn(first, key)))) return undefined;
+  let name = 'id';
+  while (records.some((record) => Object.hasOwn(record, name))) name = name === 'id' ? 'key' : `_${name}`;
+  return Object.keys(root).map((key, i) => ({ [name]: key, ...records[i] }));
+}
+
 /** Finds the records of a JSON document, and hands them on while the rest is still being read. */
 export class JsonDocument {
   readonly #builder = new ValueBuilder();
@@ -131,7 +142,7 @@ export class JsonDocument {
     if (this.#wanted !== undefined) {
       throw new InputError(`${this.#name} has no list ${show(this.#wanted)}. Leave out --sheet to see which it has.`);
     }
-    return { path: '', items: (isObject(root) && transposed(root)) || this.#builder.values };
+    return { path: '', items: (isObject(root) && (transposed(root) ?? keyed(root))) || this.#builder.values };
   }
 
   #drain({ path, items, parent }: List): Batch {

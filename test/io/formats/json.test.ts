@@ -67,6 +67,23 @@ describe('JSON', () => {
     });
   });
 
+  test('reads records keyed by their ids', async () => {
+    const table = await read('{"a":{"lat":1},"b":{"lat":3}}');
+    expect(table).toMatchObject({
+      columns: ['id', 'lat'],
+      cells: [
+        ['a', 1],
+        ['b', 3],
+      ],
+    });
+  });
+
+  test('keeps nested cells in lists, and faults a list that is too long', async () => {
+    const table = await read('[["a","n"],[{"toString":1},2],["b",3,4]]');
+    expect(table.cells[0]).toEqual([{ toString: 1 }, 2]);
+    expect(table.faults).toEqual([[3, 'it has 3 cells, but there are 2 columns']]);
+  });
+
   test('refuses several lists until one is named', async () => {
     for (const a of [[{ n: 1 }], many]) {
       const text = json({ a, b: [{ n: 2 }] });
