@@ -58,6 +58,21 @@ function countsColumns(row: string[], body: string[][]): boolean {
   return body.every(unlike);
 }
 
+/** Chooses among rows of words. With no data below them, any of them may be data, so the first is the safest. */
+function likeliestHeader(candidates: string[][], aboveData: boolean): string[] | undefined {
+  const coordinateNames = (row: string[]) =>
+    row.filter((text) => text.length < 40 && COORDINATE_NAME.test(text)).length;
+  const certain = candidates.find((row) => coordinateNames(row) >= 2);
+  if (certain) return certain;
+  // The first column is often left unnamed.
+  const size = (row: string[]) => 1 + filledCount(row.slice(1));
+  const most = Math.max(...candidates.map(size));
+  const fullest = candidates.filter((row) => size(row) === most);
+  const wordsOnly = aboveData ? fullest.filter((row) => !row.some(isValue)) : [];
+  // Two cells are also the shape of a title such as "Source,NOAA".
+  return wordsOnly.find((row) => coordinateNames(row) > 0) ?? wordsOnly.at(most === 2 ? -1 : 0) ?? fullest[0];
+}
+
 /** Positions among rows that are all non-empty. `names` is -1 where there is no header. */
 function locate(rows: string[][], width: number, header: boolean | undefined): { names: number; data: number } {
   const body = rows.slice(rows.length >> 1).slice(-50);
@@ -78,14 +93,7 @@ function locate(rows: string[][], width: number, header: boolean | undefined): {
   const firstData = top.findIndex(isData);
   const above = firstData < 0 ? top : top.slice(0, firstData);
   const candidates = above.filter((row) => isWide(row) && hasNames(row) && valuesIn(row).every(isInteger));
-  const most = Math.max(...candidates.map(filledCount));
-  const fullest = candidates.filter((row) => filledCount(row) === most);
-  const namesPlaces = (row: string[]) => row.filter((text) => text.length < 40 && COORDINATE_NAME.test(text)).length;
-  const best =
-    candidates.find((row) => namesPlaces(row) >= 2) ??
-    fullest.find((row) => namesPlaces(row) > 0) ??
-    // Two cells are also the shape of a title such as "Source,NOAA".
-    (most === 2 && firstData >= 0 ? fullest.at(-1) : fullest[0]);
+  const best = likeliestHeader(candidates, firstData >= 0);
   if (best && header !== false) return { names: rows.indexOf(best), data: rows.indexOf(best) + 1 };
 
   // With no header to mark the end of the titles, a row that has all its separators is kept, to be used or reported.

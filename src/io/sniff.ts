@@ -22,6 +22,12 @@ const JSON_START = /^(\{\s*("|\}|$)|\[\s*([[\]{"]|$|null\b|-?\d[-+.\deE]*\s*[,\]
 const RECORD_SEPARATOR = '\x1e';
 const WIDE_MARK = /^(\xff\xfe|\xfe\xff|\0\0\xfe\xff)/;
 
+/** Text from a database may hold the odd zero byte. Binary data is full of control codes. */
+function isBinary(head: Buffer): boolean {
+  const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 28)).length;
+  return controls > 2 + head.length / 50;
+}
+
 /** Tells the format from the content. `encodingGiven` vouches that zero bytes are part of text. */
 export function sniff({ head, name }: Input, encodingGiven: boolean): Family {
   const refusal = (what: string, cure: string) => new InputError(`${name} is ${what}. ${cure}.`);
@@ -36,7 +42,7 @@ export function sniff({ head, name }: Input, encodingGiven: boolean): Family {
   const known = REFUSED.find(([magic]) => hex.startsWith(magic));
   if (known) throw refusal(known[1], known[2]);
   if (bytes.startsWith('ustar', 257)) throw refusal('a tar archive', 'Unpack it, and name a file in it');
-  if (bytes.includes('\0') && !encodingGiven && !WIDE_MARK.test(bytes)) {
+  if (isBinary(head) && !encodingGiven && !WIDE_MARK.test(bytes)) {
     throw refusal(
       'not text, nor xlsx or Parquet',
       `${CONVERT}. If it is UTF-16 with no byte-order mark, pass --encoding utf-16`,

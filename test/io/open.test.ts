@@ -48,12 +48,16 @@ describe('sources', () => {
     [Buffer.from('0000270a00000000', 'hex'), /shapefile/],
     ['PK\x03\x04\0\0stops.txt', /zip archive/],
     ['<?xml version="1.0"?><kml/>', /XML/],
-    [Buffer.from('89504e470d0a1a0a0000', 'hex'), /not text/],
+    [Buffer.from('89504e470d0a1a0a0000000d', 'hex'), /not text/],
     [gzipSync(csvOf(ASCII_MEGABYTE)).subarray(0, 500), /cut short/],
   ])('refuses unreadable content %#', async (content, message) => {
     const error = await readText(content).catch((error) => error);
     expect(error).toBeInstanceOf(InputError);
     expect(error.message).toMatch(message);
+  });
+
+  test('one zero byte does not make text binary', async () => {
+    expect(namesOf(await readText(csvOf(['a\0b'])))).toEqual(['a\0b']);
   });
 
   test('brackets in a header do not make it JSON', async () => {

@@ -51,6 +51,9 @@ describe('headers', () => {
     ['lat,lon,2019,2020,2021\n1.5,2.5,7,8,9\n', ['lat', 'lon', '2019', '2020', '2021'], 1, /--no-header/],
     [',lat,lon,a,a,a_2\n0,1.5,2.5,x,y,z\n', ['1', 'lat', 'lon', 'a', 'a_3', 'a_2'], 1, /column 5 is called "a_3"/],
     ['name,lat,lon\nx,north,east\na,1.5,2.5\nb,3.5,4.5\n', COLUMNS, 3, /^$/],
+    ['a,b\n1,text\n3,4\n', ['a', 'b'], 2, /^$/],
+    ['Source,NOAA\na,b\n1.5,2.5\n', ['a', 'b'], 1, /title row/],
+    [',name,kind\nx,Long Beach,port\ny,Bath,spa\n', ['1', 'name', 'kind'], 2, /^$/],
     ['name,lat,lon\n', COLUMNS, 0, /^$/],
   ])('%j', async (text, columns, count, note) => {
     const table = await readText(text);
