@@ -1,0 +1,262 @@
+// A whole file in memory, stored by column.
+import type { Readable } from 'node:stream';
+import type { PlaceColumns } from '../geo/places.ts';
+import { InputError, show } from '../search/errors.ts';
+import type { FlatVectors } from '../vector/vectors.ts';
+import { type Extracted, readPoints } from './extract.ts';
+import {
+  descend,
+  type Field,
+  fieldsOf,
+  findField,
+  isMissing,
+  lookUpField,
+  numberOf,
+  textOf,
+  usesDecimalComma,
+} from './fields.ts';
+import { openTable } from './open.ts';
+import type { ReadOptions } from './options.ts';
+import { parsePiece } from './pieces.ts';
+import { findLayout, type Layout } from './points.ts';
+import { Skips } from './skips.ts';
+import type { Cell, Json, Table } from './table.ts';
+
+export interface DatasetOptions extends ReadOptions {
+  /** Hold only these columns, and the ids, to save memory. */
+  keep?: string[];
+}
+
+interface Contents {
+  table: Table;
+  layout: Layout;
+  points: PlaceColumns | FlatVectors;
+  lines: Float64Array;
+  /** Each row's number from 1, counting the skipped rows too. */
+  ordinals: Float64Array;
+  /** By column, then by row. A column that was not kept is a hole. */
+  columns: (Cell[] | undefined)[];
+  skipped: Skips;
+  idField?: Field;
+  idSource: 'option' | 'guessed' | 'row';
+}
+
+const NUMERAL = /^-?(0|[1-9]\d*|(?=[.,]))([.,]\d+)?(e[+-]?\d+)?$/i;
+
+const isUnsafe = (value: Cell) => Number.isInteger(value) && !Number.isSafeInteger(value);
+
+/** The usable rows of a file, in its order. */
+export class Dataset {
+  readonly table: Table;
+  readonly layout: Layout;
+  readonly size: number;
+  readonly points: PlaceColumns | FlatVectors;
+  /** Each row's line in the file, or its record number where `table.unit` says so. */
+  readonly lines: Float64Array;
+  readonly skipped: Skips;
+  /** What the user should be told of how the file was read, beginning with the columns that were taken. */
+  readonly notes: string[];
+  readonly fields: Field[];
+  readonly idField?: Field;
+  readonly idSource: Contents['idSource'];
+  readonly #ordinals: Float64Array;
+  readonly #columns: Contents['columns'];
+  #properties?: { name: string; cells: Cell[]; isNumeric: boolean }[];
+
+  constructor({ table, layout, points, lines, ordinals, columns, skipped, idField, idSource }: Contents) {
+    this.table = table;
+    this.layout = layout;
+    this.size = lines.length;
+    this.points = points;
+    this.lines = lines;
+    this.skipped = skipped;
+    this.notes = [layout.description, ...table.notes];
+    this.fields = fieldsOf(table);
+    this.idField = idField;
+    this.idSource = idSource;
+    this.#ordinals = ordinals;
+    this.#columns = columns;
+    const unsafe = idField ? this.cells(idField).findIndex(isUnsafe) : -1;
+    if (unsafe >= 0) {
+      throw new InputError(
+        `${this.#at(unsafe)}: the id is a number too large to be read exactly. Write ids as text, or give another --id.`,
+      );
+    }
+  }
+
+  /** The row's id, or its row number where it has none. */
+  id(row: number): string {
+    const field = this.idField;
+    return (field && textOf(descend(this.cell(row, field.column), field.path))) ?? String(this.rowNumber(row));
+  }
+
+  /** The row's number from 1 among the file's rows, the skipped ones included. */
+  rowNumber(row: number): number {
+    return this.#ordinals[row];
+  }
+
+  cell(row: number, column: number): Cell {
+    return this.#columns[column]?.[row];
+  }
+
+  /** One field of every row, as the file has it. */
+  cells({ name, column, path }: Field): readonly Cell[] {
+    const cells = this.#columns[column];
+    if (!cells) throw new InputError(`The column ${show(name)} was not kept. Add it to \`keep\`.`);
+    return path.length === 0 ? cells : cells.map((cell) => descend(cell, path));
+  }
+
+  /** A column as text. An empty cell is null. */
+  labels(name: string, option = '--label'): (string | null)[] {
+    return this.cells(findField(this.table, name, option, this.fields)).map(textOf);
+  }
+
+  /** A column as numbers. An empty cell, or a placeholder such as `NA`, is NaN; other text is an error. */
+  numbers(name: string, option = '--value'): Float64Array {
+    const field = findField(this.table, name, option, this.fields);
+    const cells = this.cells(field);
+    const decimalComma = this.layout.decimalComma || usesDecimalComma(cells, this.table);
+    const values = new Float64Array(this.size);
+    for (let row = 0; row < this.size; row++) {
+      values[row] = numberOf(cells[row], decimalComma);
+      if (Number.isFinite(values[row]) || isMissing(cells[row])) continue;
+      throw new InputError(
+        `${this.#at(row)}: ${show(field.name)} is ${show(textOf(cells[row]))}, but ${option} needs plain numbers. ` +
+          'Mend or empty the cell, or name another column.',
+      );
+    }
+    return values;
+  }
+
+  /** The row without its coordinates. A column of a text file is numeric if all its filled cells are plain numbers. */
+  properties(row: number): Record<string, Json> {
+    this.#properties ??= this.#describeProperties();
+    const entries: [string, Json][] = [];
+    for (const { name, cells, isNumeric } of this.#properties) {
+      const cell = cells[row];
+      if (cell === undefined && this.table.format !== 'csv') continue;
+      entries.push([name, cell === '' || cell === undefined ? null : isNumeric ? numberOf(cell, true) : cell]);
+    }
+    return Object.fromEntries(entries);
+  }
+
+  #describeProperties() {
+    const { table, layout } = this;
+    const coordinates = layout.fields.filter(({ path }) => path.length === 0).map(({ column }) => column);
+    const hidden = new Set([...coordinates, table.geometryColumn, table.idColumn]);
+    const isNumber = (cell: Cell) => {
+      if (cell === '' || cell === undefined || cell === null || typeof cell === 'number') return true;
+      if (typeof cell !== 'string' || !NUMERAL.test(cell) || (cell.includes(',') && !layout.decimalComma)) return false;
+      const value = numberOf(cell, true);
+      return Number.isFinite(value) && !isUnsafe(value);
+    };
+    const names = new Set<string>();
+    return table.columns.flatMap((header, column) => {
+      const cells = this.#columns[column];
+      if (!cells || hidden.has(column)) return [];
+      // A blank or repeated header must not let one column overwrite another.
+      let name = header || String(column + 1);
+      while (names.has(name)) name += `_${column + 1}`;
+      names.add(name);
+      const isNumeric = table.format === 'csv' && column !== this.idField?.column && cells.every(isNumber);
+      return { name, cells, isNumeric };
+    });
+  }
+
+  #at(row: number): string {
+    return `${this.table.name}, ${this.table.unit} ${this.lines[row]}`;
+  }
+}
+
+function findId(table: Table, id: string | undefined): Pick<Contents, 'idField' | 'idSource'> {
+  if (id !== undefined) return { idField: findField(table, id, '--id'), idSource: 'option' };
+  const exact = table.columns.indexOf('id');
+  const column = table.idColumn ?? (exact >= 0 ? exact : table.columns.findIndex((name) => /^\s*id\s*$/i.test(name)));
+  if (column < 0) return { idSource: 'row' };
+  return { idField: { name: table.columns[column], column, path: [] }, idSource: 'guessed' };
+}
+
+/** The columns to hold, or undefined for all. A name not seen yet may turn up later in JSON, or be a slip that `labels` reports. */
+function keptColumns(table: Table, { keep, id }: DatasetOptions): number[] | undefined {
+  if (!keep) return undefined;
+  const fields = keep.map((name) => lookUpField(table, name, 'the option'));
+  if (fields.includes(undefined) && /json/.test(table.format)) return undefined;
+  return [...new Set([...fields, findId(table, id).idField].flatMap((field) => field?.column ?? []))];
+}
+
+function concatenate(parts: Float64Array[]): Float64Array {
+  const whole = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
+  let start = 0;
+  for (const part of parts) {
+    whole.set(part, start);
+    start += part.length;
+  }
+  return whole;
+}
+
+function joinPoints(parts: Extracted['points'][], layout: Layout): Extracted['points'] {
+  if (layout.kind === 'vectors') {
+    return { data: concatenate((parts as FlatVectors[]).map(({ data }) => data)), dimensions: layout.dimensions };
+  }
+  const places = parts as PlaceColumns[];
+  return { lat: concatenate(places.map(({ lat }) => lat)), lon: concatenate(places.map(({ lon }) => lon)) };
+}
+
+async function load(table: Table, options: DatasetOptions): Promise<Dataset> {
+  const layout = findLayout(table, options);
+  const kept = keptColumns(table, options);
+  const skipped = new Skips(table, options);
+  const columns: Contents['columns'] = [];
+  const points: Extracted['points'][] = [];
+  const lines: Float64Array[] = [];
+  const ordinals: Float64Array[] = [];
+  let total = 0;
+  let size = 0;
+  for await (const piece of table.pieces()) {
+    const rows = parsePiece(piece);
+    const { usable, faults, points: found } = readPoints(rows, layout);
+    for (const [row, cause] of faults) skipped.add(rows.lines[row], cause);
+    for (const column of kept ?? table.columns.keys()) {
+      columns[column] ??= new Array(size).fill(undefined);
+      const cells = columns[column];
+      for (let i = 0; i < usable.length; i++) cells.push(rows.cells[usable[i]][column]);
+    }
+    const positions = new Float64Array(usable);
+    lines.push(positions.map((row) => rows.lines[row]));
+    ordinals.push(positions.map((row) => total + row + 1));
+    points.push(found);
+    total += rows.cells.length;
+    size += usable.length;
+  }
+  if (total === 0) throw new InputError(`${table.name} has no rows.`);
+  skipped.check(total, layout);
+  return new Dataset({
+    table,
+    layout,
+    points: joinPoints(points, layout),
+    lines: concatenate(lines),
+    ordinals: concatenate(ordinals),
+    columns,
+    skipped,
+    ...findId(table, options.id),
+  });
+}
+
+/**
+ * Reads a file of places or vectors in any supported format. `-` is standard input.
+ *
+ * @example
+ * const places = await readDataset('places.xlsx');
+ * const model = new KnnClassifier(GeoIndex.from(places.points as PlaceColumns), places.labels('zone'));
+ */
+export async function readDataset(
+  source: string | { name: string; stream: Readable },
+  options: DatasetOptions = {},
+): Promise<Dataset> {
+  const table = await openTable(source, options);
+  try {
+    return await load(table, options);
+  } finally {
+    await table.close();
+  }
+}
