@@ -62,7 +62,7 @@ function countsColumns(row: string[], body: string[][]): boolean {
 function likeliestHeader(candidates: string[][], aboveData: boolean): string[] | undefined {
   const coordinateNames = (row: string[]) =>
     row.filter((text) => text.length < 40 && COORDINATE_NAME.test(text)).length;
-  const certain = candidates.find((row) => coordinateNames(row) >= 2);
+  const certain = aboveData && candidates.find((row) => coordinateNames(row) >= 2);
   if (certain) return certain;
   // The first column is often left unnamed.
   const size = (row: string[]) => 1 + filledCount(row.slice(1));

@@ -49,37 +49,52 @@ export function countLineEnds(text: string): number {
   return occurrences(text, '\n') + (returns && returns - occurrences(text, '\r\n'));
 }
 
-function startOfLine(text: string, at: number): number {
-  while (at > 0 && text.charCodeAt(at - 1) !== LF && text.charCodeAt(at - 1) !== CR) at--;
-  return at;
+/**
+ * Visits each row end from `from` on, until `visit` returns false, with the positions before and after its line end.
+ * In text that may go on, it stops at an open quote, since what follows decides whether that is a stray one.
+ */
+function scanRowEnds(
+  text: string,
+  delimiter: string,
+  mayGoOn: boolean,
+  from: number,
+  visit: (before: number, after: number) => boolean,
+): void {
+  const quotes: number[] = [];
+  const unclosed = scanQuotes(text, delimiter, (open, close) => quotes.push(open, close));
+  const stop = mayGoOn && unclosed >= 0 && text.length - unclosed < LONGEST_ROW ? unclosed : text.length;
+  const lineEnd = /\r\n?|\n/g;
+  lineEnd.lastIndex = from;
+  let cell = 0;
+  for (let match = lineEnd.exec(text); match && match.index < stop; match = lineEnd.exec(text)) {
+    while (cell < quotes.length && quotes[cell + 1] < match.index) cell += 2;
+    const quoted = cell < quotes.length && quotes[cell] < match.index;
+    if (!quoted && !visit(match.index, lineEnd.lastIndex)) return;
+  }
 }
 
-/** The length of the whole rows at the start of `text`, whatever may follow it. */
-export function wholeRowsLength(text: string, delimiter: string): number {
-  // A final CR may be half of a CRLF.
-  const lines = text.slice(0, startOfLine(text, text.length - (text.endsWith('\r') ? 1 : 0)));
-  const quotes: number[] = [];
-  const unclosed = scanQuotes(lines, delimiter, (open, close) => quotes.push(open, close));
-  let end = unclosed >= 0 && text.length - unclosed < LONGEST_ROW ? startOfLine(lines, unclosed) : lines.length;
-  for (let at = quotes.length - 2; at >= 0 && quotes[at + 1] >= end; at -= 2) {
-    if (quotes[at] < end) end = startOfLine(lines, quotes[at]);
-  }
+/** The first row end at or past `from`. It is 0 if there is none, or if text yet to come could move it. */
+export function nextRowEnd(text: string, delimiter: string, from: number, mayGoOn: boolean): number {
+  // The last line may be unfinished, and a final CR may be half of a CRLF.
+  let length = text.length - (text.endsWith('\r') ? 1 : 0);
+  while (length > 0 && text.charCodeAt(length - 1) !== LF && text.charCodeAt(length - 1) !== CR) length--;
+  let end = 0;
+  scanRowEnds(mayGoOn ? text.slice(0, length) : text, delimiter, mayGoOn, from, (_, after) => {
+    end = after;
+    return false;
+  });
   return end;
 }
 
 /** The text of each row, without its line end. */
 export function splitRecords(text: string, delimiter: string): string[] {
-  const quotes: number[] = [];
-  scanQuotes(text, delimiter, (open, close) => quotes.push(open, close));
   const records: string[] = [];
   let start = 0;
-  let cell = 0;
-  for (const { index, 0: lineEnd } of text.matchAll(/\r\n?|\n/g)) {
-    while (cell < quotes.length && quotes[cell + 1] < index) cell += 2;
-    if (cell < quotes.length && quotes[cell] < index) continue;
-    records.push(text.slice(start, index));
-    start = index + lineEnd.length;
-  }
+  scanRowEnds(text, delimiter, false, 0, (before, after) => {
+    records.push(text.slice(start, before));
+    start = after;
+    return true;
+  });
   if (start < text.length) records.push(text.slice(start));
   return records;
 }

@@ -3,11 +3,12 @@ import { prepend, take } from '../chunks.ts';
 import { commonest, findHeader, isBlank } from '../header.ts';
 import type { Input } from '../input.ts';
 import { fitRows, parseText } from '../pieces.ts';
-import { countLineEnds, LONGEST_ROW, wholeRowsLength } from '../records.ts';
+import { countLineEnds, LONGEST_ROW, nextRowEnd } from '../records.ts';
 import type { Piece, PieceSyntax, Table, TableOptions } from '../table.ts';
 import { checkDelimiter, findDelimiter } from './delimiter.ts';
 
 const PIECE_LENGTH = 256 * 1024;
+const FIRST_REACH = 4096;
 const SAMPLE_ROWS = 1000;
 const LONGEST_SAMPLE = 8 * PIECE_LENGTH;
 
@@ -19,28 +20,35 @@ interface Block {
   firstLine: number;
 }
 
-/** Regroups text into runs of whole rows. */
+/** Regroups text into runs of whole rows, each just over `PIECE_LENGTH`. */
 async function* blocksOf(chunks: AsyncGenerator<string>, delimiter: string, name: string): AsyncGenerator<Block> {
   let text = '';
   let firstLine = 1;
-  let wanted = PIECE_LENGTH;
-  for await (const chunk of chunks) {
-    for (let from = 0; from < chunk.length; from += PIECE_LENGTH) {
-      text += chunk.slice(from, from + PIECE_LENGTH);
-      if (text.length < wanted) continue;
-      const rows = text.slice(0, wholeRowsLength(text, delimiter));
-      if (rows === '' && text.length > LONGEST_ROW + 2 * PIECE_LENGTH) {
-        const limit = LONGEST_ROW.toLocaleString('en');
-        throw new InputError(`${name}, line ${firstLine}: a row is over ${limit} characters. Check its line ends.`);
-      }
-      if (rows !== '') yield { text: rows, firstLine };
+  // How far past a piece to look for a row end. Doubling it keeps the scans of one long row linear.
+  let reach = FIRST_REACH;
+  for (let ended = false; !ended || text !== ''; ) {
+    const length = PIECE_LENGTH + reach;
+    if (!ended && text.length < length) {
+      const next = await chunks.next();
+      if (next.done) ended = true;
+      else text += next.value;
+      continue;
+    }
+    const last = ended && text.length <= length;
+    const end = nextRowEnd(text.slice(0, length), delimiter, PIECE_LENGTH, !last) || (last ? text.length : 0);
+    if (end > 0) {
+      const rows = text.slice(0, end);
+      yield { text: rows, firstLine };
       firstLine += countLineEnds(rows);
-      text = text.slice(rows.length);
-      // Doubling keeps the scans of one long row linear.
-      wanted = Math.max(PIECE_LENGTH / 2, Math.min(2 * text.length, LONGEST_ROW + PIECE_LENGTH));
+      text = text.slice(end);
+      reach = FIRST_REACH;
+    } else if (reach <= LONGEST_ROW) reach = Math.min(2 * reach, LONGEST_ROW + PIECE_LENGTH);
+    else {
+      const line = firstLine + countLineEnds(text.slice(0, PIECE_LENGTH));
+      const limit = LONGEST_ROW.toLocaleString('en');
+      throw new InputError(`${name}, line ${line}: a row is over ${limit} characters. Check its line ends.`);
     }
   }
-  if (text !== '') yield { text, firstLine };
 }
 
 /** Where the last column is often empty, one more empty cell may be a row shifted by an unquoted separator. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { LONGEST_ROW, splitRecords, wholeRowsLength } from '../../../src/io/records.ts';
+import { LONGEST_ROW, nextRowEnd, splitRecords } from '../../../src/io/records.ts';
 import { readText } from '../../support/tables.ts';
 
 const COLUMNS = ['name', 'lat', 'lon'];
@@ -84,6 +84,11 @@ describe('damaged rows', () => {
     expect(Object.keys(faults)).toEqual(['3', '5']);
   });
 
+  test('a quote that never closes costs a large file no row, and leaves its pieces small', async () => {
+    const table = await readText(`name,lat,lon\n"a,1.5,2.5\n${'b,3.5,4.5\n'.repeat(100_000)}`);
+    expect([table.cells.length, table.lines.at(-1), table.textPieces]).toEqual([100_001, 100_002, 3]);
+  });
+
   test('limits', async () => {
     await expect(readText(`a,b\n${'x'.repeat(LONGEST_ROW + 2e6)}`)).rejects.toThrow(/line 2: a row is over/);
     await expect(readText('1,'.repeat(70_000))).rejects.toThrow(/70000 columns/);
@@ -101,8 +106,8 @@ test('a large quoted file is handed on as text, with every cell and line right',
 
 test('wherever text is cut, its rows are those of the whole', () => {
   const texts = fc.string({ unit: fc.constantFrom('"', '"', ',', '\n', '\r', ' ', 'a'), maxLength: 24, size: 'max' });
-  const property = fc.property(texts, fc.nat(24), (text, cut) => {
-    const end = wholeRowsLength(text.slice(0, cut), ',');
+  const property = fc.property(texts, fc.nat(24), fc.nat(12), (text, cut, from) => {
+    const end = nextRowEnd(text.slice(0, cut), ',', from, true);
     const parts = [text.slice(0, end), text.slice(end)].flatMap((part) => splitRecords(part, ','));
     expect(parts).toEqual(splitRecords(text, ','));
   });
