@@ -1,3 +1,3 @@
 export { FileCollection } from './http/file-collection.ts';
 export { createRouter } from './http/router.ts';
-export { columnValues, type PlaceTable, readPlaces } from './io/csv.ts';
+export { type Dataset, type DatasetOptions, readDataset } from './io/dataset.ts';

@@ -3,6 +3,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addClassify } from './commands/classify.ts';
+import { addEstimate } from './commands/estimate.ts';
 import { addNearest } from './commands/nearest.ts';
 import { addServe } from './commands/serve.ts';
 import { reportFailure } from './failure.ts';
@@ -17,6 +18,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 const program = new Command('nearmost').description(description).version(version).exitOverride();
 addNearest(program);
 addClassify(program);
+addEstimate(program);
 addServe(program);
 
 try {

@@ -1,8 +1,11 @@
 // Options that several commands share, and the parsers of their values.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Place, placeFault } from '../geo/places.ts';
 import { parseNumber } from '../io/numbers.ts';
-import { UsageError } from './failure.ts';
+import { AXIS_ORDERS } from '../io/options.ts';
+import { OUTPUT_FORMATS } from '../io/write/shape.ts';
+import { WEIGHTINGS } from '../learn/weights.ts';
+import { parseDistance } from './distance.ts';
+import { withReadOptions } from './read-options.ts';
 
 /** A parser for an option that takes a number. `expected` completes "Give …". */
 export function numberParser(expected: string, accepts: (value: number) => boolean): (text: string) => number {
@@ -20,15 +23,53 @@ export function kOption(description: string, fallback: number): Option {
   return new Option('-k <count>', description).argParser(parseCount).default(fallback);
 }
 
-/** Adds the file to search and the point to search from. */
-export function withPlacesAndPoint(command: Command): Command {
+export function weightsOption(): Option {
+  return new Option('--weights <kind>', 'what a neighbor counts for').choices(WEIGHTINGS).default('uniform');
+}
+
+function parseVector(text: string): number[] {
+  const numbers = text
+    .trim()
+    .replace(/^\[(.*)\]$/s, '$1')
+    .split(',')
+    .map(parseNumber);
+  if (numbers.every((value): value is number => Number.isFinite(value))) return numbers;
+  throw new InvalidArgumentError('Give numbers with commas between them, such as 5.1,3.5,-1.4.');
+}
+
+export function withOutputOptions(command: Command): Command {
   return command
-    .argument('<places>', 'a CSV file with the columns lat and lon')
-    .requiredOption('--lat <degrees>', 'latitude of the point', parseDegrees)
-    .requiredOption('--lon <degrees>', 'longitude of the point', parseDegrees)
-    .hook('preAction', () => {
-      const { lat, lon } = command.opts<Place>();
-      const fault = placeFault(lat, lon, false);
-      if (fault) throw new UsageError(`--lat and --lon: ${fault}.`);
-    });
+    .optionsGroup('Writing:')
+    .option('-o, --output <file>', 'write to a file, in the format of its extension')
+    .addOption(
+      new Option('--format <format>', 'by default a table on a terminal, and CSV in a pipe').choices(OUTPUT_FORMATS),
+    )
+    .option('--raw', "CSV: no ' before text that a spreadsheet would run, and no byte-order mark");
+}
+
+/** Adds what nearest, classify and estimate share: the places, what to ask about, and how to read and write. */
+export function withQueryOptions(command: Command, examples: string[]): Command {
+  command
+    .argument('<places>', 'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet, or - for standard input')
+    .argument('[queries]', 'a file of points to answer for, in any of those formats')
+    .option('--max-distance <distance>', 'ignore places farther than this, such as 500m, 5km or 3mi', parseDistance)
+    .option('--threads <count>', 'the most threads for a large job (default: one a core, up to 6)', parseCount)
+    .helpOption('-h, --help', 'show this help')
+    .optionsGroup('One point, in place of a queries file:')
+    .option('--lat <degrees>', 'its latitude', parseDegrees)
+    .option('--lon <degrees>', 'its longitude', parseDegrees)
+    .option('--vector <numbers>', 'its value for each of --features, such as 5.1,3.5', parseVector);
+  return withReadOptions(withOutputOptions(command))
+    .optionsGroup('Reading the queries:')
+    .option('--query-lat-column <column>', 'their latitudes (default: --lat-column if they have it, or else found)')
+    .option('--query-lon-column <column>', 'their longitudes')
+    .option('--query-point-column <column>', 'their one column of WKT, GeoJSON or pairs')
+    .addOption(new Option('--query-axis-order <order>', 'the order of such a pair').choices(AXIS_ORDERS))
+    .option('--query-features <columns>', 'their vector columns (default: --features)')
+    .option('--query-encoding <name>', 'their text encoding')
+    .option('--query-delimiter <character>', 'their separator')
+    .option('--query-sheet <name>', 'their sheet of a workbook')
+    .option('--query-header', 'their first row names the columns')
+    .option('--no-query-header', 'their first row is data')
+    .addHelpText('after', `\nExamples:\n${examples.map((line) => `  nearmost ${command.name()} ${line}`).join('\n')}`);
 }

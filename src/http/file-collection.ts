@@ -1,38 +1,37 @@
 import { GeoIndex } from '../geo/geo-index.ts';
-import { columnValues, type PlaceTable } from '../io/csv.ts';
+import type { Dataset } from '../io/dataset.ts';
+import { InputError } from '../search/errors.ts';
 import type { Neighbor } from '../search/options.ts';
 
-/** A table of places, served read-only. */
+/** A file of places, served read-only. */
 export class FileCollection {
   readonly index: GeoIndex;
-  private readonly ids: (string | null)[] | undefined;
   private readonly columns = new Map<string, (string | null)[]>();
 
   constructor(
     readonly name: string,
-    private readonly table: PlaceTable,
+    private readonly places: Dataset,
     /** The column that votes unless a request names another. */
     readonly label?: string,
   ) {
+    if (!('lat' in places.points)) throw new InputError(`${places.table.name} was read as vectors. Serve places.`);
     if (label !== undefined) this.column(label);
-    this.index = GeoIndex.from(table.points);
-    this.ids = table.columns.includes('id') ? this.column('id') : undefined;
+    this.index = GeoIndex.from(places.points);
   }
 
   column(name: string): (string | null)[] {
-    const values = this.columns.get(name) ?? columnValues(this.table, name);
+    const values = this.columns.get(name) ?? this.places.labels(name, 'label');
     this.columns.set(name, values);
     return values;
   }
 
   feature({ index, distance }: Neighbor) {
     const { lat, lon } = this.index.points;
-    const { columns, rows } = this.table;
     return {
       type: 'Feature',
-      id: this.ids ? (this.ids[index] ?? undefined) : String(index + 1),
+      id: this.places.id(index),
       geometry: { type: 'Point', coordinates: [lon[index], lat[index]] },
-      properties: Object.fromEntries(columns.map((name, column) => [name, rows[index][column]])),
+      properties: this.places.properties(index),
       distance,
     };
   }

@@ -10,7 +10,7 @@ const describe = ({ name, label, index }: FileCollection) => ({ id: name, label,
 
 /**
  * The service's routes, to mount in an Express app.
- * @example app.use('/geo', createRouter([new FileCollection('shops', await readPlaces('shops.csv'))]));
+ * @example app.use('/geo', createRouter([new FileCollection('shops', await readDataset('shops.csv'))]));
  */
 export function createRouter(collections: readonly FileCollection[]): Router {
   const byName = new Map(collections.map((collection) => [collection.name, collection]));

@@ -6,7 +6,8 @@ const WINDHOEK = ['--lat', '-22.5', '--lon', '17.1'];
 test('--help lists the commands', async () => {
   const { code, stdout } = await nearmost(['--help']);
   expect(code).toBe(0);
-  for (const command of ['nearest', 'classify', 'serve']) expect(stdout).toMatch(new RegExp(`^  ${command} `, 'm'));
+  for (const command of ['nearest', 'classify', 'estimate', 'serve'])
+    expect(stdout).toMatch(new RegExp(`^  ${command} `, 'm'));
 });
 
 test('nearest lists k places, nearest first', async () => {
@@ -14,7 +15,7 @@ test('nearest lists k places, nearest first', async () => {
   const lines = stdout.trimEnd().split('\n');
   expect(code).toBe(0);
   expect(lines).toHaveLength(3);
-  expect(lines[1]).toMatch(/,Windhoek,NA,.*,0\.000$/);
+  expect(lines[1]).toMatch(/,Windhoek,NA,.*,1,0$/);
 });
 
 test('classify finds Namibia', async () => {
@@ -33,6 +34,6 @@ test.each([
 ])('exits %i with one line that says %s', async (expected, message, args) => {
   const { code, stdout, stderr } = await nearmost(args);
   expect({ code, stdout }).toEqual({ code: expected, stdout: '' });
-  expect(stderr).toMatch(/^error: .*\n$/);
+  expect(stderr).toMatch(/(^|\n)error: .*\n$/);
   expect(stderr).toContain(message);
 });

@@ -1,13 +1,22 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { DEFAULT_VOTERS } from '../../learn/model.ts';
-import { WEIGHTINGS } from '../../learn/weights.ts';
-import { kOption, withPlacesAndPoint } from '../options.ts';
+import { kOption, weightsOption, withQueryOptions } from '../options.ts';
 
 export function addClassify(program: Command): void {
-  withPlacesAndPoint(program.command('classify'))
-    .description('label a point by a vote of the places nearest to it')
-    .requiredOption('--label <column>', 'the column that holds the labels')
+  const command = program
+    .command('classify')
+    .description('label a point, or every row of a file, by a vote of the nearest places')
+    .requiredOption('--label <column>', 'the column of the places that holds their labels')
     .addOption(kOption('how many places vote', DEFAULT_VOTERS))
-    .addOption(new Option('--weights <kind>', 'what a vote counts for').choices(WEIGHTINGS).default('uniform'))
-    .action(async (places, options) => (await import('../run/classify.ts')).classify(places, options));
+    .addOption(weightsOption())
+    .option('--ties', 'add the column knn_tie, which says whether the vote was tied');
+  withQueryOptions(command, [
+    'places.xlsx gps.csv --label zone -o labeled.csv',
+    'cities.csv --label country --lat -22.5 --lon 17.1',
+    'iris.csv --label species --features 1-4 --vector 5.1,3.5,1.4,0.2',
+  ]).action(async (places, queries, flags) => {
+    const { label, weights, ties = queries === undefined } = flags;
+    const { ask } = await import('../run/ask.ts');
+    await ask({ kind: 'classify', k: flags.k, label, weights, ties }, places, queries, flags);
+  });
 }

@@ -3,7 +3,7 @@ import { parse } from 'node:path';
 import { FileCollection } from '../../http/file-collection.ts';
 import { createRouter } from '../../http/router.ts';
 import { listen } from '../../http/server.ts';
-import { readPlaces } from '../../io/csv.ts';
+import { loadPlaces } from '../places.ts';
 
 interface ServeOptions {
   label?: string;
@@ -22,7 +22,7 @@ function examplePath(collection: FileCollection | undefined): string {
 export async function serve(files: string[], options: ServeOptions): Promise<void> {
   const collections: FileCollection[] = [];
   for (const file of files)
-    collections.push(new FileCollection(parse(file).name, await readPlaces(file), options.label));
+    collections.push(new FileCollection(parse(file).name, await loadPlaces(file, {}), options.label));
 
   const server = await listen(createRouter(collections), options);
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => server.close());

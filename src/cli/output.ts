@@ -1,0 +1,94 @@
+// Where a command's rows go, and in what format.
+import { fstatSync, type Stats, statSync } from 'node:fs';
+import { extname } from 'node:path';
+import type { OutputFormat, Shape } from '../io/write/shape.ts';
+import { fileSink, type Sink, streamSink } from '../io/write/sink.ts';
+import { Writer } from '../io/write/writer.ts';
+import { UsageError } from './failure.ts';
+
+export interface OutputFlags {
+  output?: string;
+  format?: OutputFormat;
+  raw?: boolean;
+}
+
+const BY_EXTENSION = new Map<string, OutputFormat>([
+  ['.csv', 'csv'],
+  ['.tsv', 'tsv'],
+  ['.json', 'json'],
+  ['.ndjson', 'ndjson'],
+  ['.jsonl', 'ndjson'],
+  ['.geojson', 'geojson'],
+]);
+
+/** Of a path, following links, or of an open descriptor. */
+function statOf(file: string | number): Stats | undefined {
+  try {
+    return typeof file === 'number' ? fstatSync(file) : statSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+function refuseInputs(path: string | undefined, inputs: string[]): void {
+  const target = statOf(path ?? process.stdout.fd);
+  if (!target?.isFile()) return;
+  for (const input of inputs) {
+    const source = statOf(input === '-' ? 0 : input);
+    if (source?.dev === target.dev && source.ino === target.ino) {
+      throw new UsageError(
+        `${path ?? 'Standard output'} is the same file as the input ${input}. Write to another file.`,
+      );
+    }
+  }
+}
+
+function formatOf(path: string): OutputFormat {
+  const format = BY_EXTENSION.get(extname(path).toLowerCase());
+  if (format) return format;
+  if (statOf(path)?.isFile() === false) return 'csv';
+  const known = [...BY_EXTENSION.keys()].join(', ');
+  throw new UsageError(
+    `Can't tell a format to write from the name ${path}. End it in one of ${known}, or add --format.`,
+  );
+}
+
+export interface Output {
+  format: OutputFormat;
+  /** Whether the format tells numbers from text. */
+  isTyped: boolean;
+  /** Whether rows appear on the terminal, where a progress bar would get in their way. */
+  isOnScreen: boolean;
+  /** Runs `produce`, and completes the output if it succeeds. Otherwise a file stays as it was. */
+  write<Result>(shape: Omit<Shape, 'format' | 'raw'>, produce: (writer: Writer) => Promise<Result>): Promise<Result>;
+}
+
+/** Checks the destination before any work is done. `piped` is the format for a pipe. */
+export async function openOutput(flags: OutputFlags, inputs: string[], piped: OutputFormat = 'csv'): Promise<Output> {
+  const path = flags.output === '-' ? undefined : flags.output;
+  const isOnScreen = path === undefined && process.stdout.isTTY === true;
+  refuseInputs(path, inputs);
+  const format = flags.format ?? (path === undefined ? (isOnScreen ? 'table' : piped) : formatOf(path));
+  const markUtf8 = (format === 'csv' || format === 'tsv') && !flags.raw;
+  const sink: Sink = path === undefined ? streamSink(process.stdout) : await fileSink(path, { markUtf8 });
+  return {
+    format,
+    isTyped: format.endsWith('json'),
+    isOnScreen,
+    async write(shape, produce) {
+      const screenWidth = (isOnScreen && process.stdout.columns) || undefined;
+      const writer = new Writer({ ...shape, format, raw: flags.raw }, sink, screenWidth);
+      try {
+        const result = await produce(writer);
+        await writer.end();
+        if (writer.guarded > 0) {
+          const cells = writer.guarded === 1 ? '1 cell' : `${writer.guarded.toLocaleString('en-US')} cells`;
+          console.error(`Put ' before ${cells} that a spreadsheet would run as a formula. --raw turns that off.`);
+        }
+        return result;
+      } finally {
+        await sink.discard();
+      }
+    },
+  };
+}

@@ -1,0 +1,68 @@
+// What nearest, classify and estimate all do: read the places, index them, and answer for a point or a file.
+import { placeFault } from '../../geo/places.ts';
+import type { ReadOptions } from '../../io/options.ts';
+import type { Layout } from '../../io/points.ts';
+import { prepare } from '../../jobs/prepare.ts';
+import type { Question } from '../../jobs/question.ts';
+import type { Distance } from '../distance.ts';
+import { UsageError } from '../failure.ts';
+import { type OutputFlags, openOutput } from '../output.ts';
+import { loadPlaces } from '../places.ts';
+import { cleanUpOnSignals } from '../signals.ts';
+import { answerPoint, listNearest, type Point } from './one-point.ts';
+import { answerFile, type QueryFlags } from './queries.ts';
+
+interface AskFlags extends ReadOptions, QueryFlags, OutputFlags {
+  lat?: number;
+  lon?: number;
+  vector?: number[];
+  maxDistance?: Distance;
+}
+
+/** The one point to answer for, or undefined if there is a file of them. */
+function pointOf({ lat, lon, vector, features }: AskFlags, queries: string | undefined): Point | undefined {
+  const given = [lat ?? lon, vector, queries].filter((source) => source !== undefined);
+  if (given.length !== 1) {
+    throw new UsageError(
+      `Give ${given.length > 1 ? 'only ' : ''}one of: --lat and --lon, --vector, or a file of queries.`,
+    );
+  }
+  if (queries !== undefined) return undefined;
+  if (vector && features === undefined) throw new UsageError('--vector needs --features, to name its columns.');
+  if (vector) return vector;
+  if (features !== undefined) throw new UsageError('With --features, give the point as --vector.');
+  if (lat === undefined || lon === undefined) throw new UsageError('Give both --lat and --lon.');
+  const fault = placeFault(lat, lon, false);
+  if (fault) throw new UsageError(`--lat and --lon: ${fault}.`);
+  return { lat, lon };
+}
+
+function checkVector(vector: number[] | undefined, layout: Layout): void {
+  if (vector && layout.kind === 'vectors' && vector.length !== layout.dimensions) {
+    throw new UsageError(`--vector has ${vector.length} numbers, but --features gives ${layout.dimensions}.`);
+  }
+}
+
+export async function ask(asked: Question, path: string, queries: string | undefined, flags: AskFlags): Promise<void> {
+  const point = pointOf(flags, queries);
+  if (path === '-' && queries === '-') throw new UsageError('Only one of the two files can be standard input.');
+  if (flags.features !== undefined && flags.maxDistance?.hasUnit) {
+    throw new UsageError('Distances between vectors have no unit. Give --max-distance as a plain number.');
+  }
+  const question = { ...asked, maxDistance: flags.maxDistance?.value };
+  cleanUpOnSignals();
+  const output = await openOutput(flags, queries === undefined ? [path] : [path, queries]);
+
+  const keep =
+    question.kind === 'nearest' ? undefined : [question.kind === 'classify' ? question.label : question.value];
+  const places = await loadPlaces(path, { ...flags, keep });
+  checkVector(flags.vector, places.layout);
+  const model = await prepare(places, question, { typed: output.isTyped });
+  const idle = places.size - model.index.size;
+  if (keep && idle > 0)
+    console.error(`${places.table.name}: left out ${idle} of ${places.size} places, with no ${keep[0]}`);
+
+  if (!point) await answerFile(queries as string, places, model, question, flags, output);
+  else if (question.kind === 'nearest') await listNearest(places, model, question, point, output);
+  else await answerPoint(model, question, point, output);
+}

@@ -1,0 +1,103 @@
+// JSON arrays, NDJSON and GeoJSON, each with a row on a line.
+import { wrapLongitude } from '../../geo/places.ts';
+import type { Cell } from '../table.ts';
+import { asciiExcept, Bytes } from './bytes.ts';
+import { type Chunk, type Encoder, freeSuffix, type Shape } from './shape.ts';
+
+const PLAIN = asciiExcept(/["\\\p{Cc}]/u);
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const utf8 = (text: string) => new TextEncoder().encode(text);
+
+/** A header may repeat a name, but an object would lose a cell by it. */
+function distinctKeys(columns: string[], isKey: (column: number) => boolean): (Uint8Array | undefined)[] {
+  const taken = new Set(columns);
+  const seen = new Set<string>();
+  return columns.map((name, column) => {
+    if (!isKey(column)) return undefined;
+    const key = seen.has(name) ? name + freeSuffix([name], taken) : name;
+    seen.add(key);
+    taken.add(key);
+    return utf8(`${JSON.stringify(key)}:`);
+  });
+}
+
+export class JsonEncoder implements Encoder {
+  readonly between: string;
+  readonly tail: string;
+  private readonly bytes = new Bytes();
+  private readonly keys: (Uint8Array | undefined)[];
+
+  constructor(private readonly shape: Shape) {
+    const { format, columns, idColumn, geometryColumn } = shape;
+    this.between = format === 'ndjson' ? '' : ',';
+    this.tail = format === 'ndjson' ? '' : format === 'json' ? '\n]\n' : '\n]}\n';
+    this.keys = distinctKeys(columns, (at) => format !== 'geojson' || (at !== idColumn && at !== geometryColumn));
+  }
+
+  head(): Chunk {
+    const { format } = this.shape;
+    if (format !== 'ndjson') this.bytes.text(format === 'json' ? '[' : '{"type":"FeatureCollection","features":[');
+    return this.take();
+  }
+
+  row(cells: readonly Cell[], lat = Number.NaN, lon = Number.NaN): void {
+    const { format } = this.shape;
+    if (format !== 'ndjson') this.bytes.ascii(this.bytes.length > 0 ? ',\n' : '\n');
+    if (format === 'geojson') this.feature(cells, lat, lon);
+    else this.object(cells);
+    if (format === 'ndjson') this.bytes.ascii('\n');
+  }
+
+  take(): Chunk {
+    return { bytes: this.bytes.take(), guarded: 0 };
+  }
+
+  private feature(cells: readonly Cell[], lat: number, lon: number): void {
+    const { idColumn, geometryColumn } = this.shape;
+    const id = idColumn === undefined ? null : cells[idColumn];
+    const geometry = geometryColumn === undefined ? null : cells[geometryColumn];
+    this.bytes.ascii('{"type":"Feature",');
+    if (id !== null && id !== undefined) {
+      this.bytes.ascii('"id":');
+      this.value(id);
+      this.bytes.ascii(',');
+    }
+    this.bytes.ascii('"geometry":');
+    if (geometry || Number.isNaN(lat)) this.value(geometry ?? null);
+    else this.bytes.ascii(`{"type":"Point","coordinates":[${wrapLongitude(lon)},${lat}]}`);
+    this.bytes.ascii(',"properties":');
+    this.object(cells);
+    this.bytes.ascii('}');
+  }
+
+  private object(cells: readonly Cell[]): void {
+    const { bytes, keys } = this;
+    this.bytes.ascii('{');
+    const start = bytes.length;
+    for (let column = 0; column < keys.length; column++) {
+      const key = keys[column];
+      if (key === undefined || cells[column] === undefined) continue;
+      if (bytes.length > start) bytes.byte(COMMA);
+      bytes.append(key);
+      this.value(cells[column]);
+    }
+    this.bytes.ascii('}');
+  }
+
+  private value(cell: Cell): void {
+    const { bytes } = this;
+    if (typeof cell === 'number' && Number.isFinite(cell)) bytes.number(cell);
+    else if (cell === null) this.bytes.ascii('null');
+    else if (typeof cell !== 'string' || !this.plainString(cell)) bytes.text(JSON.stringify(cell));
+  }
+
+  private plainString(text: string): boolean {
+    const { bytes } = this;
+    bytes.byte(QUOTE);
+    const isPlain = bytes.plainText(text, PLAIN);
+    if (isPlain) bytes.byte(QUOTE);
+    else bytes.length--;
+    return isPlain;
+  }
+}

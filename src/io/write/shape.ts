@@ -1,0 +1,48 @@
+import type { Cell } from '../table.ts';
+
+export const OUTPUT_FORMATS = ['table', 'csv', 'tsv', 'json', 'ndjson', 'geojson'] as const;
+export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+
+/** What an output looks like, as plain data that can be posted to a worker. */
+export interface Shape {
+  format: OutputFormat;
+  columns: string[];
+  /** CSV and TSV: change nothing for the sake of spreadsheets. */
+  raw?: boolean;
+  /** GeoJSON: the columns that become a Feature's own id and geometry. */
+  idColumn?: number;
+  geometryColumn?: number;
+}
+
+/** Encoded rows. Chunks are made in any thread, and a `Writer` joins them. */
+export interface Chunk {
+  bytes: Uint8Array<ArrayBuffer>;
+  /** How many cells were kept from running as formulas. */
+  guarded: number;
+}
+
+export interface Encoder {
+  /** What goes before the first chunk. */
+  head(): Chunk;
+  /** Adds a row, with a cell for each column. GeoJSON puts it at `lat`, `lon`, unless it has a geometry already. */
+  row(cells: readonly Cell[], lat?: number, lon?: number): void;
+  /** The rows added since the last call. */
+  take(): Chunk;
+  /** What goes between two chunks, and after the last. */
+  readonly between: string;
+  readonly tail: string;
+}
+
+/** A cell as one field of text. Nested values are JSON. */
+export function cellText(cell: Cell): string {
+  if (cell === undefined || cell === null) return '';
+  return typeof cell === 'object' ? JSON.stringify(cell) : String(cell);
+}
+
+/** The first of '', '_2', '_3', … that keeps all these names apart from those taken. */
+export function freeSuffix(names: readonly string[], taken: ReadonlySet<string>): string {
+  for (let copy = 1; ; copy++) {
+    const suffix = copy === 1 ? '' : `_${copy}`;
+    if (names.every((name) => !taken.has(name + suffix))) return suffix;
+  }
+}

@@ -1,0 +1,109 @@
+// Where bytes go: a stream, or a file that is replaced only once it is whole.
+import { isAscii } from 'node:buffer';
+import { createReadStream, rmSync } from 'node:fs';
+import { access, constants, type FileHandle, open, realpath, rename, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Writable } from 'node:stream';
+import { getSystemErrorMap } from 'node:util';
+import { InputError } from '../../search/errors.ts';
+
+export interface Sink {
+  /** Resolves when there is room for more. Call it once at a time. */
+  write(bytes: Uint8Array): Promise<void>;
+  /** All was written. */
+  commit(): Promise<void>;
+  /** Takes back what can be taken back. Does nothing after `commit`. */
+  discard(): Promise<void>;
+}
+
+/** The stream stays open, for its owner to end. */
+export function streamSink(stream: Writable): Sink {
+  return {
+    write: (bytes) => new Promise((resolve, reject) => stream.write(bytes, (e) => (e ? reject(e) : resolve()))),
+    commit: async () => {},
+    discard: async () => {},
+  };
+}
+
+const BYTE_ORDER_MARK = Uint8Array.of(0xef, 0xbb, 0xbf);
+
+/** A hidden file beside the target, removed even if the process exits in mid-write. */
+class Draft {
+  private constructor(
+    readonly path: string,
+    readonly handle: FileHandle,
+    private readonly remove: () => void,
+  ) {}
+
+  static async beside(target: string, mode: number | undefined): Promise<Draft> {
+    const path = join(dirname(target), `.nearmost-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+    const remove = () => rmSync(path, { force: true });
+    const draft = new Draft(path, await open(path, 'wx', mode), remove);
+    process.on('exit', remove);
+    // Some file systems keep no permissions, and refuse to be given any.
+    if (mode !== undefined) await draft.handle.chmod(mode).catch(() => {});
+    return draft;
+  }
+
+  async drop(): Promise<void> {
+    await this.handle.close();
+    this.remove();
+    process.off('exit', this.remove);
+  }
+}
+
+async function deviceSink(path: string): Promise<Sink> {
+  const handle = await open(path, 'w');
+  return { write: (bytes) => handle.writeFile(bytes), commit: () => handle.close(), discard: () => handle.close() };
+}
+
+async function replacingSink(path: string, markUtf8: boolean): Promise<Sink> {
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile()) return deviceSink(path);
+  if (existing) await access(path, constants.W_OK);
+  const target = existing ? await realpath(path) : path;
+  const mode = existing && existing.mode & 0o777;
+  let draft = await Draft.beside(target, mode);
+  let awaitsMark = markUtf8;
+  return {
+    async write(bytes) {
+      if (awaitsMark && !isAscii(bytes)) {
+        awaitsMark = false;
+        const unmarked = draft;
+        draft = await Draft.beside(target, mode);
+        try {
+          await draft.handle.writeFile(BYTE_ORDER_MARK);
+          for await (const earlier of createReadStream(unmarked.path)) await draft.handle.writeFile(earlier);
+        } finally {
+          await unmarked.drop();
+        }
+      }
+      await draft.handle.writeFile(bytes);
+    },
+    async commit() {
+      // Otherwise a crash could leave the new name on an empty file, with the old one gone.
+      if (existing) await draft.handle.datasync();
+      await draft.handle.close();
+      await rename(draft.path, target);
+      await draft.drop();
+    },
+    discard: () => draft.drop(),
+  };
+}
+
+/**
+ * Writes a file all or nothing, through any link and with its old permissions. With `markUtf8`, a file that turns out to
+ * hold more than ASCII starts with a byte-order mark, without which Excel garbles it.
+ */
+export async function fileSink(path: string, { markUtf8 = false } = {}): Promise<Sink> {
+  const explain = (error: NodeJS.ErrnoException): never => {
+    const cause = getSystemErrorMap().get(error.errno ?? 0)?.[1];
+    throw cause ? new InputError(`Can't write ${path}: ${cause}. Choose another place for the output.`) : error;
+  };
+  const sink = await replacingSink(path, markUtf8).catch(explain);
+  return {
+    write: (bytes) => sink.write(bytes).catch(explain),
+    commit: () => sink.commit().catch(explain),
+    discard: sink.discard,
+  };
+}

@@ -1,0 +1,110 @@
+// Answers a question for every row of a table, in order and in bounded memory.
+import { availableParallelism } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
+import { parsePiece } from '../io/pieces.ts';
+import type { Layout } from '../io/points.ts';
+import type { Piece, Table } from '../io/table.ts';
+import { freeSuffix, type Shape } from '../io/write/shape.ts';
+import type { Writer } from '../io/write/writer.ts';
+import { addedColumns } from './answers.ts';
+import { Crew, PIECES_A_WORKER } from './crew.ts';
+import type { Model } from './model.ts';
+import type { Question } from './question.ts';
+import type { Outcome } from './work.ts';
+
+export interface Job {
+  model: Model;
+  question: Question;
+  /** Opened with `allColumns`. */
+  queries: Table;
+  layout: Layout;
+  /** For the shape that `outputShape` gives. The caller ends it. */
+  writer: Writer;
+  /** The most threads to work in, this one included. */
+  threads?: number;
+  /** Told of each row that can't be used, in order. It may throw to end the job. */
+  onFault?(line: number, cause: string): void;
+  onProgress?(rows: number): void;
+}
+
+export interface Tally {
+  rows: number;
+  outOfRange: number;
+  ties: number;
+  workers: number;
+}
+
+/** One thread reads and writes for all, and can't keep more than this many busy. Each also has a heap of its own. */
+const MOST_THREADS = 6;
+/** A worker takes as long to start as several pieces take to do, so a job that ends within these goes without. */
+const PIECES_ALONE = 8;
+/** How far this thread may run ahead of a worker that is slow, or still starting. */
+const PIECES_AHEAD = 12;
+/** A join writes k rows for each that it reads, so its pieces are cut down to this many pairs. */
+const PAIRS_A_PIECE = 10_000;
+
+/** The input's columns and the added ones. Those take a suffix if the input has their names, as an earlier output has. */
+export function outputShape(
+  model: Model,
+  question: Question,
+  { columns, idColumn, geometryColumn }: Pick<Table, 'columns' | 'idColumn' | 'geometryColumn'>,
+): Omit<Shape, 'format'> & { suffix: string } {
+  const added = addedColumns(model, question);
+  const suffix = freeSuffix(added, new Set(columns));
+  return { columns: [...columns, ...added.map((name) => name + suffix)], idColumn, geometryColumn, suffix };
+}
+
+async function* cutDown(pieces: AsyncIterable<Piece>, size: number): AsyncIterable<Piece> {
+  for await (const piece of pieces) {
+    const { cells, lines, faults = [] } = parsePiece(piece);
+    for (let from = 0; from < cells.length; from += size) {
+      const to = from + size;
+      const own = [...faults].filter(([at]) => at >= from && at < to).map(([at, why]) => [at - from, why] as const);
+      yield { rows: { cells: cells.slice(from, to), lines: lines.slice(from, to), faults: new Map(own) } };
+    }
+  }
+}
+
+export async function runJob(job: Job): Promise<Tally> {
+  const { model, question, queries, writer, threads = Math.min(availableParallelism(), MOST_THREADS) } = job;
+  const crew = new Crew(model, { question, shape: writer.shape, inputColumns: queries.columns.length }, job.layout);
+  const pairs = question.kind === 'nearest' ? Math.min(question.k, model.index.size) : 1;
+  const pieces = pairs > 1 ? cutDown(queries.pieces(), Math.ceil(PAIRS_A_PIECE / pairs)) : queries.pieces();
+  const tally: Tally = { rows: 0, outOfRange: 0, ties: 0, workers: 0 };
+
+  async function deliver({ chunk, rows, faults, outOfRange, ties }: Outcome): Promise<void> {
+    for (const [line, cause] of faults) job.onFault?.(line, cause);
+    tally.rows += rows;
+    tally.outOfRange += outOfRange;
+    tally.ties += ties;
+    await writer.write(chunk);
+    job.onProgress?.(tally.rows);
+  }
+
+  // Each delivery waits for the one before, which keeps the order. Reading waits once too many are under way.
+  const deliveries: Promise<void>[] = [];
+  let last = Promise.resolve();
+  let count = 0;
+  try {
+    for await (const piece of pieces) {
+      const isLarge = ++count > PIECES_ALONE || (count > 1 && (queries.progress() ?? 1) < 1 / PIECES_ALONE);
+      if (isLarge && tally.workers < threads - 1) {
+        tally.workers = threads - 1;
+        await crew.hire(tally.workers);
+      }
+      last = Promise.all([crew.run(piece), last]).then(([outcome]) => deliver(outcome));
+      // A failure is thrown where the delivery is awaited, in its turn.
+      last.catch(() => {});
+      deliveries.push(last);
+      if (deliveries.length > (tally.workers && PIECES_A_WORKER * tally.workers + PIECES_AHEAD))
+        await deliveries.shift();
+      // Lets workers' answers and signals in, even when the input is already in memory.
+      await setImmediate();
+    }
+    await last;
+    return tally;
+  } finally {
+    await crew.dismiss();
+    await last.catch(() => {});
+  }
+}

@@ -1,0 +1,81 @@
+import type { Dataset } from '../io/dataset.ts';
+import { numberOf } from '../io/fields.ts';
+import type { Cell } from '../io/table.ts';
+import { codeLabels } from '../learn/labels.ts';
+import { InputError, show } from '../search/errors.ts';
+import { buildIndex, type Model, type Points } from './model.ts';
+import type { Question } from './question.ts';
+
+export interface Prepared extends Model {
+  /** The dataset's row for each row of the index. */
+  rows: Int32Array;
+}
+
+export interface PrepareOptions {
+  /** Which of the dataset's rows take part. All do by default. */
+  admits?: (row: number) => boolean;
+  /** A join gives numeric columns as numbers, rather than as the file spells them. */
+  typed?: boolean;
+}
+
+function pick(points: Points, rows: Int32Array): Points {
+  if ('lat' in points) return { lat: gather(points.lat, rows), lon: gather(points.lon, rows) };
+  return { data: gather(points.data, rows, points.dimensions), dimensions: points.dimensions };
+}
+
+/** `rows` rise, so as many rows as there are means all of them. */
+function gather(values: Float64Array, rows: Int32Array, width = 1): Float64Array {
+  if (rows.length * width === values.length) return values;
+  const picked = new Float64Array(rows.length * width);
+  for (let i = 0; i < picked.length; i++) picked[i] = values[rows[Math.floor(i / width)] * width + (i % width)];
+  return picked;
+}
+
+/** Reads all the cells of a place, in the order of its file's columns. */
+export function placeCells(places: Dataset, typed = false): (row: number) => Cell[] {
+  const { columns } = places.table;
+  const isUnique = columns.map((name) => columns.indexOf(name) === columns.lastIndexOf(name));
+  const coordinates = new Set(places.layout.fields.map(({ column }) => column));
+  return (row) => {
+    if (!typed) return columns.map((_, column) => places.cell(row, column));
+    const properties = places.properties(row);
+    return columns.map((name, column) => {
+      if (isUnique[column] && Object.hasOwn(properties, name)) return properties[name];
+      const cell = places.cell(row, column) ?? null;
+      const coordinate = coordinates.has(column) ? numberOf(cell, places.layout.decimalComma) : Number.NaN;
+      return Number.isNaN(coordinate) ? cell : coordinate;
+    });
+  };
+}
+
+/** Indexes only the places that can answer, so that no search has to step over the others. */
+export async function prepare(places: Dataset, question: Question, options: PrepareOptions = {}): Promise<Prepared> {
+  const { admits = () => true, typed } = options;
+  const metric = places.layout.kind === 'vectors' ? places.layout.metric : undefined;
+
+  async function indexWhere(canAnswer: (row: number) => boolean, column?: string) {
+    const all = new Int32Array(places.size);
+    let count = 0;
+    for (let row = 0; row < places.size; row++) if (canAnswer(row) && admits(row)) all[count++] = row;
+    if (count === 0 && column !== undefined) {
+      throw new InputError(`${places.table.name}: no place has anything in ${show(column)}. Name another column.`);
+    }
+    const rows = all.subarray(0, count);
+    return { rows, index: await buildIndex(pick(places.points, rows), metric) };
+  }
+
+  if (question.kind === 'classify') {
+    const { names, codes } = codeLabels<string>(places.labels(question.label));
+    const { rows, index } = await indexWhere((row) => codes[row] >= 0, question.label);
+    return { rows, index, targets: { kind: 'classify', names, codes: rows.map((row) => codes[row]) } };
+  }
+  if (question.kind === 'estimate') {
+    const values = places.numbers(question.value);
+    const { rows, index } = await indexWhere((row) => !Number.isNaN(values[row]), question.value);
+    return { rows, index, targets: { kind: 'estimate', values: gather(values, rows) } };
+  }
+  const { rows, index } = await indexWhere(() => true);
+  const cellsOf = placeCells(places, typed);
+  const cells = (row: number) => [places.id(rows[row]), ...cellsOf(rows[row])];
+  return { rows, index, targets: { kind: 'nearest', columns: places.table.columns, cells } };
+}

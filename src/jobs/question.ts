@@ -1,0 +1,12 @@
+import type { Weighting } from '../learn/weights.ts';
+
+interface Search {
+  k: number;
+  maxDistance?: number;
+}
+
+/** What to ask of the places, for each query row. */
+export type Question =
+  | (Search & { kind: 'classify'; label: string; weights: Weighting; ties?: boolean })
+  | (Search & { kind: 'estimate'; value: string; weights: Weighting })
+  | (Search & { kind: 'nearest' });

@@ -1,0 +1,92 @@
+// The whole work on one piece of a file: parse, search, vote, encode. The same code runs inline and in workers.
+import { readPoints } from '../io/extract.ts';
+import { parsePiece } from '../io/pieces.ts';
+import type { Layout } from '../io/points.ts';
+import type { Cell, Piece, Rows } from '../io/table.ts';
+import { encoderFor } from '../io/write/encoder.ts';
+import { type Chunk, cellText, type Shape } from '../io/write/shape.ts';
+import { answererFor } from './answers.ts';
+import type { Model, Points } from './model.ts';
+import type { Question } from './question.ts';
+
+/** Plain data, which can be posted to a worker. */
+export interface Plan {
+  question: Question;
+  /** The input's columns, then the added ones, of which the last is the note. */
+  shape: Shape;
+  inputColumns: number;
+}
+
+export interface Outcome {
+  chunk: Chunk;
+  rows: number;
+  /** The rows that could not be used, in order. */
+  faults: [line: number, cause: string][];
+  /** How many rows had no place in range, and how many a tied vote. */
+  outOfRange: number;
+  ties: number;
+}
+
+export interface Queries {
+  points: Points;
+  /** Each point's position among the rows. */
+  usable: Int32Array;
+  /** Why each of the other rows has no point. */
+  faults: Map<number, string>;
+}
+
+const OUT_OF_RANGE = 'no place within the maximum distance';
+
+/** Returns what answers and encodes one batch of rows after another. */
+export function rowWorker(model: Model, { question, shape, inputColumns }: Plan) {
+  const answer = answererFor(model, question);
+  const encoder = encoderFor(shape);
+  const row: Cell[] = shape.columns.map(() => null);
+  const note = row.length - 1;
+
+  function writeUnanswered(why: string, cells: Cell[], lat?: number, lon?: number): void {
+    // Cells past the header have no column to go in, and would push ours out of theirs.
+    const extra = cells.slice(inputColumns).map(cellText);
+    row.fill(null, inputColumns);
+    row[note] = extra.length > 0 ? `${why}; extra cells: ${JSON.stringify(extra)}` : why;
+    encoder.row(row, lat, lon);
+    row[note] = null;
+  }
+
+  return ({ cells, lines }: Rows, { points, usable, faults }: Queries): Outcome => {
+    const { counts, ties, fill } = answer(points);
+    const places = shape.format === 'geojson' && 'lat' in points ? points : undefined;
+    const unusable: Outcome['faults'] = [];
+    let outOfRange = 0;
+    let query = 0;
+    for (let position = 0; position < cells.length; position++) {
+      const input = cells[position];
+      for (let column = 0; column < inputColumns; column++) row[column] = input[column];
+      if (query === usable.length || usable[query] !== position) {
+        const cause = faults.get(position) as string;
+        unusable.push([lines[position], cause]);
+        writeUnanswered(cause, input);
+        continue;
+      }
+      const lat = places?.lat[query];
+      const lon = places?.lon[query];
+      for (let rank = 0; rank < counts[query]; rank++) {
+        fill(query, rank, row, inputColumns);
+        encoder.row(row, lat, lon);
+      }
+      if (counts[query++] === 0) {
+        outOfRange++;
+        writeUnanswered(OUT_OF_RANGE, input, lat, lon);
+      }
+    }
+    return { chunk: encoder.take(), rows: cells.length, faults: unusable, outOfRange, ties };
+  };
+}
+
+export function pieceWorker(model: Model, plan: Plan, layout: Layout): (piece: Piece) => Outcome {
+  const work = rowWorker(model, plan);
+  return (piece) => {
+    const rows = parsePiece(piece);
+    return work(rows, readPoints(rows, layout));
+  };
+}
