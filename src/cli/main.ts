@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addClassify } from './commands/classify.ts';
 import { addEstimate } from './commands/estimate.ts';
+import { addInspect } from './commands/inspect.ts';
 import { addNearest } from './commands/nearest.ts';
 import { addServe } from './commands/serve.ts';
 import { reportFailure } from './failure.ts';
@@ -19,6 +20,7 @@ const program = new Command('nearmost').description(description).version(version
 addNearest(program);
 addClassify(program);
 addEstimate(program);
+addInspect(program);
 addServe(program);
 
 try {

@@ -7,8 +7,6 @@ import { cellOf, isMissing, numberOf, textOf } from './fields.ts';
 import type { Layout, PlacesLayout, VectorsLayout } from './points.ts';
 import type { Cell, Rows } from './table.ts';
 
-export { Skips } from './skips.ts';
-
 export interface Extracted {
   /** The usable rows only. */
   points: PlaceColumns | FlatVectors;

@@ -1,0 +1,19 @@
+import { type Command, Option } from 'commander';
+import { withReadOptions } from '../read-options.ts';
+
+const EXAMPLES = `
+Examples:
+  nearmost inspect places.xlsx
+  nearmost inspect trips.csv --lat-column pickup_lat --lon-column pickup_lng
+  nearmost inspect digits.csv --features 1-64 --format json`;
+
+export function addInspect(program: Command): void {
+  const command = program
+    .command('inspect')
+    .description('show how a file is read: its format, columns, bounds, skipped rows and possible labels')
+    .argument('<file>', 'CSV, TSV, JSON, NDJSON, GeoJSON, xlsx or Parquet; - is standard input')
+    .addOption(new Option('--format <format>', 'how to write the report').choices(['text', 'json']).default('text'));
+  withReadOptions(command)
+    .addHelpText('after', EXAMPLES)
+    .action(async (file, options) => (await import('../run/inspect.ts')).inspect(file, options));
+}

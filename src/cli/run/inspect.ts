@@ -1,0 +1,61 @@
+import { type Dataset, readDataset } from '../../io/dataset.ts';
+import type { ReadOptions } from '../../io/options.ts';
+import { type ColumnProfile, MOST_DISTINCT, profileOf } from '../../io/profile.ts';
+import { loadPlaces } from '../places.ts';
+
+const LONGEST_EXAMPLE = 24;
+
+const count = (value: number) => value.toLocaleString('en');
+
+/** A file's text must not move the cursor or recolor the terminal. */
+const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+
+function align(rows: string[][]): string {
+  const widths = rows[0].map((_, column) => rows.reduce((width, row) => Math.max(width, row[column].length), 0));
+  const line = (row: string[]) => row.map((cell, column) => printable(cell).padEnd(widths[column])).join('  ');
+  return rows.map((row) => line(row).trimEnd()).join('\n');
+}
+
+function columnRow({ number, name, type, role, isLabel, empty, distinct, commonest }: ColumnProfile): string[] {
+  const examples = commonest.map(({ value }) =>
+    value.length > LONGEST_EXAMPLE ? `${value.slice(0, LONGEST_EXAMPLE)}…` : value,
+  );
+  const variety = count(distinct) + (distinct === MOST_DISTINCT ? '+' : '');
+  return [String(number), name, type, role ?? (isLabel ? 'label' : ''), count(empty), variety, examples.join(' | ')];
+}
+
+function report(dataset: Dataset): string {
+  const profile = profileOf(dataset);
+  const { delimiter, skippedRows, repeatedIds } = profile;
+  const format = [
+    profile.format,
+    profile.gzipped && 'gzipped',
+    profile.encoding,
+    delimiter && `separated by ${JSON.stringify(delimiter)}`,
+    !profile.header && 'no header',
+  ];
+  const facts = [
+    ['File', profile.file],
+    ['Format', format.filter(Boolean).join(', ')],
+    ...profile.notes.map((note) => ['Note', note]),
+    ['Taken', profile.coordinates],
+    ['Points', count(profile.points)],
+  ];
+  if ('bounds' in profile) {
+    const [west, south, east, north] = profile.bounds.map((degrees) => Number(degrees.toFixed(6)));
+    facts.push(['Bounds', `latitude ${south} to ${north}, longitude ${west} to ${east}`]);
+  }
+  facts.push(
+    ['Skipped', count(profile.skipped)],
+    ...skippedRows.map(({ line, cause }) => ['', `${dataset.table.unit} ${line}: ${cause}`]),
+    ['Ids', (profile.id ?? 'row numbers') + (repeatedIds > 0 ? ` (repeated in ${count(repeatedIds)} rows)` : '')],
+    ['Labels', profile.labels.join(', ') || 'no column repeats its values enough'],
+  );
+  const heading = ['#', 'Column', 'Type', 'Use', 'Empty', 'Distinct', 'Commonest'];
+  return `${align(facts)}\n\n${align([heading, ...profile.columns.map(columnRow)])}`;
+}
+
+export async function inspect(path: string, options: ReadOptions & { format: 'text' | 'json' }): Promise<void> {
+  if (options.format === 'text') console.log(report(await readDataset(path, options)));
+  else console.log(JSON.stringify(profileOf(await loadPlaces(path, options)), null, 2));
+}
