@@ -53,7 +53,7 @@ export function withQueryOptions(command: Command, examples: string[]): Command 
     .argument('<places>', 'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet, or - for standard input')
     .argument('[queries]', 'a file of points to answer for, in any of those formats')
     .option('--max-distance <distance>', 'ignore places farther than this, such as 500m, 5km or 3mi', parseDistance)
-    .option('--threads <count>', 'the most threads for a large job (default: one a core, up to 6)', parseCount)
+    .option('--threads <count>', 'the most threads for a large job (default: one a core, up to 5)', parseCount)
     .helpOption('-h, --help', 'show this help')
     .optionsGroup('One point, in place of a queries file:')
     .option('--lat <degrees>', 'its latitude', parseDegrees)

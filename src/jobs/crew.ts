@@ -16,8 +16,8 @@ const WORKER_FILE = new URL('../../dist/jobs/worker.js', import.meta.url);
 /** A worker has enough in hand to stay busy while this thread works on a piece of its own. */
 export const PIECES_A_WORKER = 3;
 
-/** A piece's rows die young. A small old generation makes V8 collect it early, rather than let it grow. */
-const YOUNG_MB = 32;
+/** Left to its defaults, V8 lets each worker's heap grow far past what a piece needs before it collects. */
+const YOUNG_MB = 12;
 const OLD_MB = 256;
 
 /** This thread and, once hired, workers. A piece goes to a worker if one has room, and is otherwise done on the spot. */

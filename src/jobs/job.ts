@@ -34,8 +34,8 @@ export interface Tally {
   workers: number;
 }
 
-/** One thread reads and writes for all, and can't keep more than this many busy. Each also has a heap of its own. */
-const MOST_THREADS = 6;
+/** Each thread has a heap of its own, and this many keep a job under 400 MB. */
+const MOST_THREADS = 5;
 /** A worker takes as long to start as several pieces take to do, so a job that ends within these goes without. */
 const PIECES_ALONE = 8;
 /** How far this thread may run ahead of a worker that is slow, or still starting. */
@@ -67,7 +67,11 @@ async function* cutDown(pieces: AsyncIterable<Piece>, size: number): AsyncIterab
 
 export async function runJob(job: Job): Promise<Tally> {
   const { model, question, queries, writer, threads = Math.min(availableParallelism(), MOST_THREADS) } = job;
-  const crew = new Crew(model, { question, shape: writer.shape, inputColumns: queries.columns.length }, job.layout);
+  const crew = new Crew(
+    model,
+    { question, shape: writer.shape, inputColumns: queries.columns.length, isText: queries.format === 'csv' },
+    job.layout,
+  );
   const pairs = question.kind === 'nearest' ? Math.min(question.k, model.index.size) : 1;
   const pieces = pairs > 1 ? cutDown(queries.pieces(), Math.ceil(PAIRS_A_PIECE / pairs)) : queries.pieces();
   const tally: Tally = { rows: 0, outOfRange: 0, ties: 0, workers: 0 };

@@ -15,6 +15,8 @@ export interface Plan {
   /** The input's columns, then the added ones, of which the last is the note. */
   shape: Shape;
   inputColumns: number;
+  /** Whether the input has no null of its own, so that an empty cell stands for one. */
+  isText?: boolean;
 }
 
 export interface Outcome {
@@ -38,7 +40,7 @@ export interface Queries {
 const OUT_OF_RANGE = 'no place within the maximum distance';
 
 /** Returns what answers and encodes one batch of rows after another. */
-export function rowWorker(model: Model, { question, shape, inputColumns }: Plan) {
+export function rowWorker(model: Model, { question, shape, inputColumns, isText }: Plan) {
   const answer = answererFor(model, question);
   const encoder = encoderFor(shape);
   const row: Cell[] = shape.columns.map(() => null);
@@ -61,7 +63,8 @@ export function rowWorker(model: Model, { question, shape, inputColumns }: Plan)
     let query = 0;
     for (let position = 0; position < cells.length; position++) {
       const input = cells[position];
-      for (let column = 0; column < inputColumns; column++) row[column] = input[column];
+      for (let column = 0; column < inputColumns; column++)
+        row[column] = isText ? input[column] || null : input[column];
       if (query === usable.length || usable[query] !== position) {
         const cause = faults.get(position) as string;
         unusable.push([lines[position], cause]);

@@ -38,7 +38,7 @@ test('estimate writes GeoJSON, from columns that only an option names', async ()
   expect(JSON.parse(stdout).features).toMatchObject([
     { geometry: { type: 'Point', coordinates: [-1, 0] }, properties: { q: '-1', knn_value: 25 } },
     {},
-    { geometry: null, properties: { knn_value: null } },
+    { geometry: null, properties: { q: null, knn_value: null } },
   ]);
 });
 
