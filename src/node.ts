@@ -2,10 +2,7 @@ export { FileCollection } from './http/file-collection.ts';
 export { createRouter } from './http/router.ts';
 export {
   type Dataset,
-  type Dataset,
   type DatasetOptions,
-  type DatasetOptions,
-  readDataset,
   readDataset,
 } from './io/dataset.ts';
 export { readPoints } from './io/extract.ts';
