@@ -2,12 +2,12 @@
 import { InputError, show } from '../search/errors.ts';
 import { METRICS, type MetricName } from '../vector/metrics.ts';
 import { type Choice, chooseSource } from './coordinates/choose.ts';
-import { isGeographic } from './coordinates/shapes.ts';
 import { fieldsOfSource, type Source } from './coordinates/source.ts';
+import { checkCrs } from './crs.ts';
 import { listOf, readPoints } from './extract.ts';
 import { cellOf, type Field, fieldsOf, findField, listNames, lookUpField, usesDecimalComma } from './fields.ts';
 import type { LayoutOptions } from './options.ts';
-import { REPROJECT, Skips } from './skips.ts';
+import { Skips } from './skips.ts';
 import type { Table } from './table.ts';
 
 interface Columns {
@@ -55,9 +55,7 @@ function placesLayout(table: Table, options: LayoutOptions): PlacesLayout {
   const choice = chooseSource(table, options);
   const { source } = choice;
   const isGeometry = source.kind === 'cell' && source.field.column === table.geometryColumn;
-  if (isGeometry && table.crs && !isGeographic(table.crs)) {
-    throw new InputError(`${table.name} is in the projection ${table.crs}, not in WGS 84 degrees. ${REPROJECT}`);
-  }
+  if (isGeometry && table.crs) checkCrs(table.name, table.crs);
   const fields = fieldsOfSource(source);
   const decimalComma = source.kind === 'columns' && hasDecimalComma(table, fields);
   return { kind: 'places', ...choice, fields, decimalComma, description: describe(table, source) };

@@ -1,8 +1,8 @@
 import { show } from '../../search/errors.ts';
 import { prepend, take } from '../chunks.ts';
+import { checkCrs } from '../crs.ts';
 import type { Input } from '../input.ts';
 import type { Json, Rows, Table, TableOptions } from '../table.ts';
-import { checkCrs } from './crs.ts';
 import { Grid } from './grid.ts';
 import { JsonDocument } from './json-document.ts';
 import { lineBatches, separatorOf } from './json-lines.ts';
