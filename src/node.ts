@@ -1,10 +1,6 @@
 export { FileCollection } from './http/file-collection.ts';
 export { createRouter } from './http/router.ts';
-export {
-  type Dataset,
-  type DatasetOptions,
-  readDataset,
-} from './io/dataset.ts';
+export { type Dataset, type DatasetOptions, readDataset } from './io/dataset.ts';
 export { readPoints } from './io/extract.ts';
 export { openTable } from './io/open.ts';
 export type { ReadOptions } from './io/options.ts';

@@ -35,7 +35,9 @@ export function tidy(text: string): string {
 
 /** Whether a cell that should hold a number says that there is none. Never asked of ids or labels: `NA` is Namibia. */
 export function isMissing(cell: Cell): boolean {
-  return cell === null || cell === undefined || (typeof cell === 'string' && PLACEHOLDER.test(tidy(cell)));
+  return (
+    cell === null || cell === undefined || cell === '' || (typeof cell === 'string' && PLACEHOLDER.test(tidy(cell)))
+  );
 }
 
 function leavesOf(field: Field, cells: Cell[]): Field[] {

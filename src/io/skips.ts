@@ -1,4 +1,5 @@
 import { InputError, show } from '../search/errors.ts';
+import { axisName } from './coordinates/names.ts';
 import { OTHER_SYSTEM } from './coordinates/shapes.ts';
 import { NOT_DEGREES, nameSource, SWAPPED } from './coordinates/source.ts';
 import type { Layout } from './points.ts';
@@ -56,9 +57,8 @@ export class Skips {
     const { name } = this.#table;
     const swapped = this.#swapped;
     const projected = this.#projected;
-    // Numbers on a plane are as often too large for both axes as for one; placeholders such as -9999 in a column that
-    // is called latitude are neither.
-    const isPlanar = source.kind === 'columns' && !/lat/i.test(source.lat.field.name) && isTelling(projected.count);
+    // Under `X` and `Y` a few large numbers betray a plane; under `latitude` they are placeholders such as -9999.
+    const isPlanar = source.kind === 'columns' && axisName(source.lat.field.name)?.isWeak && isTelling(projected.count);
     if (projected.first && projected.count >= swapped.count && (isMost(projected.count + swapped.count) || isPlanar)) {
       throw new InputError(
         `${name}: the values in ${nameSource(source)} look projected (metres or feet) or scaled, not like degrees: ` +

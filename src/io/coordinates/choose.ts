@@ -188,12 +188,15 @@ export function chooseSource(table: Table, options: LayoutOptions): Choice {
     unordered.push(...sources.filter((source) => lacksOrder(table, source)));
     const trials = sources.filter((source) => !unordered.includes(source)).map((source) => attempt(table, source));
     const sound = trials.filter(({ usable, filled }) => usable > 0 && usable * 2 >= filled);
-    if (sound.length > 0) return reconcile(table, sound);
-    failed.push(...trials);
-    // Columns that are called latitude and longitude never give way to `X` and `Y` for being swapped or mistyped.
-    if (trials.some(({ source, filled }) => source.kind === 'columns' && filled > 0) && unordered.length === 0) {
-      if (trials.some(({ usable }) => usable > 0)) break;
+    if (sound.length > 0) {
+      const choice = reconcile(table, sound);
+      // Columns that are empty throughout the sample may hold other places further on.
+      for (const { source, filled } of trials) if (filled === 0) choice.twins.push({ source, tolerance: ARC_MINUTE });
+      return choice;
     }
+    failed.push(...trials);
+    // Columns that hold some places never give way to weaker evidence for being swapped or mistyped.
+    if (unordered.length === 0 && trials.some(({ usable }) => usable > 0)) break;
   }
   if (unordered.length > 0) refuseOrder(table, unordered);
   // The sample may be the file's worst part, so the verdict on these columns waits for the rest of the rows.
