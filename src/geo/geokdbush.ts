@@ -3,6 +3,7 @@
 import { around } from 'geokdbush';
 import KDBush from 'kdbush';
 import { allRows } from '../search/nodes.ts';
+import { scratch } from '../search/scratch.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import type { Box } from './box.ts';
 import type { Engine } from './engine.ts';
@@ -49,8 +50,8 @@ export class Geokdbush implements Engine {
         if (Math.sqrt(key) > Math.sqrt(list.bound) + CHORD_SLACK) return;
         if (key > list.bound) continue;
         list.reserve(1);
-        list.keys[list.count] = key;
-        list.positions[list.count] = row;
+        scratch.keys[list.count] = key;
+        scratch.positions[list.count] = row;
         list.accept(list.count + 1);
       }
       if (rows.length < limit) return;

@@ -7,7 +7,7 @@ import { toUnitVectors } from './sphere.ts';
  * A node's bounds hold all that the way down needs, in one cache line:
  *
  *   0..2  the centre of its tight box     6  where the plane between its children stands
- *   3..5  the box's half-widths           7  4 × its child + the plane's axis
+ *   3..5  the box's half-widths           7  its way, as an int32: 4 × its child + the plane's axis
  */
 export const BOX = 8;
 /** Widens each box by more than the rounding in its centre and in a query's distance from it. */
@@ -67,17 +67,23 @@ function firstWithHighestBit(codes: Int32Array, start: number, end: number): num
   return low;
 }
 
+/** The bounds as integers. A node's way stands at 16 × node + 14. */
+export function waysOf(bounds: Float64Array): Int32Array {
+  return new Int32Array(bounds.buffer, bounds.byteOffset, 2 * bounds.length);
+}
+
 function findPlanes({ links, bounds }: Nodes): void {
+  const ways = waysOf(bounds);
   for (let node = 0; node < links.length / LINK; node++) {
     const child = links[node * LINK];
     const left = child * BOX;
-    bounds[node * BOX + 7] = 4 * child;
+    ways[16 * node + 14] = 4 * child;
     for (let axis = 0, widest = 0; axis < 3 && left > 0; axis++) {
       const gap = bounds[left + BOX + axis] - bounds[left + 3 + axis];
       if (gap <= widest) continue;
       widest = gap;
       bounds[node * BOX + 6] = bounds[left + 3 + axis] + gap / 2;
-      bounds[node * BOX + 7] = 4 * child + axis;
+      ways[16 * node + 14] = 4 * child + axis;
     }
   }
 }

@@ -4,38 +4,27 @@
 // first. Mispredicted branches are its main cost, so box distances and leaf scans are written to have none.
 // `| 0` tells V8 that an index needs no overflow check, and `<< 3` is × BOX.
 import * as nodes from '../search/nodes.ts';
+import * as shared from '../search/scratch.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import { type Box, boxHolds } from './box.ts';
 import type { Engine } from './engine.ts';
-import { BOX, type KdParts } from './kd-build.ts';
+import { BOX, type KdParts, waysOf } from './kd-build.ts';
 import type { PlaceColumns } from './places.ts';
 import { RADIANS } from './sphere.ts';
 
 // V8 folds a module's own constants into its code, but reads an import from memory at each use.
 const { LEAF, LINK } = nodes;
+const { scratch } = shared;
 
 /** The query, where it can be read by axis and handed on without boxing its numbers. */
 const here = new Float64Array(3);
-/** The least keys of two children. */
-const pair = new Float64Array(2);
 
-/** The least squared distance from the query to a node's box. t + |t| is twice max(t, 0), with no branch. */
-function nearestKey(bounds: Float64Array, box: number): number {
-  const tx = Math.abs(here[0] - bounds[box]) - bounds[box | 3];
-  const ty = Math.abs(here[1] - bounds[box | 1]) - bounds[box | 4];
-  const tz = Math.abs(here[2] - bounds[box | 2]) - bounds[box | 5];
-  const dx = tx + Math.abs(tx);
-  const dy = ty + Math.abs(ty);
-  const dz = tz + Math.abs(tz);
-  return 0.25 * (dx * dx + dy * dy + dz * dz);
-}
-
-function measurePair(bounds: Float64Array, child: number): void {
-  const left = nearestKey(bounds, child << 3);
-  const right = nearestKey(bounds, (child + 1) << 3);
-  pair[0] = left;
-  pair[1] = right;
-}
+// V8 always inlines functions as small as these. A larger one may be called instead, which boxes its result, so the
+// distance to a box is spelt out where it is needed.
+const { abs } = Math;
+const square = (t: number) => t * t;
+/** Four times the square of max(t, 0), with no branch. */
+const outside = (t: number) => square(t + abs(t));
 
 function farthestKey(bounds: Float64Array, box: number): number {
   const dx = Math.abs(here[0] - bounds[box]) + bounds[box + 3];
@@ -52,7 +41,8 @@ function keyAt(xyz: Float64Array, at: number, x: number, y: number, z: number): 
 }
 
 function startNearVeterans(xyz: Float64Array, list: Shortlist): void {
-  const { positions, veterans } = list;
+  const { positions } = scratch;
+  const { veterans } = list;
   const x = here[0];
   const y = here[1];
   const z = here[2];
@@ -67,7 +57,8 @@ function startNearVeterans(xyz: Float64Array, list: Shortlist): void {
 /** Appends a leaf's points that are in range. V8 checks each array once a turn of the loop, so a turn takes four. */
 function scan(xyz: Float64Array, start: number, end: number, list: Shortlist): void {
   list.reserve(end - start + 3);
-  const { keys, positions, bound } = list;
+  const { keys, positions } = scratch;
+  const { bound } = list;
   const x = here[0];
   const y = here[1];
   const z = here[2];
@@ -96,10 +87,14 @@ function scan(xyz: Float64Array, start: number, end: number, list: Shortlist): v
 }
 
 export class KdTree implements Engine {
+  private readonly ways: Int32Array;
+
   constructor(
     readonly parts: KdParts,
     private readonly places: PlaceColumns,
-  ) {}
+  ) {
+    this.ways = waysOf(parts.bounds);
+  }
 
   get rowAt(): Int32Array {
     return this.parts.rows;
@@ -107,6 +102,7 @@ export class KdTree implements Engine {
 
   search(queries: Float64Array, query: number, list: Shortlist): void {
     const { links, bounds, xyz, depth } = this.parts;
+    const { ways } = this;
     const x = queries[3 * query];
     const y = queries[3 * query + 1];
     const z = queries[3 * query + 2];
@@ -115,26 +111,36 @@ export class KdTree implements Engine {
     here[2] = z;
     if (list.veterans > 0) startNearVeterans(xyz, list);
     list.reserveDepth(depth);
-    const { pendingNodes, pendingKeys, floor } = list;
+    const { pendingNodes, pendingKeys } = scratch;
+    const { floor } = list;
     let { bound } = list;
     let pending = 0;
 
     for (let node = 0; ; ) {
       // While the far side of a plane is out of range, no box is needed to choose the way.
-      let way = bounds[(node << 3) | 7] | 0;
+      let way = ways[(node << 4) | 14];
       while (way >> 2 > LEAF) {
         const offset = here[way & 3] - bounds[(node << 3) | 6];
         if (offset * offset <= bound) break;
         node = offset < 0 ? way >> 2 : (way >> 2) + 1;
-        way = bounds[(node << 3) | 7] | 0;
+        way = ways[(node << 4) | 14];
       }
       const child = way >> 2;
       if (floor > 0 && farthestKey(bounds, node << 3) < floor) {
         // All of it is too near.
       } else if (child > LEAF) {
-        measurePair(bounds, child);
-        const leftKey = pair[0];
-        const rightKey = pair[1];
+        const left = child << 3;
+        const right = (child + 1) << 3;
+        const leftKey =
+          0.25 *
+          (outside(abs(x - bounds[left]) - bounds[left | 3]) +
+            outside(abs(y - bounds[left | 1]) - bounds[left | 4]) +
+            outside(abs(z - bounds[left | 2]) - bounds[left | 5]));
+        const rightKey =
+          0.25 *
+          (outside(abs(x - bounds[right]) - bounds[right | 3]) +
+            outside(abs(y - bounds[right | 1]) - bounds[right | 4]) +
+            outside(abs(z - bounds[right | 2]) - bounds[right | 5]));
         if (leftKey <= rightKey) {
           if (rightKey <= bound) {
             pendingNodes[pending] = child + 1;

@@ -63,12 +63,6 @@ const STEPS = 64;
 const STEP_ANGLES = Float64Array.from({ length: STEPS }, (_, step) => Math.asin(step / STEPS));
 const STEP_COSINES = Float64Array.from({ length: STEPS }, (_, step) => Math.sqrt(1 - (step / STEPS) ** 2));
 
-function smallArcsine(sin: number): number {
-  const s = sin * sin;
-  const tail = 1 / 6 + s * (3 / 40 + s * (15 / 336 + s * (105 / 3456 + s * (945 / 42240 + s * (231 / 13312)))));
-  return sin + sin * s * tail;
-}
-
 /** Keys are squared chords, and distances are metres. */
 export const metres: Scale = {
   keyOf(distance) {
@@ -77,14 +71,20 @@ export const metres: Scale = {
   measure(keys, distances, from, to) {
     for (let i = from; i < to; i++) {
       const key = keys[i];
-      const half = 0.5 * Math.sqrt(key);
-      let angle = 0;
-      if (half < SMALL_SINE) angle = smallArcsine(half);
-      else if (half < TABLED_SINE) {
-        const step = (half * STEPS) | 0;
-        angle = STEP_ANGLES[step] + smallArcsine(half * STEP_COSINES[step] - Math.sqrt(1 - key / 4) * (step / STEPS));
-      } else angle = Math.asin(half < 1 ? half : 1);
-      distances[i] = DIAMETER * angle;
+      // The angle is a known one, plus the arcsine of what is left.
+      let sin = 0.5 * Math.sqrt(key);
+      let known = 0;
+      if (sin >= TABLED_SINE) {
+        known = Math.asin(sin < 1 ? sin : 1);
+        sin = 0;
+      } else if (sin >= SMALL_SINE) {
+        const step = (sin * STEPS) | 0;
+        known = STEP_ANGLES[step];
+        sin = sin * STEP_COSINES[step] - Math.sqrt(1 - key / 4) * (step / STEPS);
+      }
+      const s = sin * sin;
+      const tail = 1 / 6 + s * (3 / 40 + s * (15 / 336 + s * (105 / 3456 + s * (945 / 42240 + s * (231 / 13312)))));
+      distances[i] = DIAMETER * (known + (sin + sin * s * tail));
     }
   },
 };

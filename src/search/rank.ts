@@ -1,6 +1,9 @@
-// Sorts candidates by a value (a key or a distance), then by an id. Values near a query are spread evenly enough that
+// Sorts candidates by key, then by position. Keys near a query are spread evenly enough that
 // one counting pass leaves them almost in order, and that pass has no branch to mispredict, which is what a comparison
 // sort pays for.
+import * as shared from './scratch.ts';
+
+const { scratch } = shared;
 
 /** Up to this many, insertion beats counting. */
 const FEW = 8;
@@ -17,36 +20,57 @@ const spareBuckets = new Int32Array(SPARE);
 const range = new Float64Array(2);
 const starts = new Int32Array(2 * SPARE);
 
-/** Sorts the slots `from..to` of both arrays together. */
-export function rank(values: Float64Array, ids: Int32Array, from: number, to: number): void {
-  if (to - from > FEW) roughSort(values, ids, from, to);
-  for (let i = from + 1, largest = values[from]; i < to; i++) {
-    const value = values[i];
+/** Sorts the first `count` distances and rows instead, by lending them the place of the keys and positions. */
+export function rankAnswer(count: number): void {
+  exchange(count);
+  rank(count);
+  exchange(count);
+}
+
+function exchange(count: number): void {
+  const { keys, positions, distances, rows } = scratch;
+  for (let i = 0; i < count; i++) {
+    const key = keys[i];
+    const position = positions[i];
+    keys[i] = distances[i];
+    positions[i] = rows[i];
+    distances[i] = key;
+    rows[i] = position;
+  }
+}
+
+/** Sorts the first `count` keys and positions together. */
+export function rank(count: number): void {
+  const { keys, positions } = scratch;
+  if (count > FEW) roughSort(0, count);
+  for (let i = 1, largest = keys[0]; i < count; i++) {
+    const value = keys[i];
     if (largest < value) {
       largest = value;
       continue;
     }
-    const id = ids[i];
+    const id = positions[i];
     let slot = i;
-    for (; slot > from; slot--) {
-      const before = values[slot - 1];
-      if (before < value || (before === value && ids[slot - 1] < id)) break;
-      values[slot] = before;
-      ids[slot] = ids[slot - 1];
+    for (; slot > 0; slot--) {
+      const before = keys[slot - 1];
+      if (before < value || (before === value && positions[slot - 1] < id)) break;
+      keys[slot] = before;
+      positions[slot] = positions[slot - 1];
     }
-    values[slot] = value;
-    ids[slot] = id;
+    keys[slot] = value;
+    positions[slot] = id;
   }
 }
 
 /** Copies a run to the spare arrays and counts it into buckets of equal width. False if it is too narrow for that. */
-function countBuckets(values: Float64Array, ids: Int32Array, from: number, count: number, buckets: number): boolean {
-  let least = values[from];
+function countBuckets(from: number, count: number, buckets: number): boolean {
+  const { keys, positions } = scratch;
+  let least = keys[from];
   let most = least;
   for (let i = 0; i < count; i++) {
-    const value = values[(from + i) | 0];
+    const value = keys[(from + i) | 0];
     spareValues[i] = value;
-    spareIds[i] = ids[(from + i) | 0];
+    spareIds[i] = positions[(from + i) | 0];
     if (value < least) least = value;
     if (value > most) most = value;
   }
@@ -64,26 +88,27 @@ function countBuckets(values: Float64Array, ids: Int32Array, from: number, count
 }
 
 /** A value that at least `k` of the first `count` don't exceed, and not many more. It costs a third of a sort. */
-export function roughKth(values: Float64Array, ids: Int32Array, count: number, k: number): number {
+export function roughKth(count: number, k: number): number {
   if (count > SPARE) return Infinity;
-  if (!countBuckets(values, ids, 0, count, COARSE)) return range[1];
+  if (!countBuckets(0, count, COARSE)) return range[1];
   let full = 0;
   for (let seen = 0; seen < k; full++) seen += starts[full];
   return Math.min(range[1], (range[0] + (full * (range[1] - range[0])) / (COARSE - 1)) * (1 + 2 ** -48));
 }
 
 /** Leaves every entry at most CROWD slots from where it belongs. */
-function roughSort(values: Float64Array, ids: Int32Array, from: number, to: number): void {
+function roughSort(from: number, to: number): void {
+  const { keys, positions } = scratch;
   const count = to - from;
   if (count > SPARE) {
-    const middle = partition(values, ids, from, to);
-    roughSort(values, ids, from, middle);
-    roughSort(values, ids, middle, to);
+    const middle = partition(from, to);
+    roughSort(from, middle);
+    roughSort(middle, to);
     return;
   }
   const buckets = 2 * count;
-  if (!countBuckets(values, ids, from, count, buckets)) {
-    if (range[0] === range[1]) ids.subarray(from, to).sort();
+  if (!countBuckets(from, count, buckets)) {
+    if (range[0] === range[1]) positions.subarray(from, to).sort();
     return;
   }
   let crowded = 0;
@@ -97,30 +122,31 @@ function roughSort(values: Float64Array, ids: Int32Array, from: number, to: numb
     const bucket = spareBuckets[i];
     const slot = starts[bucket];
     starts[bucket] = (slot + 1) | 0;
-    values[slot] = spareValues[i];
-    ids[slot] = spareIds[i];
+    keys[slot] = spareValues[i];
+    positions[slot] = spareIds[i];
   }
   if (crowded >= 0) return;
   const ends = starts.slice(0, buckets);
   for (let bucket = 0, start = from; bucket < buckets; start = ends[bucket++]) {
-    if (ends[bucket] - start > CROWD) roughSort(values, ids, start, ends[bucket]);
+    if (ends[bucket] - start > CROWD) roughSort(start, ends[bucket]);
   }
 }
 
-/** One step of quicksort: all before the returned slot rank ahead of all after it. Ids are distinct. */
-function partition(values: Float64Array, ids: Int32Array, from: number, to: number): number {
+/** One step of quicksort: all before the returned slot rank ahead of all after it. Positions are distinct. */
+function partition(from: number, to: number): number {
+  const { keys, positions } = scratch;
   const pivot = from + Math.floor(Math.random() * (to - from - 1));
-  const value = values[pivot];
-  const id = ids[pivot];
+  const value = keys[pivot];
+  const id = positions[pivot];
   for (let low = from, high = to - 1; ; low++, high--) {
-    while (values[low] < value || (values[low] === value && ids[low] < id)) low++;
-    while (values[high] > value || (values[high] === value && ids[high] > id)) high--;
+    while (keys[low] < value || (keys[low] === value && positions[low] < id)) low++;
+    while (keys[high] > value || (keys[high] === value && positions[high] > id)) high--;
     if (low >= high) return high + 1;
-    const lowValue = values[low];
-    const lowId = ids[low];
-    values[low] = values[high];
-    ids[low] = ids[high];
-    values[high] = lowValue;
-    ids[high] = lowId;
+    const lowValue = keys[low];
+    const lowId = positions[low];
+    keys[low] = keys[high];
+    positions[low] = positions[high];
+    keys[high] = lowValue;
+    positions[high] = lowId;
   }
 }

@@ -7,7 +7,10 @@ import {
   type NeighborTable,
   type SearchOptions,
 } from './options.ts';
+import * as shared from './scratch.ts';
 import { type Scale, Shortlist } from './shortlist.ts';
+
+const { scratch, claim, release } = shared;
 
 /** Checked queries, to be taken in an order that puts each near the one before, whose nodes are still in the cache. */
 export interface Batch {
@@ -27,7 +30,6 @@ const NO_OPTIONS = {};
 
 /** Lists are reused. A filter may itself search, so each running search holds its own. */
 const idleLists: Shortlist[] = [];
-const LARGEST_IDLE_LIST = 65_536;
 
 /** The questions that every index answers. Answers are exact, and ordered by distance and then by row. */
 export abstract class SearchIndex<Point = unknown, Points = unknown> {
@@ -98,29 +100,35 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     checkSearchOptions(options);
     const batch = this.encodeMany(points);
     const list = this.borrowList(options.k ?? DEFAULT_K, options);
-    for (let first = 0; first < batch.order.length; first += BLOCK) {
-      this.runBlock(batch, batch.order.subarray(first, first + BLOCK), list, visit);
+    try {
+      for (let first = 0; first < batch.order.length; first += BLOCK) {
+        this.runBlock(batch, batch.order.subarray(first, first + BLOCK), list, visit);
+      }
+    } finally {
+      returnList(list);
     }
-    returnList(list);
   }
 
   private runBlock(batch: Batch, queries: Int32Array, list: Shortlist, visit: Visitor): void {
     const coordinates = batch.coordinates(queries);
     for (let i = 0; i < queries.length; i++) {
       const count = this.run(coordinates, i, list);
-      visit(queries[i], list.rows, list.distances, count);
+      visit(queries[i], scratch.rows, scratch.distances, count);
     }
   }
 
   private find(point: Point, k: number, options: SearchOptions): Neighbor[] {
     const list = this.borrowList(k, options);
-    const coordinates = this.encode(point);
-    const count = this.run(options.filter ? coordinates.slice() : coordinates, 0, list);
-    const { rows, distances } = list;
-    const neighbors: Neighbor[] = new Array(count);
-    for (let i = 0; i < count; i++) neighbors[i] = { index: rows[i], distance: distances[i] };
-    returnList(list);
-    return neighbors;
+    try {
+      const coordinates = this.encode(point);
+      const count = this.run(options.filter ? coordinates.slice() : coordinates, 0, list);
+      const { rows, distances } = scratch;
+      const neighbors: Neighbor[] = new Array(count);
+      for (let i = 0; i < count; i++) neighbors[i] = { index: rows[i], distance: distances[i] };
+      return neighbors;
+    } finally {
+      returnList(list);
+    }
   }
 
   private run(coordinates: Float64Array, query: number, list: Shortlist): number {
@@ -133,10 +141,12 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   private borrowList(k: number, options: SearchOptions): Shortlist {
     const list = idleLists.pop() ?? new Shortlist();
     list.ask(this.scale, this.rowAt, k > this.size ? this.size + 1 : k, options);
+    claim();
     return list;
   }
 }
 
 function returnList(list: Shortlist): void {
-  if (list.keys.length <= LARGEST_IDLE_LIST) idleLists.push(list);
+  idleLists.push(list);
+  release();
 }

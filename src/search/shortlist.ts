@@ -4,12 +4,15 @@
 // reported distance and then by row, and two unequal keys can round to one distance. So everything within SLACK of the
 // k-th key stays on the list, and only `finish` decides.
 //
-// A tree appends a leaf's candidates to `keys` and `positions` without branching, then calls `accept`:
+// A tree appends a leaf's candidates to the scratch `keys` and `positions` without branching, then calls `accept`:
 //
 //   [ kept so far | just appended | free ]
 //   0           count
 import type { SearchOptions } from './options.ts';
-import { rank, roughKth } from './rank.ts';
+import { rank, rankAnswer, roughKth } from './rank.ts';
+import * as shared from './scratch.ts';
+
+const { scratch } = shared;
 
 /** How a space turns its keys into the distances that it reports. */
 export interface Scale {
@@ -31,13 +34,7 @@ const SPARE_TIES = 32;
 const widen = (key: number) => key * SLACK + TINY;
 
 export class Shortlist {
-  keys = new Float64Array(256);
-  /** Where each candidate stands in the index's own order. */
-  positions = new Int32Array(256);
   count = 0;
-  /** The answer, once `finish` has run. */
-  rows = new Int32Array(256);
-  distances = new Float64Array(256);
   k = 0;
   /** No row with a larger key can be in the answer. */
   bound = Infinity;
@@ -45,9 +42,6 @@ export class Shortlist {
   floor = 0;
   /** How many of the first `positions` are known to qualify, because they answered the same question last time. */
   veterans = 0;
-  /** A tree's nodes still to visit, and the least key that each could hold. */
-  pendingNodes = new Int32Array(64);
-  pendingKeys = new Float64Array(64);
 
   private scale!: Scale;
   private rowAt!: Int32Array;
@@ -93,14 +87,12 @@ export class Shortlist {
 
   /** Makes room for a walk down a tree of this depth. */
   reserveDepth(depth: number): void {
-    if (this.pendingNodes.length > depth) return;
-    this.pendingNodes = new Int32Array(depth + 1);
-    this.pendingKeys = new Float64Array(depth + 1);
+    if (scratch.pendingNodes.length <= depth) shared.growPending(depth + 1);
   }
 
   /** Makes room to append this many. It may replace `keys` and `positions`. */
   reserve(more: number): void {
-    if (this.count + more > this.keys.length) this.grow(2 * (this.count + more));
+    if (this.count + more > scratch.keys.length) shared.growList(2 * (this.count + more));
   }
 
   /** Takes in the candidates that were appended up to slot `end`. */
@@ -113,15 +105,15 @@ export class Shortlist {
     if (key > this.bound || key < this.floor) return;
     this.reserve(Math.min(this.k, to - from));
     let end = this.count;
-    this.keys[end] = key;
-    this.scale.measure(this.keys, this.distances, end, end + 1);
-    const distance = this.distances[end];
+    scratch.keys[end] = key;
+    this.scale.measure(scratch.keys, scratch.distances, end, end + 1);
+    const distance = scratch.distances[end];
     if (distance < this.minDistance) return;
     let next = distance === this.minDistance ? firstPast(this.afterRow, this.rowAt, from, to) : from;
     for (const full = end + this.k; next < to && end < full; next++) {
       if (this.filter !== undefined && !this.filter(this.rowAt[next])) continue;
-      this.keys[end] = key;
-      this.positions[end++] = next;
+      scratch.keys[end] = key;
+      scratch.positions[end++] = next;
     }
     this.keep(end);
   }
@@ -132,7 +124,8 @@ export class Shortlist {
       if (this.count > 1.5 * this.k) this.cull();
       this.sort();
     }
-    const { distances, count } = this;
+    const { distances } = scratch;
+    const { count } = this;
     this.rankRows();
     let found = count < this.k ? count : this.k;
     while (found > 0 && distances[found - 1] > this.maxDistance) found--;
@@ -141,7 +134,8 @@ export class Shortlist {
 
   /** Drops the new candidates that are too near or that the filter refuses. */
   private sift(end: number): number {
-    const { keys, positions, distances, filter, floor } = this;
+    const { keys, positions, distances } = scratch;
+    const { filter, floor } = this;
     const surelyFar = widen(widen(floor));
     let kept = this.count;
     for (let i = kept; i < end; i++) {
@@ -169,7 +163,8 @@ export class Shortlist {
 
   /** Moves each new candidate to its place in the sorted list. */
   private insert(end: number): void {
-    const { keys, positions, k } = this;
+    const { keys, positions } = scratch;
+    const { k } = this;
     let { count, bound } = this;
     for (let i = count; i < end; i++) {
       const key = keys[i];
@@ -192,8 +187,9 @@ export class Shortlist {
 
   /** Drops most of the pile that lies past the k-th, without sorting it. */
   private cull(): void {
-    const { keys, positions, k, count } = this;
-    const bound = Math.min(this.bound, widen(roughKth(keys, positions, count, k)));
+    const { keys, positions } = scratch;
+    const { k, count } = this;
+    const bound = Math.min(this.bound, widen(roughKth(count, k)));
     let kept = 0;
     for (let i = 0; i < count; i++) {
       const key = keys[i];
@@ -209,8 +205,9 @@ export class Shortlist {
 
   /** Sorts the pile by key, and drops what lies past the k-th. */
   private sort(): void {
-    const { keys, k, count } = this;
-    rank(keys, this.positions, 0, count);
+    const { keys } = scratch;
+    const { k, count } = this;
+    rank(count);
     let kept = count;
     if (count >= k) {
       const bound = widen(keys[k - 1]);
@@ -227,7 +224,8 @@ export class Shortlist {
 
   /** Keeps exactly the k that rank first, so that the list stays short however many rows are equally far. */
   private settleTies(): void {
-    const { keys, positions, rows, distances, count, k } = this;
+    const { keys, positions, rows, distances } = scratch;
+    const { count, k } = this;
     this.rankRows();
     const lastDistance = distances[k - 1];
     const lastRow = rows[k - 1];
@@ -244,24 +242,15 @@ export class Shortlist {
 
   /** Fills `rows` and `distances` from the sorted list, in the order of the answer. */
   private rankRows(): void {
-    const { positions, rowAt, rows, distances, count } = this;
-    this.scale.measure(this.keys, distances, 0, count);
+    const { positions, rows, distances } = scratch;
+    const { rowAt, count } = this;
+    this.scale.measure(scratch.keys, distances, 0, count);
     let isRising = true;
     for (let i = 0, before = -1; i < count; before = distances[i++]) {
       rows[i] = rowAt[positions[i]];
       if (distances[i] <= before) isRising = false;
     }
-    if (!isRising) rank(distances, rows, 0, count);
-  }
-
-  private grow(capacity: number): void {
-    const { keys, positions } = this;
-    this.keys = new Float64Array(capacity);
-    this.positions = new Int32Array(capacity);
-    this.rows = new Int32Array(capacity);
-    this.distances = new Float64Array(capacity);
-    this.keys.set(keys);
-    this.positions.set(positions);
+    if (!isRising) rankAnswer(count);
   }
 }
 

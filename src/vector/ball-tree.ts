@@ -5,6 +5,7 @@ import { InputError } from '../search/errors.ts';
 import { allRows, LEAF, LINK, STACK } from '../search/nodes.ts';
 import { checkCount, checkOptionNames } from '../search/options.ts';
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
+import { scratch } from '../search/scratch.ts';
 import { type Batch, BLOCK, SearchIndex } from '../search/search-index.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import { type BallParts, buildBallTree, ROUNDING, UNDERFLOW } from './ball-build.ts';
@@ -140,7 +141,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     const query = coordinates.subarray(position * dimensions, (position + 1) * dimensions);
     list.reserveDepth(depth + 1);
     // Balls are compared by length, so that is what `pendingKeys` holds here.
-    const { pendingNodes, pendingKeys } = list;
+    const { pendingNodes, pendingKeys } = scratch;
     const floor = lengthOf(Math.max(list.floor, 0), isSquared);
     let bound = lengthOf(list.bound, isSquared);
     let pending = 0;
@@ -205,7 +206,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     const passed = sieve === undefined ? to - from : sieve.sift(query, leaf, from, to, limit);
     if (passed === 0) return;
     list.reserve(passed);
-    const { keys: candidateKeys, positions } = list;
+    const { keys: candidateKeys, positions } = scratch;
     let { count } = list;
     const isWhole = sieve === undefined || passed === to - from;
     if (isWhole) space.keys(query, data, from, to, keys, limit);
