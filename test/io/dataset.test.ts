@@ -53,6 +53,8 @@ describe('finding the coordinates', () => {
     ['n;where\na;48°15′N 11°30′W', 48.25, -11.5],
     ['lat_dms,lon_dms,lat,lon\n48°15′N,11°30′E,48.2512,11.5034', 48.2512, 11.5034],
     ['Latitude,Longitude,Lat (deg),Lon (deg)\n481500000,113000000,48.25,11.5', 48.25, 11.5],
+    ['lat,lon\n403000N,07915.0W', 40.5, -79.25],
+    ['lat,lon,lat_error,lon_error\n48.25,11.5,0.1,0.2', 48.25, 11.5],
     ['x,y,lat,lon\n3,4,48.25,11.5', 48.25, 11.5],
     ['-18.1,178.4', -18.1, 178.4],
     ['{"location":{"latitude":48.25,"longitude":191.5}}', 48.25, -168.5],
@@ -109,11 +111,13 @@ describe('rows', () => {
     expect([places.size, places.skipped.count]).toEqual([2, 2]);
   });
 
-  test('ids stay text, repeated or not, and an unsafe number is refused', async () => {
+  test('ids stay text, repeated or not, and an unsafe number is never rounded', async () => {
     const ids = ['007', '7', '7', '9007199254740992', '9007199254740993'];
     const places = await read(`id,lat,lon\n${ids.map((id) => `${id},1,2\n`).join('')}`);
     expect(ids.map((_, row) => places.id(row))).toEqual(ids);
-    await expect(read('[{"id":9007199254740993,"lat":1,"lon":2}]')).rejects.toThrow(/too large|exact/);
+    const record = '{"id":9007199254740993,"lat":1,"lon":2}';
+    for (const json of [`[${record}]`, `${record}\n${record}\n`]) expect((await read(json)).id(0)).toBe(ids[4]);
+    await expect(read('[{"id":9.007199254740993e15,"lat":1,"lon":2}]')).rejects.toThrow('too large');
   });
 
   test('a column is numeric only if all its filled cells are', async () => {

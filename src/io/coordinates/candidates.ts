@@ -13,6 +13,8 @@ const DEGREE_WORD = /^(d|deg|degrees?|grad|grados?|degres?)$/;
 const MINUTE_WORD = /^(m|min|mins|minutes?|minuten|minutos?)$/;
 const SECOND_WORD = /^(s|sec|secs|seconds?|secondes?|sek|sekunden|seg|segundos?)$/;
 const HEMISPHERE_WORD = /^(ns|ew|we|dir|direction|hem|hemi|hemisphere|ref)$/;
+/** `lat_error` is in degrees, but is no place. */
+const SPREAD_WORD = /^(err|error|accuracy|precision|uncertainty|unc|sd|std|stdev|sigma|delta|diff|offset|span)$/;
 /** Words that differ between the two headers of one pair: `Lat (°N)` and `Lon (°E)`, `Y_LAT` and `X_LON`. */
 const AXIS_WORD = /^([nsewoxy]|north|south|east|west|nord|norte|sur|sud|oeste|ouest)$/;
 
@@ -93,7 +95,7 @@ export function cellSource(table: Table, field: Field, order?: AxisOrder): Sourc
 export function namedPairs(table: Table, fields: Field[], isWeak: boolean): Source[] {
   const named = fields.flatMap((field) => {
     const name = axisName(field.name);
-    return name?.isWeak === isWeak ? { field, ...name } : [];
+    return name?.isWeak === isWeak && !name.rest.some((word) => SPREAD_WORD.test(word)) ? { field, ...name } : [];
   });
   const [lats, lons] = (['lat', 'lon'] as const).map((axis) => named.filter((name) => name.axis === axis));
   const key = (rest: string[]) => rest.filter((word) => !AXIS_WORD.test(word)).join(' ');

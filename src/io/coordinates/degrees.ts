@@ -19,6 +19,8 @@ const NUMBER = String.raw`(\d+(?:[.,]\d+)?)`;
 const ANGLE = new RegExp(
   `^([+-]?) ?${NUMBER}(?:(?: ?[°:] ?|[ -])${NUMBER}(?:(?: ?[':] ?|[ -])${NUMBER}(?: ?["'])?| ?')?| ?°)?$`,
 );
+/** Aviation and NMEA run the parts together at fixed widths, as in `402646N` and `07958.93W`. */
+const PACKED = { lat: /^(\d\d)(\d\d)?(\d\d(?:\.\d+)?)$/, lon: /^(\d{3})(\d\d)?(\d\d(?:\.\d+)?)$/ };
 const LETTERS_AROUND = /^(\p{L}[\p{L}. ]*)?(\P{L}+?)(\p{L}[\p{L}. ]*)?$/u;
 
 let dms: typeof import('geographiclib-dms') | undefined;
@@ -58,13 +60,15 @@ export function parseAngle(written: string, signOfO: SignOfO): { degrees: number
   const [, before, middle, after] = LETTERS_AROUND.exec(plainMarks(written)) ?? [];
   const angle = middle && ANGLE.exec(middle.trim());
   if (!angle || (before && after)) return none;
-  const parts = angle.slice(2).filter(Boolean);
+  let parts = angle.slice(2).filter(Boolean);
   // Without marks or a letter, `12-34` or `12 34` is as likely a range or a pair.
   if (parts.length === 2 && !before && !after && !/[°:']/.test(middle)) return none;
+  const hemisphere = before || after ? hemisphereOf(before ?? after, signOfO) : undefined;
+  const packed = hemisphere && parts.length === 1 && PACKED[hemisphere.axis].exec(parts[0]);
+  if (packed) parts = packed.slice(1).filter(Boolean);
   const size = parts.length === 1 ? numberOf(parts[0], true) : sexagesimal(parts);
   const isNegative = angle[1] === '-';
   if (!before && !after) return { degrees: isNegative ? -size : size };
-  const hemisphere = hemisphereOf(before ?? after, signOfO);
   // `-33 S` says south twice, but `-33 N` contradicts itself.
   if (!hemisphere || (isNegative && hemisphere.sign > 0)) return none;
   return { degrees: size * (isNegative ? -1 : hemisphere.sign), axis: hemisphere.axis };
