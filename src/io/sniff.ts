@@ -19,6 +19,7 @@ const REFUSED: [magic: string, what: string, cure: string][] = [
 
 /** An object's first key, or an array's first element. `[id],[lat]` and `{guid},1,2` start CSV files. */
 const JSON_START = /^(\{\s*("|\}|$)|\[\s*([[\]{"]|$|null\b|-?\d[-+.\deE]*\s*[,\]]))/;
+const WRAPPED_JSON = /^((```|\/\/|\/\*|#).*[\r\n]+)+[[\s]*\{\s*"/;
 const RECORD_SEPARATOR = '\x1e';
 const WIDE_MARK = /^(\xff\xfe|\xfe\xff|\0\0\xfe\xff)/;
 
@@ -52,5 +53,7 @@ export function sniff({ head, name }: Input, encodingGiven: boolean): Family {
   // Without its marks and zero bytes, the ASCII of any encoding reads the same.
   const text = bytes.replaceAll('\0', '').replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, '');
   if (/^<(\?xml|!doctype|html|kml|gpx)/i.test(text)) throw refusal('XML or HTML', CONVERT);
+  if (WRAPPED_JSON.test(text))
+    throw refusal('JSON below a comment or a code fence', 'Delete the lines around the JSON');
   return text.startsWith(RECORD_SEPARATOR) || JSON_START.test(text) ? 'json' : 'csv';
 }

@@ -16,13 +16,14 @@ export interface Batch {
 }
 
 const MOST_COLUMNS = 16_384;
+const FEATURE_TYPE = /^\s*feature\s*$/i;
+const FEATURE_MEMBERS = new Set(['id', 'geometry', 'properties', 'bbox']);
 
 /** `type` alone won't do: some writers leave it out, and a plain record may have a `type` of its own. */
 export function isFeature(record: Json): record is JsonObject {
   if (!isObject(record) || !('geometry' in record || 'properties' in record)) return false;
-  return (
-    record.type === 'Feature' || (record.type === undefined && 'geometry' in record && isObject(record.properties))
-  );
+  if (typeof record.type === 'string') return FEATURE_TYPE.test(record.type);
+  return 'geometry' in record && 'properties' in record && Object.keys(record).every((key) => FEATURE_MEMBERS.has(key));
 }
 
 function isGeometry(record: JsonObject): boolean {

@@ -33,6 +33,12 @@ describe('GeoJSON', () => {
     expect(table.cells).toEqual([[1, 'own', 'round', point]]);
   });
 
+  test('knows a Feature with a misspelt or missing type, but drops no key of a record that resembles one', async () => {
+    const loose = { properties: { n: 1 }, geometry: point };
+    expect((await read(json([loose, { type: 'feature', ...loose }]))).columns).toEqual(['n', 'geometry']);
+    expect((await read(json([{ name: 'a', ...loose }]))).columns).toEqual(['name', 'properties', 'geometry']);
+  });
+
   test('judges a crs that follows many features', async () => {
     const text = (name: string) => json({ features: many.map((row) => feature(row)), crs: crs(name) });
     expect((await read(text('urn:ogc:def:crs:OGC:1.3:CRS84'))).cells).toHaveLength(many.length);
@@ -122,6 +128,7 @@ describe('JSON', () => {
 
   test('refuses broken, deep and oversized documents', async () => {
     await expectRefused(read('[\n{"n":1},\n{"n":oops}\n]'), /line 3: it is not valid JSON/);
+    await expectRefused(read('// export\n[{"n":1}]'), /below a comment/);
     await expectRefused(read('[{"n":1},{"n"'), /ends too early/);
     await expectRefused(read(`{"a":${'['.repeat(100_000)}`), /100 levels/);
     await expectRefused(read(`[{"a":"${'x'.repeat(33_000_000)}"}]`), /32,000,000 characters/);
