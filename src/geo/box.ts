@@ -32,3 +32,8 @@ export function splitBox(box: Box): Box[] {
 export function boxHolds(box: Box, lat: number, lon: number): boolean {
   return lon >= box[0] && lat >= box[1] && lon <= box[2] && lat <= box[3];
 }
+
+/** Whether any of the boxes from `splitBox` holds a place whose longitude is within ±180. */
+export function boxesHold(boxes: Box[], lat: number, lon: number): boolean {
+  return boxHolds(boxes[0], lat, lon) || (boxes.length > 1 && boxHolds(boxes[1], lat, lon));
+}

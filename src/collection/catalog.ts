@@ -1,0 +1,228 @@
+import { InputError, show } from '../search/errors.ts';
+import { checkOptionNames } from '../search/options.ts';
+import { Collection, type Settings } from './collection.ts';
+import { Refusal } from './errors.ts';
+import { checkDraft, type Draft, type Item } from './item.ts';
+import { LIMITS } from './limits.ts';
+import { missingCollection, missingItem, Planner, type Precondition } from './planner.ts';
+import { inSlices } from './slices.ts';
+import type { Commit, Snapshot, Store, StoreHealth } from './store.ts';
+import { WriteQueue } from './write-queue.ts';
+
+export interface CatalogOptions {
+  /** Where writable collections are kept. Without one, nothing can be written. */
+  store?: Store;
+  /** Served as they are, and never written. */
+  files?: Collection[];
+}
+
+export interface WriteOptions {
+  /** Seconds until the written items expire. */
+  ttl?: number;
+  precondition?: Precondition;
+}
+
+export interface BatchOptions {
+  ttl?: number;
+  /** Create the collection, or change its settings, in the same commit. `true` creates it and changes none. */
+  create?: Settings | true;
+}
+
+const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,127}$/u;
+const SWEEP_MS = 1000;
+const SWEEP_ITEMS = 20_000;
+
+/**
+ * Named collections. A write resolves once it is durable, and the next read sees it; one that rejects changed nothing.
+ * Drafts are kept as they are given, so leave their properties unchanged afterwards.
+ */
+export class Catalog {
+  private readonly files = new Map<string, Collection>();
+  private stored = new Map<string, Collection>();
+  private clock = 0;
+  private readonly queue: WriteQueue | undefined;
+  private sweeper: NodeJS.Timeout | undefined;
+  private isClosed = false;
+
+  private constructor(private readonly store: Store | undefined) {
+    this.queue = store && new WriteQueue(store, () => new Planner(this.stored, this.clock));
+  }
+
+  static async open({ store, files = [] }: CatalogOptions = {}): Promise<Catalog> {
+    const catalog = new Catalog(store);
+    try {
+      await store?.follow({ reset: (snapshot) => catalog.reset(snapshot), apply: (commit) => catalog.apply(commit) });
+      for (const file of files) {
+        if (catalog.find(file.name)) throw new InputError(`Two collections are named ${show(file.name)}. Rename the file.`);
+        catalog.files.set(file.name, file);
+      }
+    } catch (error) {
+      await store?.close();
+      throw error;
+    }
+    if (store) catalog.sweeper = setInterval(() => catalog.sweep(), SWEEP_MS).unref();
+    return catalog;
+  }
+
+  /** Files in their given order, then stored collections by name. */
+  list(): Collection[] {
+    const stored = [...this.stored.values()].filter(({ name }) => !this.files.has(name));
+    return [...this.files.values(), ...stored.sort((a, b) => (a.name < b.name ? -1 : 1))];
+  }
+
+  find(name: string): Collection | undefined {
+    return this.files.get(name) ?? this.stored.get(name);
+  }
+
+  /** Ask again for each query: replacing all of a collection's items replaces this object. */
+  get(name: string): Collection {
+    const collection = this.find(name);
+    if (collection === undefined) throw missingCollection(name);
+    return collection;
+  }
+
+  isWritable(name: string): boolean {
+    return this.store !== undefined && !this.files.has(name);
+  }
+
+  health(): StoreHealth & { queuedWrites: number } {
+    return { isWritable: false, lagSeconds: 0, ...this.store?.health(), queuedWrites: this.queue?.length ?? 0 };
+  }
+
+  /** Creates a collection or changes its settings. True if it was created. */
+  async configure(name: string, settings: Settings = {}): Promise<boolean> {
+    checkSettings(name, settings);
+    return this.write(name, 1, (planner) => planner.configure(name, { ...settings }));
+  }
+
+  async drop(name: string): Promise<void> {
+    return this.write(name, 1, (planner) => planner.drop(name));
+  }
+
+  /** Adds or replaces many items, all or none. */
+  upsert(name: string, drafts: Draft[], options: BatchOptions = {}): Promise<Item[]> {
+    return this.writeBatch('upsert', name, drafts, options);
+  }
+
+  /** Makes these the collection's only items, ranked in their own order. */
+  replace(name: string, drafts: Draft[], options: BatchOptions = {}): Promise<Item[]> {
+    return this.writeBatch('replace', name, drafts, options);
+  }
+
+  /** Adds or replaces one item. Without `ttl` it never expires. */
+  async put(name: string, draft: Draft & { id: string }, { ttl, precondition }: WriteOptions = {}) {
+    checkDraft(draft);
+    checkTtl(ttl);
+    return this.write(name, 1, async (planner) => {
+      const isNew = planner.current(name, draft.id, precondition) === undefined;
+      const [item] = await planner.upsert(name, [draft], expiryOf(ttl));
+      return { item, isNew };
+    });
+  }
+
+  /** Replaces an item with what `edit` makes of it, with no write in between. Without `ttl` its expiry is kept. */
+  async patch(name: string, id: string, edit: (item: Item) => Draft, { ttl, precondition }: WriteOptions = {}) {
+    checkTtl(ttl);
+    return this.write(name, 1, (planner) => {
+      const item = planner.current(name, id, precondition);
+      if (item === undefined) throw missingItem(name, id);
+      return planner.edit(name, item, edit(item), expiryOf(ttl));
+    });
+  }
+
+  async remove(name: string, id: string, { precondition }: Omit<WriteOptions, 'ttl'> = {}): Promise<void> {
+    return this.write(name, 1, (planner) => {
+      const item = planner.current(name, id, precondition);
+      if (item === undefined) throw missingItem(name, id);
+      planner.remove(name, [item]);
+    });
+  }
+
+  /** Finishes the writes that are waiting, and closes the store. */
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    clearInterval(this.sweeper);
+    await this.queue?.idle();
+    await this.store?.close();
+  }
+
+  private async writeBatch(kind: 'upsert' | 'replace', name: string, drafts: Draft[], { ttl, create }: BatchOptions) {
+    checkTtl(ttl);
+    if (create) checkSettings(name, create === true ? {} : create);
+    if (!Array.isArray(drafts)) throw new InputError(`Give the items as a list, not ${show(drafts)}.`);
+    const positions = new Map<string, number>();
+    await inSlices(drafts.keys(), (position) => {
+      checkDraft(drafts[position], position);
+      const { id } = drafts[position];
+      if (id === undefined) return;
+      const first = positions.get(id);
+      if (first !== undefined) {
+        throw new InputError(`Items ${first} and ${position} both have the id ${show(id)}. Nothing was written.`);
+      }
+      positions.set(id, position);
+    });
+    return this.write(name, drafts.length + 1, (planner) => {
+      if (create === true ? !planner.exists(name) : create) planner.configure(name, create === true ? {} : { ...create });
+      return planner[kind](name, drafts, expiryOf(ttl));
+    });
+  }
+
+  private write<Result>(name: string, weight: number, plan: (planner: Planner) => Result | Promise<Result>) {
+    if (this.files.has(name)) {
+      throw new Refusal('read-only', `${show(name)} is served from a file, and can't be written. Import it instead.`);
+    }
+    if (this.queue === undefined) throw new Refusal('read-only', 'There is no store to write to. Open one.');
+    if (this.isClosed) throw new Refusal('unavailable', 'The store is closing. Nothing was written.');
+    return this.queue.add(weight, plan);
+  }
+
+  private sweep(): void {
+    if (![...this.stored.values()].some((collection) => collection.lapsed().size > 0)) return;
+    // Expired items are hidden already, so a sweep that fails can wait for the next.
+    if (this.health().isWritable) this.queue?.add(1, (planner) => planner.sweep(SWEEP_ITEMS)).catch(() => {});
+  }
+
+  private async reset({ clock, collections }: Snapshot): Promise<void> {
+    const stored = new Map<string, Collection>();
+    for (const { name, settings, items } of collections) stored.set(name, await Collection.of(name, settings, items));
+    this.stored = stored;
+    this.clock = clock;
+  }
+
+  private async apply({ clock, changes }: Commit): Promise<void> {
+    for (const change of changes) {
+      const name = change.collection;
+      const collection = this.stored.get(name);
+      if (change.type === 'drop') this.stored.delete(name);
+      else if (change.type === 'configure') {
+        if (collection) collection.settings = change.settings;
+        else this.stored.set(name, await Collection.of(name, change.settings, []));
+      } else if (collection === undefined) throw new Error(`The store changed ${show(name)}, which it never created.`);
+      else if (change.type === 'put') await collection.put(change.items);
+      else if (change.type === 'remove') for (const { id } of change.items) collection.remove(id);
+      else this.stored.set(name, await Collection.of(name, collection.settings, change.items));
+    }
+    this.clock = clock;
+  }
+}
+
+function checkSettings(name: string, settings: Settings): void {
+  if (typeof name !== 'string' || !NAME.test(name)) {
+    throw new InputError(
+      `${show(name)} can't name a collection. Use up to 128 letters, digits, "_", "-" and ".", not starting with "-" or ".".`,
+    );
+  }
+  checkOptionNames(settings, ['label']);
+  const { label } = settings;
+  if (label !== undefined && (typeof label !== 'string' || label === '')) {
+    throw new InputError(`label must be the name of a property, but got ${show(label)}.`);
+  }
+}
+
+function checkTtl(ttl: number | undefined): void {
+  if (ttl === undefined || (typeof ttl === 'number' && ttl > 0 && ttl <= LIMITS.ttl)) return;
+  throw new InputError(`ttl must be a number of seconds above 0 and at most ${LIMITS.ttl}, but got ${show(ttl)}.`);
+}
+
+const expiryOf = (ttl: number | undefined) => (ttl === undefined ? undefined : Math.ceil(Date.now() + 1000 * ttl));

@@ -1,0 +1,107 @@
+// The spatial indexes of a collection. Every live item is in exactly one layer:
+//
+//   segments  static trees: the last fold, and each large batch since
+//   recent    R-trees of the other writes since; there are two while a fold is running
+//
+// A fold builds one segment of everything written up to its start, and swaps it for the layers that it covers.
+import type { Box } from '../geo/box.ts';
+import type { Place } from '../geo/places.ts';
+import { capBox, RecentPlaces } from '../geo/recent.ts';
+import type { Item } from './item.ts';
+import type { Hits, ListQuery } from './query.ts';
+import { Segment } from './segment.ts';
+import { inSlices } from './slices.ts';
+import type { Space } from './space.ts';
+
+/** A fold costs as much as the collection is large, so it waits for changes in proportion: at least this many… */
+const FEWEST_CHANGES = 256;
+/** …and one for every so many items. */
+const ITEMS_PER_CHANGE = 32;
+/** Fewer changes are folded too, after this long for each 100,000 items. */
+const CALM_MS = 1000;
+const MAX_SEGMENTS = 6;
+const WHOLE_GLOBE: Box = [-180, -90, 180, 90];
+
+export class Layers {
+  private segments: Segment[] = [];
+  private recent = [new RecentPlaces<Item>()];
+  /** Items added or retired since the last fold began. */
+  private changes = 0;
+  private newestVersion = -1;
+  private folding: Promise<void> | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly items: Map<string, Item>,
+    private readonly space: Space,
+  ) {}
+
+  /** `segment` indexes exactly these items, if the caller built one. */
+  add(items: Item[], segment?: Segment): void {
+    for (const { version } of items) if (version > this.newestVersion) this.newestVersion = version;
+    if (segment) this.segments.push(segment);
+    else this.recent[this.recent.length - 1].add(items);
+    if (!segment || this.segments.length > 1) this.noteChanges(items.length);
+  }
+
+  noteChanges(count: number): void {
+    this.changes += count;
+    if (this.changes < FEWEST_CHANGES || this.folding) return;
+    // A failed fold loses nothing: the layers stay as they are, and the next change tries again.
+    const fold = () => void this.fold().catch((error) => process.emitWarning(error));
+    if (this.changes * ITEMS_PER_CHANGE >= this.items.size || this.segments.length > MAX_SEGMENTS) queueMicrotask(fold);
+    else this.timer ??= setTimeout(fold, (CALM_MS * this.items.size) / 100_000).unref();
+  }
+
+  fold(): Promise<void> {
+    this.folding ??= this.rebuild().then(
+      () => {
+        this.folding = undefined;
+        this.noteChanges(0);
+      },
+      (error) => {
+        this.folding = undefined;
+        this.changes += FEWEST_CHANGES;
+        throw error;
+      },
+    );
+    return this.folding;
+  }
+
+  search(hits: Hits, isPatient: boolean): void {
+    const isWhole = this.changes === 0 && this.folding === undefined;
+    for (const segment of this.segments) segment.search(hits, isPatient, isWhole);
+    for (const recent of this.recent) {
+      if (recent.size === 0) continue;
+      for (const item of recent.inBox(capBox(hits.point as Place, hits.reach))) {
+        if (!item.isGone) hits.offer(item, this.space.distance(hits.point, item));
+      }
+    }
+  }
+
+  /** Items in no order, among which are the first `limit` that meet the query, and none that doesn't. */
+  list({ box, filter }: ListQuery, after: number, limit: number, isPatient: boolean): Item[] {
+    const isWanted = (item: Item) => !item.isGone && item.rank > after && (!filter || filter.test(item.properties));
+    return ([] as Item[]).concat(
+      ...this.segments.map((segment) => segment.list(box, filter, after, limit, isPatient)),
+      ...this.recent.map((recent) => recent.inBox(box ?? WHOLE_GLOBE).filter(isWanted)),
+    );
+  }
+
+  private async rebuild(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.changes = 0;
+    const { newestVersion } = this;
+    const coveredSegments = this.segments.length;
+    const coveredRecent = this.recent.push(new RecentPlaces()) - 1;
+
+    // The map is in order of rank, and can be walked while it changes.
+    const items: Item[] = [];
+    await inSlices(this.items.values(), (item) => {
+      if (!item.isGone && item.version <= newestVersion) items.push(item);
+    });
+    this.segments = [await Segment.of(items, this.space)].concat(this.segments.slice(coveredSegments));
+    this.recent = this.recent.slice(coveredRecent);
+  }
+}

@@ -1,0 +1,155 @@
+// Turns requests into changes. Several are planned for one commit, so each must see the ones planned before it.
+import { randomUUID } from 'node:crypto';
+import { show } from '../search/errors.ts';
+import type { Collection, Settings } from './collection.ts';
+import { Refusal } from './errors.ts';
+import { checkDraft, type Draft, Item } from './item.ts';
+import { LIMITS } from './limits.ts';
+import { inSlices } from './slices.ts';
+import type { Change } from './store.ts';
+
+/** Decides whether a write may go ahead, given the item's version, or undefined if there is no such item. */
+export type Precondition = (version: number | undefined) => boolean;
+
+/** A collection as it will be: what memory holds, unless that was replaced, under the planned writes. */
+interface Pending {
+  base: Collection | undefined;
+  written: Map<string, Item | undefined>;
+  /** Its size, or a little more. */
+  size: number;
+}
+
+export function missingCollection(name: string): Refusal {
+  return new Refusal('missing', `There is no collection ${show(name)}. Check the name, or create it first.`);
+}
+
+export function missingItem(collection: string, id: string): Refusal {
+  return new Refusal('missing', `The collection ${show(collection)} has no item ${show(id)}.`);
+}
+
+/** Each method adds its changes whole, or throws and adds none. */
+export class Planner {
+  readonly changes: Change[] = [];
+  /** Undefined for a collection that was dropped. */
+  private readonly pending = new Map<string, Pending | undefined>();
+
+  constructor(
+    private readonly collections: ReadonlyMap<string, Collection>,
+    public clock: number,
+  ) {}
+
+  /** True if it created the collection. */
+  configure(collection: string, settings: Settings): boolean {
+    const isNew = this.find(collection) === undefined;
+    if (isNew && this.collections.size + this.pending.size > LIMITS.collections) {
+      throw new Refusal('too-large', `A store holds at most ${LIMITS.collections} collections. Drop one first.`);
+    }
+    if (isNew) this.pending.set(collection, { base: undefined, written: new Map(), size: 0 });
+    this.changes.push({ type: 'configure', collection, settings });
+    return isNew;
+  }
+
+  exists(collection: string): boolean {
+    return this.find(collection) !== undefined;
+  }
+
+  drop(collection: string): void {
+    this.open(collection);
+    this.pending.set(collection, undefined);
+    this.changes.push({ type: 'drop', collection });
+  }
+
+  async replace(collection: string, drafts: Draft[], expires: number | undefined): Promise<Item[]> {
+    this.open(collection);
+    checkSize(collection, drafts.length);
+    const items: Item[] = [];
+    const written = new Map<string, Item>();
+    await inSlices(drafts, (draft) => {
+      const item = this.itemOf(draft, undefined, expires);
+      written.set(item.id, item);
+      items.push(item);
+    });
+    this.pending.set(collection, { base: undefined, written, size: items.length });
+    this.changes.push({ type: 'replace', collection, items });
+    return items;
+  }
+
+  async upsert(collection: string, drafts: Draft[], expires: number | undefined): Promise<Item[]> {
+    const pending = this.open(collection);
+    const items: Item[] = [];
+    const lapsed: Item[] = [];
+    let { size } = pending;
+    await inSlices(drafts, (draft) => {
+      const old = draft.id === undefined ? undefined : stored(pending, draft.id);
+      const isKept = old !== undefined && isLive(old);
+      if (old === undefined) size++;
+      else if (!isKept) lapsed.push(old);
+      items.push(this.itemOf(draft, isKept ? old.rank : undefined, expires));
+    });
+    checkSize(collection, size);
+    pending.size = size;
+    this.remove(collection, lapsed);
+    await inSlices(items, (item) => pending.written.set(item.id, item));
+    if (items.length > 0) this.changes.push({ type: 'put', collection, items });
+    return items;
+  }
+
+  /** The item as the next write would find it. */
+  current(collection: string, id: string, precondition: Precondition | undefined): Item | undefined {
+    const found = stored(this.open(collection), id);
+    const item = found && isLive(found) ? found : undefined;
+    if (precondition === undefined || precondition(item?.version)) return item;
+    const state = item ? `is at version ${item.version}` : 'does not exist';
+    throw new Refusal('precondition', `The item ${show(id)} ${state}, which the write rules out. Read it again.`);
+  }
+
+  async edit(collection: string, old: Item, draft: Draft, expires: number | undefined): Promise<Item> {
+    checkDraft(draft);
+    const [item] = await this.upsert(collection, [{ ...draft, id: old.id }], expires ?? old.expires);
+    return item;
+  }
+
+  remove(collection: string, items: Item[]): void {
+    if (items.length === 0) return;
+    const { written } = this.open(collection);
+    for (const { id } of items) written.set(id, undefined);
+    this.changes.push({ type: 'remove', collection, items: items.map(({ id, rank }) => ({ id, rank })) });
+  }
+
+  /** Deletes up to `most` expired items of each collection. */
+  sweep(most: number): void {
+    for (const [name, collection] of this.collections) {
+      const pending = collection.lapsed().size > 0 ? this.find(name) : undefined;
+      if (pending === undefined) continue;
+      const due: Item[] = [];
+      for (const item of collection.lapsed()) if (stored(pending, item.id) === item && due.push(item) === most) break;
+      this.remove(name, due);
+    }
+  }
+
+  private itemOf(draft: Draft, rank: number | undefined, expires: number | undefined): Item {
+    const version = ++this.clock;
+    const { id = randomUUID(), lat, lon, properties = {} } = draft;
+    return new Item(id, lat, lon, properties, rank ?? version, version, expires ?? draft.expires);
+  }
+
+  private find(name: string): Pending | undefined {
+    const base = this.collections.get(name);
+    if (base && !this.pending.has(name)) this.pending.set(name, { base, written: new Map(), size: base.size });
+    return this.pending.get(name);
+  }
+
+  private open(name: string): Pending {
+    const pending = this.find(name);
+    if (pending === undefined) throw missingCollection(name);
+    return pending;
+  }
+}
+
+const stored = ({ base, written }: Pending, id: string) => (written.has(id) ? written.get(id) : base?.stored(id));
+const isLive = ({ isGone, expires }: Item) => !isGone && (expires === undefined || expires > Date.now());
+
+function checkSize(collection: string, size: number): void {
+  if (size <= LIMITS.items) return;
+  throw new Refusal('too-large', `${show(collection)} would hold more than ${LIMITS.items} items. Split it in two.`);
+}

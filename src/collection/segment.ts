@@ -1,0 +1,142 @@
+// Items in order of rank under one static index. Later writes only mark its items as gone.
+//
+// A filter first acts inside the search, which is quick when matches lie near. Once a search has refused too many rows
+// it stops and asks for a *view*: a segment of the matching items alone, which then serves every query with that filter.
+import { type Box, boxesHold, splitBox } from '../geo/box.ts';
+import type { GeoIndex } from '../geo/geo-index.ts';
+import type { SearchIndex } from '../search/search-index.ts';
+import type { Filter } from './filter/filter.ts';
+import type { Item } from './item.ts';
+import type { Hits } from './query.ts';
+import { inSlices } from './slices.ts';
+import type { Space } from './space.ts';
+
+/** How many rows a filter may refuse in one query before a view is worth its build. */
+const PATIENCE = 4096;
+/** How many rows in a row a listing finds outside its box before it asks the index for the rest. */
+const WALK = 2048;
+const MAX_VIEWS = 256;
+
+/** Thrown out of a search that should be run again once `build` is done. */
+export class ViewNeeded {
+  constructor(readonly build: () => Promise<void>) {}
+}
+
+export class Segment {
+  /** By filter key, the least recently used first. Together they hold at most twice the segment's items. */
+  private readonly views = new Map<string, Segment>();
+  private readonly building = new Map<string, Promise<void>>();
+
+  private constructor(
+    readonly items: Item[],
+    private readonly index: SearchIndex,
+    private readonly space: Space,
+  ) {}
+
+  static async of(items: Item[], space: Space): Promise<Segment> {
+    return new Segment(items, await space.index(items), space);
+  }
+
+  /** With `isPatient` it never throws ViewNeeded. `isWhole` promises that none of its items is gone. */
+  search(hits: Hits, isPatient: boolean, isWhole: boolean): void {
+    const { filter, except, after, minDistance } = hits.query;
+    const view = filter && this.viewOf(filter);
+    const source = view ?? this;
+    const { items } = source;
+    const passes = view ? undefined : this.tester(filter, isPatient);
+    const isWanted = (row: number) => {
+      const item = items[row];
+      return !item.isGone && item.id !== except && (passes === undefined || passes(item));
+    };
+    const found = source.index.nearest(hits.point, {
+      k: hits.k,
+      maxDistance: hits.reach,
+      minDistance,
+      filter: isWhole && passes === undefined && except === undefined ? undefined : isWanted,
+      after: after && { distance: after.distance, index: source.firstPast(after.rank) - 1 },
+    });
+    hits.merge(found.map(({ index, distance }) => ({ item: items[index], distance })));
+  }
+
+  /** The first `limit` items past a rank that lie in the box and pass the filter. */
+  list(box: Box | undefined, filter: Filter | undefined, after: number, limit: number, isPatient: boolean): Item[] {
+    const view = filter && this.viewOf(filter);
+    if (view) return view.list(box, undefined, after, limit, true);
+    const { items } = this;
+    const passes = this.tester(filter, isPatient);
+    const found: Item[] = [];
+    const take = (item: Item) => !item.isGone && (passes === undefined || passes(item)) && found.push(item) === limit;
+
+    // Walking fills a page quickly where the box holds much of the segment, and the index does where it holds little.
+    let row = this.firstPast(after);
+    if (box === undefined) {
+      while (row < items.length && !take(items[row])) row++;
+      return found;
+    }
+    const index = this.index as GeoIndex;
+    const { lat, lon } = index.points;
+    const boxes = splitBox(box);
+    for (let misses = 0; row < items.length && misses++ < WALK; row++) {
+      if (!boxesHold(boxes, lat[row], lon[row])) continue;
+      if (take(items[row])) return found;
+      misses = 0;
+    }
+    if (row === items.length) return found;
+    for (const next of index.inBox(box)) {
+      if (next >= row && take(items[next])) break;
+    }
+    return found;
+  }
+
+  private tester(filter: Filter | undefined, isPatient: boolean): ((item: Item) => boolean) | undefined {
+    if (filter === undefined) return undefined;
+    // A tree of vectors is built on this thread, and too slowly to be worth it.
+    let patience = isPatient || this.space.dimensions !== undefined ? Infinity : PATIENCE;
+    return (item) => {
+      if (filter.test(item.properties)) return true;
+      if (--patience < 0) throw new ViewNeeded(() => this.buildView(filter));
+      return false;
+    };
+  }
+
+  private viewOf({ key }: Filter): Segment | undefined {
+    const view = this.views.get(key);
+    if (view === undefined) return undefined;
+    this.views.delete(key);
+    this.views.set(key, view);
+    return view;
+  }
+
+  private buildView(filter: Filter): Promise<void> {
+    const { key } = filter;
+    const build = this.building.get(key) ?? this.addView(filter).finally(() => this.building.delete(key));
+    this.building.set(key, build);
+    return build;
+  }
+
+  private async addView(filter: Filter): Promise<void> {
+    const matches: Item[] = [];
+    await inSlices(this.items, (item) => {
+      if (!item.isGone && filter.test(item.properties)) matches.push(item);
+    });
+    this.views.set(filter.key, await Segment.of(matches, this.space));
+    let held = 0;
+    for (const view of this.views.values()) held += view.items.length;
+    for (const [key, view] of this.views) {
+      if (this.views.size <= MAX_VIEWS && held <= 2 * this.items.length) break;
+      this.views.delete(key);
+      held -= view.items.length;
+    }
+  }
+
+  /** The first row whose rank is past this one. */
+  private firstPast(rank: number): number {
+    let low = 0;
+    for (let high = this.items.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (this.items[middle].rank > rank) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+}
