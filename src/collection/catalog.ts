@@ -53,7 +53,8 @@ export class Catalog {
     try {
       await store?.follow({ reset: (snapshot) => catalog.reset(snapshot), apply: (commit) => catalog.apply(commit) });
       for (const file of files) {
-        if (catalog.find(file.name)) throw new InputError(`Two collections are named ${show(file.name)}. Rename the file.`);
+        if (catalog.find(file.name))
+          throw new InputError(`Two collections are named ${show(file.name)}. Rename the file.`);
         catalog.files.set(file.name, file);
       }
     } catch (error) {
@@ -163,7 +164,8 @@ export class Catalog {
       positions.set(id, position);
     });
     return this.write(name, drafts.length + 1, (planner) => {
-      if (create === true ? !planner.exists(name) : create) planner.configure(name, create === true ? {} : { ...create });
+      if (create === true ? !planner.exists(name) : create)
+        planner.configure(name, create === true ? {} : { ...create });
       return planner[kind](name, drafts, expiryOf(ttl));
     });
   }

@@ -21,7 +21,7 @@ export interface Commit {
 
 export interface Snapshot {
   clock: number;
-  collections: { name: string; settings: Settings; /** In order of rank. */ items: Item[] }[];
+  collections: { name: string; settings: Settings /** In order of rank. */; items: Item[] }[];
 }
 
 /** Memory's side. A store waits for each call to end before it makes the next. */

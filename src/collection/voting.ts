@@ -21,7 +21,13 @@ export function labelOf(properties: Properties, name: string): string | null {
   return typeof value === 'object' || value === '' ? null : String(value);
 }
 
-function voters(collection: Collection, point: Point, query: VoteQuery, key: string, canVote: (of: Properties) => boolean) {
+function voters(
+  collection: Collection,
+  point: Point,
+  query: VoteQuery,
+  key: string,
+  canVote: (of: Properties) => boolean,
+) {
   const { weights = 'uniform', k = DEFAULT_VOTERS, filter, ...search } = query;
   checkWeights(weights);
   return collection.nearest(point, { ...search, k, filter: both({ key, test: canVote, needs: [] }, filter) });
@@ -47,10 +53,10 @@ export async function estimate(
   point: Point,
   { value, ...query }: VoteQuery & { value: string },
 ): Promise<{ value: number | null; neighbors: Hit[] }> {
-  const valueOf = (properties: Properties): Json => propertyOf(properties, value);
-  const neighbors = await voters(collection, point, query, `value ${value}`, (of) => typeof valueOf(of) === 'number');
+  const valueIn = (properties: Properties): Json => propertyOf(properties, value);
+  const neighbors = await voters(collection, point, query, `value ${value}`, (of) => typeof valueIn(of) === 'number');
   const samples = neighbors.map(({ item, distance }, index) => {
-    return { index, distance, value: valueOf(item.properties) as number };
+    return { index, distance, value: valueIn(item.properties) as number };
   });
   return { value: average(samples, query.weights), neighbors };
 }
