@@ -22,7 +22,10 @@ async function open(drafts) {
 describe.each([0, 10_000])('among %i other items', (others) => {
   test('pages through one spot while its items are deleted', async () => {
     const { catalog, collection } = await open(padding(others));
-    await catalog.upsert('c', [...'abcde'].map((id) => at(id, 1, 1)));
+    await catalog.upsert(
+      'c',
+      [...'abcde'].map((id) => at(id, 1, 1)),
+    );
     const pages = [];
     for (let after; pages.length < 3; ) {
       const hits = await collection.nearest(origin, { k: 2, maxDistance: 1e6, after });
@@ -34,7 +37,12 @@ describe.each([0, 10_000])('among %i other items', (others) => {
   });
 
   test('finds the one far clinic, a moved item once, and a changed property', async () => {
-    const { catalog, collection } = await open([at('a', 0, 0.01, { kind: 'cafe' }), at('b', 0, 0.02, { kind: 'cafe' }), at('c', 45, 0, { kind: 'clinic' }), ...padding(others)]);
+    const { catalog, collection } = await open([
+      at('a', 0, 0.01, { kind: 'cafe' }),
+      at('b', 0, 0.02, { kind: 'cafe' }),
+      at('c', 45, 0, { kind: 'clinic' }),
+      ...padding(others),
+    ]);
     const clinics = async () => ids(await collection.nearest(origin, { filter: parseFilter("kind = 'clinic'") }));
     expect(await clinics()).toEqual(['c']);
     await catalog.put('c', at('a', 50, 0, { kind: 'cafe' }));
@@ -45,7 +53,12 @@ describe.each([0, 10_000])('among %i other items', (others) => {
 
   test('keeps the writes that arrive during a fold', async () => {
     const { catalog, collection } = await open([at('moved', 0, 1), at('deleted', 0, 2), ...padding(others)]);
-    await Promise.all([collection.fold(), catalog.put('c', at('moved', 0, 9)), catalog.remove('c', 'deleted'), catalog.put('c', at('new', 0, 3))]);
+    await Promise.all([
+      collection.fold(),
+      catalog.put('c', at('moved', 0, 9)),
+      catalog.remove('c', 'deleted'),
+      catalog.put('c', at('new', 0, 3)),
+    ]);
     expect(ids(await collection.nearest(origin, { maxDistance: 2e6 }))).toEqual(['new', 'moved']);
   });
 
@@ -55,7 +68,12 @@ describe.each([0, 10_000])('among %i other items', (others) => {
   });
 
   test('votes among the items that have the property', async () => {
-    const { collection } = await open([at('a', 0, 1), at('b', 0, 2, { zone: 7, depth: 1 }), at('c', 0, 3, { zone: '7', depth: 3 }), ...padding(others)]);
+    const { collection } = await open([
+      at('a', 0, 1),
+      at('b', 0, 2, { zone: 7, depth: 1 }),
+      at('c', 0, 3, { zone: '7', depth: 3 }),
+      ...padding(others),
+    ]);
     expect(await classify(collection, origin, { label: 'zone' })).toMatchObject({ label: '7', confidence: 1 });
     expect((await estimate(collection, origin, { value: 'depth' })).value).toBe(2);
   });
@@ -76,7 +94,9 @@ test('an item that moves 100,000 times leaves a bounded trail', async () => {
   }
   expect(await collection.nearest(origin)).toMatchObject([{ item: { lat: 19, lon: 49.99 } }]);
   const { segments, recent } = collection.layers;
-  expect(segments.flatMap(({ items }) => items).length + recent.flatMap((tree) => tree.all()).length).toBeLessThan(5000);
+  expect(segments.flatMap(({ items }) => items).length + recent.flatMap((tree) => tree.all()).length).toBeLessThan(
+    5000,
+  );
 });
 
 test.each(["kind = 'none'", "n IN (5, 7000) AND kind = 'pad'", 'n < 3', "kind LIKE 'x%'"])(
@@ -110,7 +130,9 @@ test('of writes that expect the same version, one wins', async () => {
 
 test('writes past the queue are refused, and the rest are kept', async () => {
   const { catalog, collection } = await open([]);
-  const outcomes = await Promise.allSettled(Array.from({ length: 11_000 }, (_, i) => catalog.put('c', at(`${i}`, 0, 0))));
+  const outcomes = await Promise.allSettled(
+    Array.from({ length: 11_000 }, (_, i) => catalog.put('c', at(`${i}`, 0, 0))),
+  );
   const refused = outcomes.filter(({ reason }) => reason?.reason === 'unavailable').length;
   expect(refused).toBeGreaterThan(0);
   expect(collection.size).toBe(11_000 - refused);

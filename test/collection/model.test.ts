@@ -9,7 +9,10 @@ import { tempDirectory } from '../support/files.ts';
 
 afterEach(() => vi.useRealTimers());
 
-const lat = fc.oneof(fc.constantFrom(-90, 0, 10, 89.99, 90), fc.integer({ min: -900, max: 900 }).map((n) => n / 10));
+const lat = fc.oneof(
+  fc.constantFrom(-90, 0, 10, 89.99, 90),
+  fc.integer({ min: -900, max: 900 }).map((n) => n / 10),
+);
 const lon = fc.oneof(fc.constantFrom(-180, 0, 179.9, 180, 360), fc.integer({ min: -180, max: 360 }));
 const id = fc.integer({ min: 0, max: 15 }).map(String);
 const properties = fc.record({ kind: fc.constantFrom('a', 'b', 'rare'), size: fc.integer({ min: 0, max: 9 }) });
@@ -74,7 +77,9 @@ async function expectAnswers(collection, model, { point, k, maxDistance, filter,
   let afterRank;
   for (let from = 0; from < 2 * k; from += k) {
     const hits = await collection.nearest(point, { k, maxDistance, filter: parsed, after });
-    expect(hits.map(({ item, distance }) => [item.id, distance, item.properties])).toEqual(ranked.slice(from, from + k));
+    expect(hits.map(({ item, distance }) => [item.id, distance, item.properties])).toEqual(
+      ranked.slice(from, from + k),
+    );
     const items = await collection.list({ box, limit: k, filter: parsed, after: afterRank });
     expect(items.map(({ id }) => id)).toEqual(boxed.slice(from, from + k).map(({ id }) => id));
     if (hits.length > 0) after = { distance: hits.at(-1).distance, rank: hits.at(-1).item.rank };
@@ -91,7 +96,11 @@ test('a collection always answers as a plain list would', async () => {
     const open = async () => Catalog.open({ store: await openEmbeddedStore(folder) });
     let catalog = await open();
     const model = new Model();
-    const outcome = (write) => write.then(() => 'done', ({ reason }) => reason);
+    const outcome = (write) =>
+      write.then(
+        () => 'done',
+        ({ reason }) => reason,
+      );
     try {
       await catalog.configure('c');
       for (const [step, question] of steps) {
@@ -102,7 +111,12 @@ test('a collection always answers as a plain list would', async () => {
           model.upsert(step.drafts, step.ttl);
         } else if (step.do === 'crowd') {
           const crowd = Array.from({ length: step.count }, (_, i) => {
-            return { id: `crowd ${i}`, lat: i % 3 ? step.lat : (i % 180) - 90, lon: i % 360, properties: { kind: 'crowd', size: 0 } };
+            return {
+              id: `crowd ${i}`,
+              lat: i % 3 ? step.lat : (i % 180) - 90,
+              lon: i % 360,
+              properties: { kind: 'crowd', size: 0 },
+            };
           }).reverse();
           await catalog.upsert('c', crowd, { ttl: step.ttl });
           model.upsert(crowd, step.ttl);

@@ -1,0 +1,70 @@
+// A file's rows as items.
+import type { PlaceColumns } from '../geo/places.ts';
+import type { Dataset } from '../io/dataset.ts';
+import { findField } from '../io/fields.ts';
+import { InputError, show } from '../search/errors.ts';
+import type { FlatVectors } from '../vector/vectors.ts';
+import { Collection, type Settings } from './collection.ts';
+import { type Draft, Item } from './item.ts';
+import { PLACES, vectorSpace } from './space.ts';
+
+type Warn = (note: string) => void;
+
+/** An id for each row. A repeat in a column that the user named is an error; a guessed column gives way to row numbers. */
+function uniqueIds(dataset: Dataset, warn: Warn): string[] {
+  const { table, size, lines, idSource, idField } = dataset;
+  const ids = Array.from({ length: size }, (_, row) => dataset.id(row));
+  if (idSource === 'row') return ids;
+  const seen = new Set<string>();
+  const repeat = ids.findIndex((id) => seen.size === seen.add(id).size);
+  if (repeat < 0) return ids;
+  const first = lines[ids.indexOf(ids[repeat])];
+  const cause = `${table.name}: ${table.unit}s ${first} and ${lines[repeat]} both have the id ${show(ids[repeat])}`;
+  if (idSource === 'option')
+    throw new InputError(`${cause}. Give an --id column that never repeats, or leave --id out.`);
+  warn(`${cause}, so the ids are row numbers and not ${show(idField?.name)}.`);
+  return ids.map((_, row) => String(dataset.rowNumber(row)));
+}
+
+/** The property that a column of the file becomes, given its name in any case or its number. */
+export function propertyName(dataset: Dataset, column: string): string {
+  return findField(dataset.table, column, '--label', dataset.fields).name;
+}
+
+/** A file's places, ready to write. */
+export function draftsOf(dataset: Dataset, warn: Warn = () => {}): Draft[] {
+  if (dataset.layout.kind !== 'places') {
+    throw new InputError(
+      'Only places can be stored. Serve a file of vectors as it is: nearmost serve FILE --features ….',
+    );
+  }
+  const { lat, lon } = dataset.points as PlaceColumns;
+  return uniqueIds(dataset, warn).map((id, row) => ({
+    id,
+    lat: lat[row],
+    lon: lon[row],
+    properties: dataset.properties(row),
+  }));
+}
+
+/**
+ * A file of places or vectors as a read-only collection, for a Catalog's `files`.
+ * @example await fileCollection('shops', await readDataset('shops.csv'), { label: 'brand' })
+ */
+export async function fileCollection(name: string, dataset: Dataset, { label }: Settings = {}, warn: Warn = () => {}) {
+  const { layout, points } = dataset;
+  const settings = label === undefined ? {} : { label: propertyName(dataset, label) };
+  const places = layout.kind === 'places' ? (points as PlaceColumns) : undefined;
+  const items = uniqueIds(dataset, warn).map((id, row) => {
+    return new Item(
+      id,
+      places?.lat[row] ?? Number.NaN,
+      places?.lon[row] ?? Number.NaN,
+      dataset.properties(row),
+      row,
+      row,
+    );
+  });
+  const space = layout.kind === 'places' ? PLACES : vectorSpace(points as FlatVectors, layout.metric);
+  return Collection.of(name, settings, items, space);
+}
