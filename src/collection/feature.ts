@@ -1,0 +1,61 @@
+// Items as GeoJSON Features, and back.
+import { InputError, show } from '../search/errors.ts';
+import { type Draft, type Item, isObject, type Properties } from './item.ts';
+
+const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+
+/** A vector has no geometry. The time of expiry is the foreign member `expires`. */
+export function featureOf({ id, lat, lon, properties, expires }: Item): Properties {
+  const geometry = Number.isNaN(lat) ? null : { type: 'Point', coordinates: [lon, lat] };
+  const feature = { type: 'Feature', id, geometry, properties };
+  return expires === undefined ? feature : { ...feature, expires: new Date(expires).toISOString() };
+}
+
+/** The Feature as JSON, made once for each version of an item. */
+export function featureText(item: Item): string {
+  item.memo ??= JSON.stringify(featureOf(item));
+  return item.memo;
+}
+
+/** Milliseconds since 1970 for an RFC 3339 date and time; NaN for anything else. */
+export const parseInstant = (text: unknown) =>
+  typeof text === 'string' && INSTANT.test(text) ? Date.parse(text) : Number.NaN;
+
+function featureFault(feature: unknown): string | undefined {
+  if (!isObject(feature)) return `it is ${show(feature)}, not a GeoJSON Feature`;
+  const { type, id, geometry, expires } = feature;
+  if (type !== 'Feature') return `its type is ${show(type)}, not "Feature"`;
+  if (!isObject(geometry)) return `its geometry is ${show(geometry)}, not a Point`;
+  if (geometry.type !== 'Point') return `its geometry's type is ${show(geometry.type)}, but only a "Point" can be kept`;
+  const { coordinates } = geometry;
+  if (!Array.isArray(coordinates) || coordinates.length < 2 || coordinates.length > 3) {
+    return 'its coordinates are not [longitude, latitude]';
+  }
+  if (typeof id === 'number' && Math.abs(id) > Number.MAX_SAFE_INTEGER) {
+    return 'its id is a number past 2^53, which loses digits. Put it in quotes';
+  }
+  if (expires != null && Number.isNaN(parseInstant(expires))) {
+    return `it expires at ${show(expires)}, not at a time such as "2030-01-31T12:00:00Z"`;
+  }
+  return undefined;
+}
+
+/**
+ * Checks a Feature's shape; a Catalog checks the values when it writes them. A height is not kept.
+ * `position` is the Feature's place in its batch, from 0.
+ */
+export function draftOf(feature: unknown, position?: number): Draft {
+  const fault = featureFault(feature);
+  if (fault !== undefined) {
+    throw new InputError(`${position === undefined ? 'The item' : `Item ${position}`}: ${fault}. Nothing was written.`);
+  }
+  const { id, geometry, properties, expires } = feature as Properties;
+  const [lon, lat] = (geometry as Properties).coordinates as number[];
+  return {
+    id: typeof id === 'number' ? String(id) : ((id ?? undefined) as string | undefined),
+    lat,
+    lon,
+    properties: (properties ?? undefined) as Properties | undefined,
+    expires: expires == null ? undefined : parseInstant(expires),
+  };
+}
