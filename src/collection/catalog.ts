@@ -42,7 +42,7 @@ export class Catalog {
   private clock = 0;
   private readonly queue: WriteQueue | undefined;
   private sweeper: NodeJS.Timeout | undefined;
-  private isClosed = false;
+  isClosed = false;
 
   private constructor(private readonly store: Store | undefined) {
     this.queue = store && new WriteQueue(store, () => new Planner(this.stored, this.clock));

@@ -1,0 +1,87 @@
+// Metrics, logs and health. A request is known here by its route's name, never by its URL, headers or body,
+// so the labels are bounded, and no coordinate or key can reach a log.
+import { createRequire } from 'node:module';
+import type { RequestHandler } from 'express';
+import type { Catalog } from '../collection/catalog.ts';
+import { createLog, type Log, traceOf } from './log.ts';
+import { HttpError } from './problems.ts';
+
+export interface ObserverOptions {
+  /** A pino logger. By default, failures go to standard error. */
+  log?: Log;
+}
+
+const BUCKET_SECONDS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10];
+/** A replica that is further behind its store should be given no traffic. */
+const MAX_LAG_SECONDS = 30;
+/** The status that proxies record when a client leaves before its answer is sent. */
+const CLIENT_LEFT = 499;
+
+function createMetrics(catalog: Catalog) {
+  const client: typeof import('prom-client') = createRequire(import.meta.url)('prom-client');
+  const registry = new client.Registry();
+  const registers = [registry];
+  client.collectDefaultMetrics({ register: registry });
+  const gauge = (name: string, help: string, read: () => number) =>
+    new client.Gauge({
+      name: `nearmost_${name}`,
+      help,
+      registers,
+      collect() {
+        this.set(read());
+      },
+    });
+  gauge('collections', 'Collections served.', () => catalog.list().length);
+  gauge('items', 'Items in all collections.', () => catalog.list().reduce((sum, { size }) => sum + size, 0));
+  gauge('queued_writes', 'Writes that wait for the store.', () => catalog.health().queuedWrites);
+  gauge('store_writable', '1 if writes can be expected to succeed.', () => Number(catalog.health().isWritable));
+  gauge('store_lag_seconds', 'How far memory may be behind the store.', () => catalog.health().lagSeconds);
+  const durations = new client.Histogram({
+    name: 'nearmost_request_duration_seconds',
+    help: 'Time from routing a request to sending the last of its answer.',
+    labelNames: ['route', 'method', 'status'],
+    buckets: BUCKET_SECONDS,
+    registers,
+  });
+  return { registry, durations };
+}
+
+export function createObserver(catalog: Catalog, { log = createLog() }: ObserverOptions = {}) {
+  const { registry, durations } = createMetrics(catalog);
+
+  /** Counts and logs a route's requests. The error behind a 5xx is looked for in `response.locals.error`. */
+  function watch(route: string): RequestHandler {
+    return ({ method }, response, next) => {
+      const start = performance.now();
+      response.on('close', () => {
+        const elapsed = performance.now() - start;
+        const status = response.writableEnded ? response.statusCode : CLIENT_LEFT;
+        durations.observe({ route, method, status }, elapsed / 1000);
+        const level = status === 500 ? 'error' : status > 500 ? 'warn' : 'debug';
+        if (!log.isLevelEnabled(level)) return;
+        const error = status >= 500 && response.locals.error ? traceOf(response.locals.error) : undefined;
+        log[level]({ route, method, status, ms: Math.round(100 * elapsed) / 100, error }, 'request');
+      });
+      next();
+    };
+  }
+
+  const healthz: RequestHandler = (_request, response) => {
+    response.set('Cache-Control', 'no-store').json({ status: 'ok' });
+  };
+
+  /** A store that takes no writes, such as a full disk, leaves the service ready: reads are still right. */
+  const readyz: RequestHandler = (_request, response) => {
+    const { isWritable, lagSeconds } = catalog.health();
+    response.set('Cache-Control', 'no-store');
+    if (catalog.isClosed) throw new HttpError(503, 'The service is stopping.');
+    if (lagSeconds > MAX_LAG_SECONDS) throw new HttpError(503, 'The service has lost touch with its store.');
+    response.json({ status: 'ready', writable: isWritable });
+  };
+
+  const metrics: RequestHandler = async (_request, response) => {
+    response.set('Content-Type', registry.contentType).end(await registry.metrics());
+  };
+
+  return { watch, healthz, readyz, metrics };
+}

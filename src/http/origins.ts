@@ -1,0 +1,34 @@
+// Host names and origins, in the one form in which browsers send them.
+import { isIP } from 'node:net';
+import { InputError, show } from '../search/errors.ts';
+
+export const urlOf = (text: string) => (URL.canParse(text) ? new URL(text) : undefined);
+
+export const isLoopback = (address: string) =>
+  isIP(address) !== 0 && (address === '::1' || /^(::ffff:)?127\./i.test(address));
+
+/** The name in a Host header, without its port. */
+export function hostName(header: string): string | undefined {
+  return /^([\w.-]+?|\[[\da-f:.]+\])\.?(?::\d*)?$/i.exec(header)?.[1].toLowerCase();
+}
+
+/** No one else's DNS server decides where these lead. */
+export const isFixedName = (name: string) =>
+  name === 'localhost' || name.endsWith('.localhost') || isIP(name.replace(/^\[|\]$/g, '')) !== 0;
+
+/** A name to allow, given with or without a scheme and a port. A leading dot takes in its subdomains. */
+export function parseHost(text: string): string {
+  if (text === '*') return text;
+  const name = hostName(urlOf(text.includes('://') ? text : `http://${text.replace(/^\*\./, '.')}`)?.host ?? '');
+  if (name === undefined) throw new InputError(`${show(text)} is not a host name. Give one such as maps.example.com.`);
+  return name;
+}
+
+export function parseOrigin(text: string): string {
+  if (text === '*') return text;
+  const url = urlOf(text);
+  if (!url?.host || url.host.includes('*') || url.pathname.length > 1 || url.search || url.username) {
+    throw new InputError(`${show(text)} is not an origin. Give one such as https://app.example.com, with no path.`);
+  }
+  return `${url.protocol}//${url.host}`;
+}
