@@ -5,7 +5,7 @@
 // `| 0` tells V8 that an index needs no overflow check, and `<< 3` is × BOX.
 import * as nodes from '../search/nodes.ts';
 import * as shared from '../search/scratch.ts';
-import type { Shortlist } from '../search/shortlist.ts';
+import { type Shortlist, widenKey } from '../search/shortlist.ts';
 import { type Box, boxHolds } from './box.ts';
 import type { Engine } from './engine.ts';
 import { BOX, type KdParts, waysOf } from './kd-build.ts';
@@ -15,9 +15,11 @@ import { RADIANS } from './sphere.ts';
 // V8 folds a module's own constants into its code, but reads an import from memory at each use.
 const { LEAF, LINK } = nodes;
 const { scratch } = shared;
+const widen = widenKey;
 
 /** The query, where it can be read by axis and handed on without boxing its numbers. */
 const here = new Float64Array(3);
+const four = new Float64Array(4);
 
 // V8 always inlines functions as small as these. A larger one may be called instead, which boxes its result, so the
 // distance to a box is spelt out where it is needed.
@@ -84,6 +86,42 @@ function scan(xyz: Float64Array, start: number, end: number, list: Shortlist): v
     count = (count + (+(d <= bound) & +(left > 3))) | 0;
   }
   if (count > list.count) list.accept(count);
+}
+
+/** `scan` for when only the nearest counts. Few points beat the best so far, so most turns store nothing. */
+function scanForOne(xyz: Float64Array, start: number, end: number, list: Shortlist): void {
+  const x = here[0];
+  const y = here[1];
+  const z = here[2];
+  let { bound } = list;
+  for (let i = start; i < end; i = (i + 4) | 0) {
+    const at = Math.imul(3, i);
+    const a = keyAt(xyz, at, x, y, z);
+    const b = keyAt(xyz, (at + 3) | 0, x, y, z);
+    const c = keyAt(xyz, (at + 6) | 0, x, y, z);
+    const d = keyAt(xyz, (at + 9) | 0, x, y, z);
+    if ((+(a <= bound) | +(b <= bound) | +(c <= bound) | +(d <= bound)) === 0) continue;
+    four[0] = a;
+    four[1] = b;
+    four[2] = c;
+    four[3] = d;
+    // The least of those that are in the leaf, with no branch.
+    const left = (end - i) | 0;
+    const first = +(b < a) & +(left > 1);
+    const second = 2 + (+(d < c) & +(left > 3));
+    const best = first + ((second - first) & -(+(four[second] < four[first]) & +(left > 2)));
+    if (four[best] > bound) continue;
+    const past = widen(four[best]);
+    const contenders = +(a <= past) + +(b <= past) + +(c <= past) + +(d <= past);
+    if (contenders === 1 && (list.count === 0 || past < scratch.keys[0])) {
+      // Nothing could tie with it, so it is the whole list.
+      scratch.keys[0] = four[best];
+      scratch.positions[0] = i + best;
+      list.count = 1;
+      list.bound = past;
+    } else scan(xyz, i, Math.min(end, i + 4), list);
+    bound = list.bound;
+  }
 }
 
 export class KdTree implements Engine {
@@ -159,8 +197,9 @@ export class KdTree implements Engine {
       } else {
         const start = links[node * LINK + 1];
         const end = links[node * LINK + 2];
-        if (child === LEAF) scan(xyz, start, end, list);
-        else list.offerStack(keyAt(xyz, 3 * start, x, y, z), start, end);
+        if (child !== LEAF) list.offerStack(keyAt(xyz, 3 * start, x, y, z), start, end);
+        else if (list.wantsOne) scanForOne(xyz, start, end, list);
+        else scan(xyz, start, end, list);
         bound = list.bound;
         // A filter may have run a search of its own.
         here[0] = x;

@@ -32,6 +32,8 @@ const SPARE_TIES = 32;
 
 /** Past every key that could be reported as the same distance. */
 const widen = (key: number) => key * SLACK + TINY;
+/** Exported under a second name, because V8 reads even a module's own exports from memory. */
+export const widenKey = widen;
 
 export class Shortlist {
   count = 0;
@@ -42,6 +44,8 @@ export class Shortlist {
   floor = 0;
   /** How many of the first `positions` are known to qualify, because they answered the same question last time. */
   veterans = 0;
+  /** Only the nearest row is wanted and none can be refused, so a tree may replace the list with a clear winner. */
+  wantsOne = false;
 
   private scale!: Scale;
   private rowAt!: Int32Array;
@@ -69,6 +73,7 @@ export class Shortlist {
     this.firstBound = maxDistance === Infinity ? Infinity : widen(scale.keyOf(maxDistance));
     this.floor = this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance) / SLACK - TINY;
     this.isPicky = filter !== undefined || isPaging || minDistance > 0;
+    this.wantsOne = k === 1 && !this.isPicky;
   }
 
   /** Starts a search. */
