@@ -78,8 +78,9 @@ export class Catalog {
   /** Ask again for each query: replacing all of a collection's items replaces this object. */
   get(name: string): Collection {
     const collection = this.find(name);
-    if (collection === undefined) throw missingCollection(name);
-    return collection;
+    if (collection !== undefined) return collection;
+    this.store?.checkCurrent?.();
+    throw missingCollection(name);
   }
 
   isWritable(name: string): boolean {

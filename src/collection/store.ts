@@ -45,6 +45,8 @@ export interface Store {
    * commit is on disk and the follower has it. A commit with no changes is not stored. One call at a time.
    */
   commit(plan: () => Promise<Commit>): Promise<void>;
+  /** Throws a Refusal if the store may hold collections that the follower has not been told of. */
+  checkCurrent?(): void;
   health(): StoreHealth;
   close(): Promise<void>;
 }

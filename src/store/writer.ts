@@ -1,0 +1,84 @@
+// Hands commits to the thread that writes them, in pieces small enough that other requests never wait long.
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { inSlices } from '../collection/slices.ts';
+import type { Change, Commit } from '../collection/store.ts';
+import { encodeItem } from './record.ts';
+import type { Outcome, Request, Step } from './write-worker.ts';
+
+/** A step ends at this many items, or this many characters. */
+const STEP = { items: 1024, length: 262_144 };
+
+/** Yields after each item, with a step if one is complete. */
+function* stepsOf(changes: Change[]): Generator<Step | undefined> {
+  for (const change of changes) {
+    const { type, collection } = change;
+    if (type === 'configure') yield { type, collection, settings: JSON.stringify(change.settings) };
+    if (type === 'drop' || type === 'replace') yield { type: 'clear', collection };
+    if (type === 'drop') yield { type: 'forget', collection };
+    if (type === 'remove') yield { type, collection, ranks: change.items.map(({ rank }) => rank) };
+    if (type !== 'put' && type !== 'replace') continue;
+    for (let next = 0; next < change.items.length; ) {
+      const ranks: number[] = [];
+      let records = '';
+      while (next < change.items.length && ranks.length < STEP.items && records.length < STEP.length) {
+        const item = change.items[next++];
+        ranks.push(item.rank);
+        records += `${encodeItem(item)}\n`;
+        yield;
+      }
+      yield { type: 'put', collection, ranks, records };
+    }
+  }
+}
+
+export class Writer {
+  private thread: Worker | undefined;
+
+  /** The folder is prepared, and the caller holds its lock. */
+  constructor(private readonly folder: string) {}
+
+  /** Resolves once the commit is on disk. If it rejects, none of it is. */
+  async write({ clock, changes }: Commit): Promise<void> {
+    this.thread ??= this.start();
+    const { thread } = this;
+    const send = (request: Request) => thread.postMessage(request);
+    let steps: Step[] = [];
+    let length = 0;
+    const sending = inSlices(stepsOf(changes), (step) => {
+      if (step === undefined) return;
+      steps.push(step);
+      length += step.type === 'put' ? step.records.length : step.type === 'remove' ? step.ranks.length : 1;
+      if (length < STEP.length / 8) return;
+      send({ steps });
+      steps = [];
+      length = 0;
+    }).then(() => send({ steps, clock }));
+    thread.ref();
+    const [[outcome]] = await Promise.all([once(thread, 'message') as Promise<[Outcome]>, sending]).catch(
+      async (error) => {
+        // Steps that were left over must not join the next commit.
+        await this.close();
+        throw error;
+      },
+    );
+    thread.unref();
+    if (outcome) throw Object.assign(new Error(), outcome);
+  }
+
+  async close(): Promise<void> {
+    const { thread } = this;
+    if (thread === undefined) return;
+    this.thread = undefined;
+    thread.ref();
+    thread.postMessage('close' satisfies Request);
+    await new Promise((resolve) => thread.once('exit', resolve));
+  }
+
+  private start(): Worker {
+    const script = new URL('../../dist/store/write-worker.js', import.meta.url);
+    return new Worker(script, { workerData: this.folder, execArgv: [] }).on('error', () => {
+      this.thread = undefined;
+    });
+  }
+}
