@@ -1,5 +1,6 @@
 // Finds items by the value of a property. A property is indexed when a filter first needs it, and kept current after.
 import type { Filter, Scalar, Term } from './filter/filter.ts';
+import { meaningOf } from './filter/values.ts';
 import { type Item, propertyOf } from './item.ts';
 import { inSlices } from './slices.ts';
 
@@ -23,8 +24,8 @@ class PropertyIndex {
   update(item: Item, isHeld: boolean): void {
     const value = propertyOf(item.properties, this.property);
     if (Array.isArray(value)) {
-      for (const member of value) if (typeof member !== 'object') this.link(member, item, isHeld);
-    } else if (typeof value !== 'object') this.link(value, item, isHeld);
+      for (const member of value) if (typeof member !== 'object') this.link(meaningOf(member), item, isHeld);
+    } else if (typeof value !== 'object') this.link(meaningOf(value), item, isHeld);
   }
 
   count(value: Scalar): number {
@@ -42,7 +43,7 @@ class PropertyIndex {
     if (holders instanceof Set) {
       if (isHeld) holders.add(item);
       else if (holders.delete(item) && holders.size === 0) this.holders.delete(value);
-    } else if (isHeld) this.holders.set(value, holders ? new Set([holders, item]) : item);
+    } else if (isHeld) this.holders.set(value, holders && holders !== item ? new Set([holders, item]) : item);
     else if (holders === item) this.holders.delete(value);
   }
 }

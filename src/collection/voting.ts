@@ -30,7 +30,11 @@ function voters(
 ) {
   const { weights = 'uniform', k = DEFAULT_VOTERS, filter, ...search } = query;
   checkWeights(weights);
-  return collection.nearest(point, { ...search, k, filter: both({ key, test: canVote, needs: [] }, filter) });
+  return collection.nearest(point, {
+    ...search,
+    k,
+    filter: both({ key, test: canVote, needs: [], properties: [] }, filter),
+  });
 }
 
 export async function classify(

@@ -2,7 +2,7 @@ import type { Properties } from '../item.ts';
 
 export type Scalar = string | number | boolean;
 
-/** A property that equals a value, or is a list that holds it. */
+/** A property whose value, or a member of whose list, has this `meaningOf`. */
 export interface Term {
   property: string;
   value: Scalar;
@@ -15,6 +15,8 @@ export interface Filter {
   test(properties: Properties): boolean;
   /** Whatever passes meets at least one term of each of these lists. They let a rare value be looked up. */
   needs: Term[][];
+  /** The names that it mentions. */
+  properties: string[];
 }
 
 export function both(a: Filter, b: Filter | undefined): Filter {
@@ -23,5 +25,6 @@ export function both(a: Filter, b: Filter | undefined): Filter {
     key: JSON.stringify([a.key, b.key]),
     test: (properties) => a.test(properties) && b.test(properties),
     needs: [...a.needs, ...b.needs],
+    properties: [...new Set([...a.properties, ...b.properties])],
   };
 }

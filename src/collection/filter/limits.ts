@@ -1,0 +1,12 @@
+/** What a filter holds at most. Together they bound the work of testing one item. */
+export const FILTER_LIMITS = {
+  /** In UTF-16 units. */
+  length: 16_384,
+  /** Levels of parentheses and NOT. */
+  depth: 32,
+  conditions: 200,
+  /** Values in one list. */
+  list: 2000,
+  /** Characters in a LIKE pattern. */
+  pattern: 250,
+} as const;
