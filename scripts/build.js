@@ -1,8 +1,16 @@
 // Installs what is missing, then builds dist/. Plain JavaScript, because it runs before anything is installed.
 // With --if-stale it builds only when a source file is newer than the last build.
 import { execSync } from 'node:child_process';
-import { chmodSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+
+const SWAGGER_FILES = [
+  'swagger-ui.css',
+  'swagger-ui-bundle.js',
+  'swagger-ui-bundle.js.LICENSE.txt',
+  'LICENSE',
+  'NOTICE',
+];
 
 const root = join(import.meta.dirname, '..');
 const command = join(root, 'dist/cli/main.js');
@@ -21,6 +29,9 @@ if (isStale || !process.argv.includes('--if-stale')) {
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   try {
     run('npm exec -- tsc');
+    for (const file of SWAGGER_FILES) {
+      cpSync(join(root, 'node_modules/swagger-ui-dist', file), join(root, 'dist/http/swagger-ui', file));
+    }
     chmodSync(command, 0o755);
   } catch {
     rmSync(command, { force: true });

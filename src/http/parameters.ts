@@ -1,40 +1,53 @@
+// Checks what arrives against a schema. A query's text is first read as the types that its schema declares,
+// so that one schema serves a query string, a JSON body and OpenAPI.
 import { z } from 'zod';
 import { parseNumber } from '../io/numbers.ts';
-import { WEIGHTINGS } from '../learn/weights.ts';
 import { InputError, show } from '../search/errors.ts';
 
-const MAX_K = 1000;
+export function searchOf(url: string): string {
+  const start = url.indexOf('?');
+  return start < 0 ? '' : url.slice(start + 1);
+}
 
-const text = z.string('must be given once');
-const number = text.transform(parseNumber).pipe(z.number('must be a number'));
+const unknown = (noun: string, name: string, known: string[]) =>
+  new InputError(`Unknown ${noun} ${show(name)}. ${known.length > 0 ? `Use ${known.join(', ')}` : 'Leave it out'}.`);
 
-// The library checks ranges. Only the cap on k belongs to the service.
-const search = {
-  lat: number,
-  lon: number,
-  k: number.pipe(z.number().max(MAX_K, `must be at most ${MAX_K}`)).optional(),
-  maxDistance: number.optional(),
-};
-
-export const nearestParameters = z.strictObject({ ...search, minDistance: number.optional() });
-
-export const classifyParameters = z.strictObject({
-  ...search,
-  label: text.optional(),
-  weights: z.enum(WEIGHTINGS, `must be ${WEIGHTINGS.join(' or ')}`).optional(),
-});
-
-export function parseQuery<Schema extends z.ZodObject>(
-  schema: Schema,
-  query: Record<string, unknown>,
-): z.output<Schema> {
-  const result = schema.safeParse(query);
+export function check<Schema extends z.ZodType>(schema: Schema, value: unknown, noun = 'member'): z.output<Schema> {
+  const result = schema.safeParse(value);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   if (issue.code === 'unrecognized_keys') {
-    throw new InputError(`Unknown parameter ${show(issue.keys[0])}. Use ${Object.keys(schema.shape).join(', ')}.`);
+    const object = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
+    throw unknown(noun, issue.keys[0], object instanceof z.ZodObject ? Object.keys(object.shape) : []);
   }
-  const name = String(issue.path[0]);
-  if (query[name] === undefined) throw new InputError(`The parameter ${name} is required.`);
-  throw new InputError(`${name} ${issue.message}, but got ${show(query[name])}.`);
+  const given = issue.path.reduce((outer, key) => (outer as Record<PropertyKey, unknown>)[key], value);
+  const name = z.core.toDotPath(issue.path);
+  if (given === undefined) throw new InputError(`The ${name ? `${noun} ${name}` : 'body'} is required.`);
+  throw new InputError(`${name || 'The body'} ${issue.message}, but got ${show(given)}.`);
+}
+
+/** Text that is no number stays text, for the schema to refuse. */
+const readNumber = (text: string) => parseNumber(text) ?? text;
+
+function readerOf(name: string, schema: z.core.$ZodType): (text: string) => unknown {
+  if (schema instanceof z.ZodOptional) return readerOf(name, schema.unwrap());
+  if (schema instanceof z.ZodArray) return (text) => text.split(',').map(readNumber);
+  if (!(schema instanceof z.ZodNumber)) return (text) => text;
+  // Schemas hold only finite numbers, and no distance is larger than the largest of them.
+  return name.endsWith('Distance') ? (text) => (text === 'Infinity' ? Number.MAX_VALUE : readNumber(text)) : readNumber;
+}
+
+/** Reads the URL itself: `request.query` parses again at each use, and depends on the settings of the app. */
+export function queryParser<Schema extends z.ZodObject>(schema: Schema): (url: string) => z.output<Schema> {
+  const fields = new Map(Object.entries(schema.shape).map(([name, of]) => [name, { name, read: readerOf(name, of) }]));
+  return (url) => {
+    const values: Record<string, unknown> = {};
+    new URLSearchParams(searchOf(url)).forEach((text, name) => {
+      const field = fields.get(name);
+      if (field === undefined) throw unknown('parameter', name, [...fields.keys()]);
+      if (values[field.name] !== undefined) throw new InputError(`The parameter ${name} must be given once.`);
+      values[field.name] = field.read(text);
+    });
+    return check(schema, values, 'parameter');
+  };
 }

@@ -1,6 +1,7 @@
 // Every error leaves the service as an RFC 9457 problem.
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
+import { type Reason, Refusal } from '../collection/errors.ts';
 import { InputError } from '../search/errors.ts';
 
 export class HttpError extends Error {
@@ -14,18 +15,31 @@ export class HttpError extends Error {
   }
 }
 
+const REFUSALS: Record<Reason, number> = {
+  missing: 404,
+  'read-only': 405,
+  precondition: 412,
+  'too-large': 413,
+  unavailable: 503,
+  full: 507,
+};
+
 function statusOf(error: unknown): number {
   if (error instanceof HttpError) return error.status;
+  if (error instanceof Refusal) return REFUSALS[error.reason];
   // Express throws URIError for a path with broken percent-encoding.
   return error instanceof InputError || error instanceof URIError ? 400 : 500;
 }
 
 export const sendProblem: ErrorRequestHandler = (error, _request, response, _next) => {
   const status = statusOf(error);
-  if (status === 500) console.error(error);
+  response.locals.error = error;
+  // Half an answer must not look like a whole one.
+  if (response.headersSent) return void response.destroy();
+  if (status === 405 && error instanceof Refusal) response.setHeader('Allow', 'GET, HEAD, OPTIONS');
+  if (status === 503) response.setHeader('Retry-After', '1');
   const detail = status === 500 ? 'The request failed. The cause is in the server log.' : error.message;
-  response
-    .status(status)
-    .type('application/problem+json')
-    .json({ type: 'about:blank', title: STATUS_CODES[status], status, detail });
+  response.statusCode = status;
+  response.setHeader('Content-Type', 'application/problem+json');
+  response.end(JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail }));
 };

@@ -1,61 +1,76 @@
-import { Router } from 'express';
-import { vote } from '../learn/classifier.ts';
-import { voterSearch } from '../learn/model.ts';
-import { InputError, show } from '../search/errors.ts';
-import type { FileCollection } from './file-collection.ts';
-import { classifyParameters, nearestParameters, parseQuery } from './parameters.ts';
+import { type RequestHandler, Router } from 'express';
+import type { Catalog } from '../collection/catalog.ts';
+import { InputError } from '../search/errors.ts';
+import { createGuard, type GuardOptions } from './access.ts';
+import { bodyReader } from './body.ts';
+import { checkPublicUrl } from './links.ts';
+import { createObserver, type ObserverOptions } from './observe.ts';
+import { check, queryParser } from './parameters.ts';
 import { HttpError, sendProblem } from './problems.ts';
+import { send } from './reply.ts';
+import type { Call, Route } from './route.ts';
+import { aboutRoutes } from './routes/about.ts';
+import { collectionRoutes } from './routes/collections.ts';
+import { healthRoutes } from './routes/health.ts';
+import { itemRoutes } from './routes/items.ts';
+import { searchRoutes } from './routes/search.ts';
 
-const describe = ({ name, label, index }: FileCollection) => ({ id: name, label, count: index.size });
+export interface RouterOptions extends GuardOptions, ObserverOptions {
+  /** The URL at which clients reach the router, for links. By default, each request's own. */
+  publicUrl?: string;
+}
+
+function handlerOf(route: Route, catalog: Catalog, publicUrl: string | undefined): RequestHandler {
+  const parseQuery = queryParser(route.query);
+  const input = route.body && { schema: route.body.schema, read: bodyReader(route.body.bytes) };
+  const isUnconditional = route.access === 'write' && !route.conditions;
+  return async (request, response) => {
+    if (isUnconditional && (request.headers['if-match'] ?? request.headers['if-none-match']) !== undefined) {
+      throw new InputError('Only single items have ETags. Leave out If-Match and If-None-Match. Nothing was written.');
+    }
+    const query = parseQuery(request.url);
+    const body = input && check(input.schema, await input.read(request, response));
+    const params = request.params as Call['params'];
+    const reply = await route.handle({ request, response, catalog, params, query, body, publicUrl });
+    if (reply) await send(response, route.answer?.type, reply);
+  };
+}
+
+function otherMethods(routes: Route[]): RequestHandler {
+  const methods = routes.flatMap(({ method }) => (method === 'get' ? ['GET', 'HEAD'] : method.toUpperCase()));
+  const allowed = [...methods, 'OPTIONS'].join(', ');
+  return ({ method }, response) => {
+    response.setHeader('Allow', allowed);
+    if (method !== 'OPTIONS') throw new HttpError(405, `This path takes no ${method}. Use ${allowed}.`);
+    response.status(204).end();
+  };
+}
 
 /**
- * The service's routes, to mount in an Express app.
- * @example app.use('/geo', createRouter([new FileCollection('shops', await readDataset('shops.csv'))]));
+ * The service's routes, to mount in an Express app. Requests for other paths pass through untouched.
+ * @example app.use('/geo', createRouter(await Catalog.open({ store: await openStore() })));
  */
-export function createRouter(collections: readonly FileCollection[]): Router {
-  const byName = new Map(collections.map((collection) => [collection.name, collection]));
-  const repeated = collections.find((collection) => byName.get(collection.name) !== collection);
-  if (repeated) throw new InputError(`Two collections are named ${show(repeated.name)}. Rename one.`);
-
-  function find(name: string): FileCollection {
-    const collection = byName.get(name);
-    if (!collection) throw new HttpError(404, `There is no collection ${show(name)}. /collections lists them.`);
-    return collection;
-  }
+export function createRouter(catalog: Catalog, options: RouterOptions = {}): Router {
+  const publicUrl = options.publicUrl === undefined ? undefined : checkPublicUrl(options.publicUrl);
+  const { guard, preflight } = createGuard(options);
+  const { watch, ...health } = createObserver(catalog, options);
+  // Express tries paths in turn, so the busiest comes first.
+  const routes: Route[] = [
+    ...searchRoutes,
+    ...itemRoutes,
+    ...collectionRoutes,
+    ...healthRoutes(health),
+    ...aboutRoutes(() => routes),
+  ];
 
   const router = Router();
-
-  router.get('/healthz', (_request, response) => {
-    response.json({ status: 'ok' });
-  });
-
-  router.get('/collections', (_request, response) => {
-    response.json({ collections: collections.map(describe) });
-  });
-
-  router.get('/collections/:name/nearest', (request, response) => {
-    const collection = find(request.params.name);
-    const { lat, lon, ...options } = parseQuery(nearestParameters, request.query);
-    const features = collection.index.nearest({ lat, lon }, options).map((neighbor) => collection.feature(neighbor));
-    response.type('application/geo+json').json({ type: 'FeatureCollection', features });
-  });
-
-  router.get('/collections/:name/classify', (request, response) => {
-    const collection = find(request.params.name);
-    const { lat, lon, label = collection.label, ...options } = parseQuery(classifyParameters, request.query);
-    if (label === undefined) throw new InputError('This collection has no label of its own. Add label=COLUMN.');
-    const labels = collection.column(label);
-    const voters = collection.index
-      .nearest(
-        { lat, lon },
-        voterSearch(options, (row) => labels[row] !== null),
-      )
-      .map((neighbor) => ({ ...neighbor, label: labels[neighbor.index] as string }));
-    response.json({
-      ...vote(voters, options.weights),
-      neighbors: voters.map((neighbor) => collection.feature(neighbor)),
-    });
-  });
-
+  for (const path of new Set(routes.map((route) => route.path))) {
+    const siblings = routes.filter((route) => route.path === path);
+    const entry = router.route(path);
+    for (const route of siblings) {
+      entry[route.method](watch(route.name), guard(route.access), handlerOf(route, catalog, publicUrl));
+    }
+    entry.all(watch('other'), preflight, guard('open'), otherMethods(siblings));
+  }
   return router.use(sendProblem);
 }

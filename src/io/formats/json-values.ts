@@ -21,6 +21,8 @@ export class ValueBuilder {
   readonly #tokenize = jsonParser({ streamValues: false, jsonStreaming: true, maxPackedLength: MOST_RECORD_CHARS });
   #key = '';
 
+  constructor(private readonly readNumber = exactNumber) {}
+
   /** Takes more text, or nothing at the end. Throws a SyntaxError whose message is fit to show. */
   write(text?: string): void {
     for (const token of this.#tokens(text)) {
@@ -68,7 +70,7 @@ export class ValueBuilder {
   }
 
   #addNumber(text: string): void {
-    const value = exactNumber(text);
+    const value = this.readNumber(text);
     const parent = this.open[this.open.length - 1];
     if (typeof value === 'string' && this.#key === 'id' && !Array.isArray(parent)) withUnsafeId.add(parent);
     this.#add(value);

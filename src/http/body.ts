@@ -1,0 +1,81 @@
+// JSON bodies, read without rounding an integer and without holding up other requests.
+import { setImmediate } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { type Request, type Response, raw } from 'express';
+import { exactNumber } from '../io/formats/values.ts';
+import { InputError, show } from '../search/errors.ts';
+import { REQUEST_LIMITS } from './limits.ts';
+import { HttpError } from './problems.ts';
+import { GEOJSON_TYPE, JSON_TYPE } from './reply.ts';
+
+export const MERGE_PATCH_TYPE = 'application/merge-patch+json';
+const TYPES = [JSON_TYPE, GEOJSON_TYPE, MERGE_PATCH_TYPE];
+/** `JSON.parse` can't be interrupted, so it gets only what it finishes in some milliseconds. */
+const AT_ONCE_CHARS = 2 ** 20;
+const SLICE_CHARS = 2 ** 15;
+/** Every integer past 2^53 matches. So does some text, which only costs it the slower parser. */
+const LONG_INTEGER = /(?<![\d.])\d{16}/;
+const MOST_MEMBERS = Math.max(REQUEST_LIMITS.writeItems, REQUEST_LIMITS.batchPoints);
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function checkLength(list: unknown[], most: number): void {
+  if (list.length <= most) return;
+  throw new HttpError(413, `A request holds at most ${most} items or points. Send them in several.`);
+}
+
+function readNumber(text: string): number {
+  const value = exactNumber(text);
+  if (typeof value === 'number') return value;
+  throw new InputError(`The number ${show(text)} in the body is past 2^53, and would lose digits. Put it in quotes.`);
+}
+
+async function parseInSlices(text: string): Promise<unknown> {
+  const { ValueBuilder } = await import('../io/formats/json-values.ts');
+  const builder = new ValueBuilder(readNumber);
+  for (let start = 0; start < text.length; start += SLICE_CHARS) {
+    builder.write(text.slice(start, start + SLICE_CHARS));
+    // The items or points are the body itself, or one of its members.
+    for (const outer of builder.open.slice(0, 3)) if (Array.isArray(outer)) checkLength(outer, MOST_MEMBERS);
+    await setImmediate();
+  }
+  builder.write();
+  if (builder.values.length !== 1) throw new SyntaxError('it is not one JSON value');
+  return builder.values[0];
+}
+
+async function parse(bytes: Buffer): Promise<unknown> {
+  let text: string;
+  try {
+    text = utf8.decode(bytes);
+  } catch {
+    throw new InputError('The body is not UTF-8. Encode it as UTF-8.');
+  }
+  try {
+    return text.length > AT_ONCE_CHARS || LONG_INTEGER.test(text) ? await parseInSlices(text) : JSON.parse(text);
+  } catch (error) {
+    if (error instanceof SyntaxError) throw new InputError(`The body can't be read as JSON: ${error.message}.`);
+    throw error;
+  }
+}
+
+/** The reader gives undefined for a request with no body. */
+export function bodyReader(limit: number): (request: Request, response: Response) => Promise<unknown> {
+  const receive = promisify(raw({ type: () => true, limit }));
+  const tooLarge = () =>
+    new HttpError(413, `The body is over this route's limit of ${limit} bytes. Send less at once.`);
+  return async (request, response) => {
+    const length = Number(request.headers['content-length']);
+    if (length > limit) throw tooLarge();
+    const type = length === 0 ? null : request.is(TYPES);
+    if (type === null) return undefined;
+    if (type === false) {
+      throw new HttpError(415, `Send the body with Content-Type: ${JSON_TYPE}, or ${TYPES.slice(1).join(' or ')}.`);
+    }
+    await receive(request, response).catch(({ status = 400, message }) => {
+      throw status === 413 ? tooLarge() : new HttpError(status, `The body can't be read: ${message}.`);
+    });
+    // The app that mounts the router may have parsed it already.
+    if (!Buffer.isBuffer(request.body)) return request.body;
+    return request.body.length === 0 ? undefined : parse(request.body);
+  };
+}

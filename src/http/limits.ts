@@ -1,0 +1,13 @@
+/** What one request may ask for. docs/api.md states these. */
+export const REQUEST_LIMITS = {
+  /** `k`, and the `limit` of a page of items. */
+  pageSize: 10_000,
+  batchPoints: 100_000,
+  /** Points × k. */
+  batchNeighbors: 1_000_000,
+  writeItems: 100_000,
+  /** Bodies are measured after they are decompressed. */
+  bulkBytes: 32 * 2 ** 20,
+  itemBytes: 4 * 2 ** 20,
+  settingsBytes: 2 ** 16,
+} as const;

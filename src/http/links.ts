@@ -1,0 +1,37 @@
+// Links are absolute, as OGC clients expect.
+import { InputError, show } from '../search/errors.ts';
+import { searchOf } from './parameters.ts';
+import type { Call } from './route.ts';
+
+export function checkPublicUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
+    throw new InputError(`The public URL must be like https://example.com/geo, but got ${show(text)}.`);
+  }
+  return url.href.replace(/\/+$/, '');
+}
+
+/** With no final slash. Express takes the protocol and host from X-Forwarded headers if the app trusts its proxy. */
+export const rootUrl = ({ publicUrl, request }: Call) =>
+  publicUrl ?? `${request.protocol}://${request.host ?? 'localhost'}${request.baseUrl}`;
+
+export const collectionUrl = (call: Call, name: string) => `${rootUrl(call)}/collections/${encodeURIComponent(name)}`;
+
+export const itemUrl = (call: Call, id: string) =>
+  `${collectionUrl(call, call.params.name)}/items/${encodeURIComponent(id)}`;
+
+export const link = (rel: string, type: string, href: string) => ({ rel, type, href });
+
+/** This request's URL, or that of its page at another cursor. */
+export function pageUrl(call: Call<{ cursor?: string }>, cursor?: string): string {
+  let search = searchOf(call.request.url);
+  if (cursor !== undefined) {
+    if (call.query.cursor !== undefined) {
+      const others = new URLSearchParams(search);
+      others.delete('cursor');
+      search = others.toString();
+    }
+    search += `${search && '&'}cursor=${cursor}`;
+  }
+  return `${rootUrl(call)}${call.request.path}${search && '?'}${search}`;
+}

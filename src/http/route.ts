@@ -1,0 +1,46 @@
+// A route is described once. Validation, access, the metrics label and OpenAPI all come from that description.
+import type { Request, Response } from 'express';
+import type { z } from 'zod';
+import type { Catalog } from '../collection/catalog.ts';
+import type { Access } from './access.ts';
+import type { Reply } from './reply.ts';
+
+export interface Call<Query = unknown, Body = unknown> {
+  request: Request;
+  response: Response;
+  catalog: Catalog;
+  params: Record<string, string>;
+  query: Query;
+  body: Body;
+  /** The URL of the router's root as clients know it, if the request can't tell. */
+  publicUrl: string | undefined;
+}
+
+export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.ZodType = z.ZodType> {
+  /** The operation's id in OpenAPI, and its label in metrics and logs. */
+  name: string;
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
+  /** In Express's syntax. */
+  path: string;
+  summary: string;
+  access: Access;
+  query: Query;
+  body?: {
+    schema: Body;
+    /** The whole shape, where `schema` checks only the envelope and the handler checks the rest a slice at a time. */
+    whole?: z.ZodType;
+    bytes: number;
+  };
+  /** The media type and shape of a successful answer. */
+  answer?: { type: string; schema?: z.ZodType };
+  /** The statuses of success, if not just 200. */
+  statuses?: number[];
+  /** The conditional headers that it honours. */
+  conditions?: ('If-Match' | 'If-None-Match')[];
+  /** Returns nothing if it has answered by itself. */
+  handle(call: Call<z.output<Query>, z.output<Body>>): Reply | undefined | Promise<Reply | undefined>;
+}
+
+/** Types a handler's arguments from the route's schemas. */
+export const route = <Query extends z.ZodObject, Body extends z.ZodType>(description: Route<Query, Body>) =>
+  description as unknown as Route;

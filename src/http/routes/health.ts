@@ -1,0 +1,26 @@
+// What an operator asks.
+import type { RequestHandler } from 'express';
+import { JSON_TYPE } from '../reply.ts';
+import { type Route, route } from '../route.ts';
+import { object } from '../schemas.ts';
+
+type Handlers = Record<'healthz' | 'readyz' | 'metrics', RequestHandler>;
+
+export function healthRoutes(handlers: Handlers): Route[] {
+  const describe = (name: keyof Handlers, access: Route['access'], type: string, summary: string) =>
+    route({
+      name,
+      method: 'get',
+      path: `/${name}`,
+      summary,
+      access,
+      query: object({}),
+      answer: { type },
+      handle: async ({ request, response }) => void (await handlers[name](request, response, () => {})),
+    });
+  return [
+    describe('healthz', 'open', JSON_TYPE, 'Whether the process is alive'),
+    describe('readyz', 'open', JSON_TYPE, 'Whether it should be given traffic'),
+    describe('metrics', 'read', 'text/plain', 'Metrics for Prometheus'),
+  ];
+}

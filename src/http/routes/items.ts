@@ -1,0 +1,216 @@
+// Reading and writing items, many at once or one by one.
+import { z } from 'zod';
+import { draftOf, featureOf, featureText } from '../../collection/feature.ts';
+import { parseFilter } from '../../collection/filter/parse.ts';
+import { type Draft, type Item, isObject, type Properties, propertyOf } from '../../collection/item.ts';
+import { missingItem } from '../../collection/planner.ts';
+import { inSlices } from '../../collection/slices.ts';
+import type { Box } from '../../geo/box.ts';
+import { checkCrs } from '../../io/crs.ts';
+import { InputError, show } from '../../search/errors.ts';
+import { checkLength } from '../body.ts';
+import { contentTag, meetsIfMatch, meetsIfNoneMatch, preconditionOf, versionTag } from '../conditions.ts';
+import { readCursor, writeCursor } from '../cursor.ts';
+import { REQUEST_LIMITS } from '../limits.ts';
+import { collectionUrl, itemUrl, link, pageUrl } from '../links.ts';
+import { mergePatch } from '../merge-patch.ts';
+import { HttpError } from '../problems.ts';
+import { GEOJSON_TYPE, JSON_TYPE, listed, type Reply } from '../reply.ts';
+import { type Call, type Route, route } from '../route.ts';
+import * as schemas from '../schemas.ts';
+
+const MANY = '/collections/:name/items';
+const ONE = '/collections/:name/items/:id';
+/** Besides its own two, a patch may repeat the members of a Feature as it was read. */
+const PATCHABLE = ['geometry', 'properties', 'type', 'id', 'links', 'distance'];
+
+const featureAnswer = { type: GEOJSON_TYPE, schema: schemas.feature };
+const conditions: Route['conditions'] = ['If-Match', 'If-None-Match'];
+const anything = z.unknown().refine((body) => body !== undefined);
+
+/** Only `ttl` sets an expiry, so that an item that is read and written back doesn't bring its old one along. */
+function draftFrom(feature: unknown, position?: number): Draft {
+  const draft = draftOf(feature, position);
+  draft.expires = undefined;
+  return draft;
+}
+
+function draftAt(id: string, feature: unknown): Draft & { id: string } {
+  const draft = draftFrom(feature);
+  if (draft.id === undefined || draft.id === id) return { ...draft, id };
+  throw new InputError(
+    `The body has the id ${show(draft.id)}, but the path has ${show(id)}. Leave it out of the body.`,
+  );
+}
+
+const isFeature = (body: unknown) => isObject(body) && body.type === 'Feature';
+
+async function draftsFrom(body: unknown): Promise<Draft[]> {
+  const features = isFeature(body) ? [body] : isObject(body) ? body.features : body;
+  if (!Array.isArray(features)) {
+    throw new InputError('The body must be a GeoJSON FeatureCollection, a list of Features or one Feature.');
+  }
+  const crs = isObject(body) && propertyOf(body, 'crs.properties.name');
+  if (typeof crs === 'string') checkCrs('The body', crs);
+  checkLength(features, REQUEST_LIMITS.writeItems);
+  const drafts: Draft[] = [];
+  await inSlices(features, (feature) => drafts.push(draftFrom(feature, drafts.length)));
+  return drafts;
+}
+
+function patched(item: Item, patch: Properties): Draft {
+  const feature = featureOf(item);
+  const stray = Object.keys(patch).find((name) => !PATCHABLE.includes(name) && patch[name] !== feature[name]);
+  if (stray !== undefined) {
+    throw new InputError(`A patch can't set ${show(stray)}. Patch "geometry" or "properties"; ?ttl= sets the expiry.`);
+  }
+  return draftAt(item.id, mergePatch(feature, patch));
+}
+
+function itemReply(call: Call, item: Item, tag = versionTag(item.version)): Reply {
+  const links = [
+    link('self', GEOJSON_TYPE, itemUrl(call, item.id)),
+    link('collection', JSON_TYPE, collectionUrl(call, call.params.name)),
+  ];
+  return { headers: { ETag: tag }, body: [`${featureText(item).slice(0, -1)},"links":${JSON.stringify(links)}}`] };
+}
+
+const created = (call: Call, item: Item, reply: Reply): Reply => ({
+  ...reply,
+  status: 201,
+  headers: { ETag: versionTag(item.version), Location: itemUrl(call, item.id) },
+});
+
+const writtenReply = (items: Item[]): Reply => ({
+  body: listed(`{"count":${items.length},"ids":[`, items, ({ id }) => JSON.stringify(id), ']}'),
+});
+
+const bulkWrite = {
+  path: MANY,
+  access: 'write',
+  query: schemas.writing,
+  body: { schema: anything, whole: schemas.newFeatures, bytes: REQUEST_LIMITS.bulkBytes },
+  answer: { type: JSON_TYPE, schema: schemas.written },
+} as const;
+
+export const itemRoutes = [
+  route({
+    name: 'listItems',
+    method: 'get',
+    path: MANY,
+    summary: 'Items in a box, in the order in which they were added',
+    access: 'read',
+    query: schemas.listing,
+    answer: { type: GEOJSON_TYPE, schema: schemas.page },
+    async handle(call) {
+      const collection = call.catalog.get(call.params.name);
+      const { bbox, cursor, filter } = call.query;
+      const limit = Math.min(call.query.limit ?? schemas.DEFAULT_LIMIT, REQUEST_LIMITS.pageSize);
+      const items = await collection.list({
+        box: (bbox?.length === 6 ? [bbox[0], bbox[1], bbox[3], bbox[4]] : bbox) as Box | undefined,
+        filter: filter === undefined ? undefined : parseFilter(filter),
+        after: cursor === undefined ? undefined : readCursor(cursor, 1)[0],
+        limit: limit + 1,
+      });
+      const links = [link('self', GEOJSON_TYPE, pageUrl(call))];
+      if (items.length > limit) {
+        items.pop();
+        links.push(link('next', GEOJSON_TYPE, pageUrl(call, writeCursor([items[limit - 1].rank]))));
+      }
+      const numberMatched = bbox || filter !== undefined ? undefined : collection.size;
+      const head = JSON.stringify({ type: 'FeatureCollection', numberMatched, numberReturned: items.length, links });
+      return { body: listed(`${head.slice(0, -1)},"features":[`, items, featureText, ']}') };
+    },
+  }),
+  route({
+    ...bulkWrite,
+    name: 'upsertItems',
+    method: 'post',
+    summary: 'Add or replace many items, all or none',
+    statuses: [200, 201],
+    async handle(call) {
+      const items = await call.catalog.upsert(call.params.name, await draftsFrom(call.body), call.query);
+      const isOneNew = isFeature(call.body) && items[0].rank === items[0].version;
+      return isOneNew ? created(call, items[0], writtenReply(items)) : writtenReply(items);
+    },
+  }),
+  route({
+    ...bulkWrite,
+    name: 'replaceItems',
+    method: 'put',
+    summary: "Make these the collection's only items",
+    handle: async ({ catalog, params, body, query }) =>
+      writtenReply(await catalog.replace(params.name, await draftsFrom(body), query)),
+  }),
+  route({
+    name: 'getItem',
+    method: 'get',
+    path: ONE,
+    summary: 'One item',
+    access: 'read',
+    query: schemas.plain,
+    answer: featureAnswer,
+    statuses: [200, 304],
+    conditions,
+    handle(call) {
+      const { catalog, params, request } = call;
+      const item = catalog.get(params.name).get(params.id);
+      if (item === undefined) throw missingItem(params.name, params.id);
+      const tag = catalog.isWritable(params.name) ? versionTag(item.version) : contentTag(item);
+      if (!meetsIfMatch(request, tag)) throw new HttpError(412, `The item's ETag is now ${tag}. Read it again.`);
+      return meetsIfNoneMatch(request, tag) ? itemReply(call, item, tag) : { status: 304, headers: { ETag: tag } };
+    },
+  }),
+  route({
+    name: 'putItem',
+    method: 'put',
+    path: ONE,
+    summary: 'Add or replace one item',
+    access: 'write',
+    query: schemas.writing,
+    body: { schema: anything, whole: schemas.newFeature, bytes: REQUEST_LIMITS.itemBytes },
+    answer: featureAnswer,
+    statuses: [200, 201],
+    conditions,
+    async handle(call) {
+      const { catalog, params, request, query, body } = call;
+      const options = { ...query, precondition: preconditionOf(request) };
+      const { item, isNew } = await catalog.put(params.name, draftAt(params.id, body), options);
+      return isNew ? created(call, item, itemReply(call, item)) : itemReply(call, item);
+    },
+  }),
+  route({
+    name: 'patchItem',
+    method: 'patch',
+    path: ONE,
+    summary: 'Change part of one item, by a JSON merge patch',
+    access: 'write',
+    query: schemas.writing,
+    body: {
+      schema: z.custom<Properties>(isObject, 'must be an object'),
+      whole: schemas.featurePatch,
+      bytes: REQUEST_LIMITS.itemBytes,
+    },
+    answer: featureAnswer,
+    conditions,
+    async handle(call) {
+      const { catalog, params, request, query, body } = call;
+      const options = { ...query, precondition: preconditionOf(request) };
+      return itemReply(call, await catalog.patch(params.name, params.id, (item) => patched(item, body), options));
+    },
+  }),
+  route({
+    name: 'deleteItem',
+    method: 'delete',
+    path: ONE,
+    summary: 'Delete one item',
+    access: 'write',
+    query: schemas.object({}),
+    statuses: [204],
+    conditions,
+    async handle({ catalog, params, request }) {
+      await catalog.remove(params.name, params.id, { precondition: preconditionOf(request) });
+      return { status: 204 };
+    },
+  }),
+];

@@ -1,0 +1,236 @@
+// Nearest, classify and estimate, for one point and for a batch.
+import { z } from 'zod';
+import type { Collection } from '../../collection/collection.ts';
+import { featureText } from '../../collection/feature.ts';
+import { parseFilter } from '../../collection/filter/parse.ts';
+import { type Hit, type Properties, propertyOf } from '../../collection/item.ts';
+import { missingItem } from '../../collection/planner.ts';
+import { inSlices } from '../../collection/slices.ts';
+import type { Point } from '../../collection/space.ts';
+import { classify, estimate } from '../../collection/voting.ts';
+import type { Place } from '../../geo/places.ts';
+import { DEFAULT_VOTERS } from '../../learn/model.ts';
+import { InputError, show } from '../../search/errors.ts';
+import { DEFAULT_K } from '../../search/options.ts';
+import { checkLength } from '../body.ts';
+import { readCursor, writeCursor } from '../cursor.ts';
+import { REQUEST_LIMITS } from '../limits.ts';
+import { link, pageUrl } from '../links.ts';
+import { check } from '../parameters.ts';
+import { HttpError } from '../problems.ts';
+import { propertyTypes } from '../property-types.ts';
+import { GEOJSON_TYPE, JSON_TYPE, listed, type Pieces } from '../reply.ts';
+import { type Call, type Route, route } from '../route.ts';
+import * as schemas from '../schemas.ts';
+
+type Options<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+type Search = Options<typeof schemas.search>;
+type Given = z.output<typeof schemas.origin>;
+
+interface Origin {
+  point: Point;
+  except?: string;
+}
+
+/** Something to ask about a point. `prepare` does what all the points of a batch share. */
+interface Question<Shape extends typeof schemas.search> {
+  name: string;
+  summary: string;
+  options: Shape;
+  answer: z.ZodType;
+  defaultK: number;
+  prepare(call: Call, collection: Collection, options: Options<Shape>): Promise<(origin: Origin) => Promise<Pieces>>;
+}
+
+const originInQuery = {
+  ...schemas.origin.shape,
+  id: z
+    .string()
+    .optional()
+    .meta(schemas.origin.shape.id.meta() ?? {}),
+};
+
+/** `pinned` is where the item named by `id` was when the first page was read. */
+function originOf(collection: Collection, { lat, lon, vector, id }: Given, pinned?: Place): Origin {
+  const { space, name } = collection;
+  const hasPlace = lat !== undefined || lon !== undefined;
+  const isVectors = space.dimensions !== undefined;
+  if (id !== undefined && !hasPlace && !vector) {
+    const except = String(id);
+    if (pinned) return { point: pinned, except };
+    const item = collection.get(except);
+    if (item === undefined) throw missingItem(name, except);
+    return { point: space.pointOf(item), except };
+  }
+  if (id === undefined && isVectors && vector && !hasPlace) return { point: vector };
+  if (id === undefined && !isVectors && hasPlace && !vector) {
+    if (lat !== undefined && lon !== undefined) return { point: { lat, lon } };
+    throw new InputError(lat === undefined ? 'lat is required with lon.' : 'lon is required with lat.');
+  }
+  const [holds, give] = isVectors ? ['vectors', `a vector of ${space.dimensions} numbers`] : ['places', 'lat and lon'];
+  throw new InputError(`The collection ${show(name)} holds ${holds}. Give either ${give}, or an item's id.`);
+}
+
+async function originsOf(collection: Collection, points: unknown[]): Promise<Origin[]> {
+  const origins: Origin[] = [];
+  await inSlices(points, (given) => {
+    try {
+      if (typeof given !== 'object' || given === null) throw new InputError(`${show(given)} is not a point.`);
+      const origin = originOf(collection, check(schemas.origin, Array.isArray(given) ? { vector: given } : given));
+      collection.space.check(origin.point);
+      origins.push(origin);
+    } catch (error) {
+      if (error instanceof InputError) error.message = `points[${origins.length}]: ${error.message}`;
+      throw error;
+    }
+  });
+  return origins;
+}
+
+function queryOf({ k, maxDistance, minDistance, filter }: Search) {
+  return { k, maxDistance, minDistance, filter: filter === undefined ? undefined : parseFilter(filter) };
+}
+
+/** A file never gains a property, so one that it lacks is a mistake. A live collection may just not have it yet. */
+async function checkProperty({ catalog }: Call, collection: Collection, name: string | undefined): Promise<void> {
+  if (name === undefined || catalog.isWritable(collection.name)) return;
+  const types = await propertyTypes(collection);
+  if (types.has(name)) return;
+  const test = (properties: Properties) => propertyOf(properties, name) !== null;
+  const found = await collection.list({
+    filter: { key: `has ${name}`, test, needs: [], properties: [name] },
+    limit: 1,
+  });
+  if (found.length > 0) return;
+  const known = [...types.keys()].slice(0, 20).map(show).join(', ');
+  throw new InputError(`No item of ${show(collection.name)} has the property ${show(name)}. They have ${known}.`);
+}
+
+const hitText = ({ item, distance }: Hit) =>
+  `${featureText(item).slice(0, -1)},"distance":${JSON.stringify(distance)}}`;
+
+const hitsText = (hits: Hit[], more = '') =>
+  listed('{"type":"FeatureCollection","features":[', hits, hitText, `],"numberReturned":${hits.length}${more}}`);
+
+const withNeighbors = ({ neighbors, ...result }: { neighbors: Hit[] }) =>
+  listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, neighbors, hitText, ']}');
+
+const nearestPage = route({
+  name: 'nearest',
+  method: 'get',
+  path: '/collections/:name/nearest',
+  summary: 'The nearest items, a page at a time',
+  access: 'read',
+  query: schemas.object({ ...originInQuery, ...schemas.search, cursor: schemas.cursor, ...schemas.format }),
+  answer: { type: GEOJSON_TYPE, schema: schemas.page },
+  async handle(call) {
+    const { query } = call;
+    const collection = call.catalog.get(call.params.name);
+    const canMove = query.id !== undefined && collection.space.dimensions === undefined;
+    const from = query.cursor === undefined ? undefined : readCursor(query.cursor, canMove ? 4 : 2);
+    const pinned = from && canMove ? { lat: from[2], lon: from[3] } : undefined;
+    const { point, except } = originOf(collection, query, pinned);
+    const { k = DEFAULT_K, maxDistance, minDistance, filter } = queryOf(query);
+    const after = from && { rank: from[0], distance: from[1] };
+    // One more than a page tells whether there is a next.
+    const hits = await collection.nearest(point, { k: k + 1, maxDistance, minDistance, filter, after, except });
+    if (hits.length <= k) return { body: hitsText(hits, ',"links":[]') };
+    hits.pop();
+    const end = [hits[k - 1].item.rank, hits[k - 1].distance];
+    if (canMove) end.push((point as Place).lat, (point as Place).lon);
+    const next = link('next', GEOJSON_TYPE, pageUrl(call, writeCursor(end)));
+    return { body: hitsText(hits, `,"links":[${JSON.stringify(next)}]`) };
+  },
+});
+
+function forOne<Shape extends typeof schemas.search>(question: Question<Shape>): Route {
+  return route({
+    name: question.name,
+    method: 'get',
+    path: `/collections/:name/${question.name}`,
+    summary: question.summary,
+    access: 'read',
+    query: schemas.object({ ...originInQuery, ...question.options, ...schemas.format }),
+    answer: { type: JSON_TYPE, schema: question.answer },
+    async handle(call) {
+      const collection = call.catalog.get(call.params.name);
+      const origin = originOf(collection, call.query as Given);
+      const ask = await question.prepare(call, collection, call.query as Options<Shape>);
+      return { body: await ask(origin) };
+    },
+  });
+}
+
+function forMany<Shape extends typeof schemas.search>(question: Question<Shape>): Route {
+  const { batchPoints, batchNeighbors, bulkBytes } = REQUEST_LIMITS;
+  const batchOf = (point: z.ZodType) =>
+    schemas.object({ points: z.array(point, 'must be a list of points'), ...question.options });
+  return route({
+    name: `${question.name}Batch`,
+    method: 'post',
+    path: `/collections/:name/${question.name}`,
+    summary: `${question.summary}, for many points`,
+    access: 'read',
+    query: schemas.plain,
+    body: { schema: batchOf(z.unknown()), whole: batchOf(schemas.origin), bytes: bulkBytes },
+    answer: { type: JSON_TYPE, schema: z.object({ results: z.array(question.answer) }) },
+    async handle(call) {
+      const collection = call.catalog.get(call.params.name);
+      const { points, k = question.defaultK } = call.body as Search & { points: unknown[] };
+      checkLength(points, batchPoints);
+      if (points.length * k > batchNeighbors) {
+        throw new HttpError(413, `points × k is ${points.length * k}, but at most ${batchNeighbors}. Split the batch.`);
+      }
+      const ask = await question.prepare(call, collection, call.body as Options<Shape>);
+      return { body: listed('{"results":[', await originsOf(collection, points), ask, ']}') };
+    },
+  });
+}
+
+const nearest: Question<typeof schemas.search> = {
+  name: 'nearest',
+  summary: 'The nearest items',
+  options: schemas.search,
+  answer: schemas.page,
+  defaultK: DEFAULT_K,
+  async prepare(_call, collection, options) {
+    const query = queryOf(options);
+    return async ({ point, except }) => hitsText(await collection.nearest(point, { ...query, except }));
+  },
+};
+
+const classification: Question<typeof schemas.classifying> = {
+  name: 'classify',
+  summary: 'The label that the nearest items vote for',
+  options: schemas.classifying,
+  answer: schemas.vote,
+  defaultK: DEFAULT_VOTERS,
+  async prepare(call, collection, options) {
+    const { weights, label = collection.settings.label } = options;
+    const query = { ...queryOf(options), weights, label };
+    await checkProperty(call, collection, options.label);
+    return async ({ point, except }) => withNeighbors(await classify(collection, point, { ...query, except }));
+  },
+};
+
+const estimation: Question<typeof schemas.estimating> = {
+  name: 'estimate',
+  summary: "The average of the nearest items' values",
+  options: schemas.estimating,
+  answer: schemas.average,
+  defaultK: DEFAULT_VOTERS,
+  async prepare(call, collection, options) {
+    const query = { ...queryOf(options), weights: options.weights, value: options.value };
+    await checkProperty(call, collection, options.value);
+    return async ({ point, except }) => withNeighbors(await estimate(collection, point, { ...query, except }));
+  },
+};
+
+export const searchRoutes = [
+  nearestPage,
+  forMany(nearest),
+  forOne(classification),
+  forMany(classification),
+  forOne(estimation),
+  forMany(estimation),
+];

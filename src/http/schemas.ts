@@ -1,0 +1,146 @@
+// The shapes of requests and answers. Messages continue a sentence that starts with the member's name.
+import { z } from 'zod';
+import { parseInstant } from '../collection/feature.ts';
+import { WEIGHTINGS } from '../learn/weights.ts';
+import { REQUEST_LIMITS } from './limits.ts';
+
+export const DEFAULT_LIMIT = 100;
+
+const { pageSize } = REQUEST_LIMITS;
+const number = z.number('must be a number');
+const numbers = z.array(number, 'must be a list of numbers');
+const text = z.string('must be text');
+const property = text.min(1, 'must name a property');
+const count = number.int('must be a whole number').min(1, 'must be at least 1');
+const distance = number.min(0, 'must be 0 or more');
+export const object = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape, 'must be an object');
+
+export const format = { f: z.enum(['json', 'geojson'], 'must be json').optional().describe('Answers are JSON.') };
+export const plain = object(format);
+export const cursor = text.optional().describe('From the `next` link of the previous page.');
+
+export const filtering = {
+  filter: text.optional().describe("CQL2 text, such as `kind = 'port' AND depth > 10`."),
+  'filter-lang': z.enum(['cql2-text'], 'must be cql2-text').optional(),
+};
+
+export const origin = object({
+  lat: number.optional().describe('Degrees north.'),
+  lon: number.optional().describe('Degrees east.'),
+  vector: numbers.optional().describe('In place of `lat` and `lon`, in a collection of vectors.'),
+  id: z.union([text, number], 'must be text').optional().describe('Search around this item, and leave it out.'),
+});
+
+export const search = {
+  k: count.max(pageSize, `must be at most ${pageSize}`).optional().describe('10 for a search, 5 for a vote.'),
+  maxDistance: distance.optional().describe('Inclusive. Metres, for places.'),
+  minDistance: distance.optional().describe('Inclusive. Metres, for places.'),
+  ...filtering,
+};
+const voting = { ...search, weights: z.enum(WEIGHTINGS, `must be ${WEIGHTINGS.join(' or ')}`).optional() };
+export const classifying = { ...voting, label: property.optional().describe("By default, the collection's label.") };
+export const estimating = { ...voting, value: property.describe('The numeric property to average.') };
+
+function isTimeOrInterval(value: string): boolean {
+  const ends = value.split('/');
+  const given = ends.filter((end) => end !== '' && end !== '..');
+  const times = given.map((end) => parseInstant(end.length === 10 ? `${end}T00:00:00Z` : end));
+  return ends.length <= 2 && times[0] <= times[times.length - 1];
+}
+
+export const listing = object({
+  bbox: numbers
+    .refine(({ length }) => length === 4 || length === 6, 'must be west,south,east,north')
+    .meta({ minItems: 4, maxItems: 6 })
+    .optional()
+    .describe('West, south, east, north. With six numbers, the heights are ignored.'),
+  datetime: text
+    .refine(isTimeOrInterval, 'must be a time such as 2030-01-31T12:00:00Z, or start/end')
+    .optional()
+    .describe('Items have no time of their own, so all of them match.'),
+  limit: count
+    .meta({ default: DEFAULT_LIMIT, maximum: pageSize })
+    .optional()
+    .describe('A larger one counts as the maximum.'),
+  cursor,
+  ...filtering,
+  ...format,
+});
+
+export const writing = object({ ttl: number.optional().describe('Seconds until the written items expire.') });
+
+export const settings = object({ label: property.nullish().describe('The property that votes by default.') });
+
+const links = z.array(z.object({ rel: text, type: text, href: text }).meta({ id: 'Link' }));
+const properties = z.record(text, z.unknown());
+const point = z.object({ type: z.literal('Point'), coordinates: numbers.min(2).max(3).describe('Longitude first.') });
+
+export const newFeature = z
+  .object({
+    type: z.literal('Feature'),
+    id: z.union([text, number]).optional(),
+    geometry: point,
+    properties: properties.nullish(),
+  })
+  .meta({ id: 'NewFeature' });
+export const newFeatures = z.union([
+  z.object({ type: z.literal('FeatureCollection'), features: z.array(newFeature) }),
+  z.array(newFeature),
+  newFeature,
+]);
+export const featurePatch = z.object({ geometry: point.partial().optional(), properties: properties.nullish() });
+
+export const feature = z
+  .object({
+    type: z.literal('Feature'),
+    id: text,
+    geometry: point.nullable(),
+    properties,
+    expires: z.iso.datetime().optional(),
+    distance: number.optional(),
+    links: links.optional(),
+  })
+  .meta({ id: 'Feature' });
+const features = z.array(feature);
+
+export const page = z
+  .object({
+    type: z.literal('FeatureCollection'),
+    features,
+    numberReturned: z.int(),
+    numberMatched: z.int().optional(),
+    links: links.optional(),
+  })
+  .meta({ id: 'FeatureCollection' });
+
+export const vote = z
+  .object({
+    label: text.nullable(),
+    confidence: number,
+    tie: z.boolean(),
+    votes: z.array(z.object({ label: text, share: number })),
+    neighbors: features,
+  })
+  .meta({ id: 'Vote' });
+export const average = z.object({ value: number.nullable(), neighbors: features }).meta({ id: 'Estimate' });
+export const written = z.object({ count: z.int(), ids: z.array(text) }).meta({ id: 'Written' });
+
+export const collection = z
+  .object({
+    id: text,
+    title: text,
+    itemType: z.literal('feature'),
+    label: text.optional(),
+    count: z.int(),
+    metric: text,
+    dimensions: z.int().optional(),
+    writable: z.boolean(),
+    properties: z.array(z.object({ name: text, type: text })),
+    extent: z.object({ spatial: z.object({ bbox: z.array(numbers), crs: text }) }).optional(),
+    links,
+  })
+  .meta({ id: 'Collection' });
+export const collections = z.object({ collections: z.array(collection), links });
+export const landing = z.object({ title: text, description: text, links });
+export const conformance = z.object({ conformsTo: z.array(text) });
+export const problem = z.object({ type: text, title: text, status: z.int(), detail: text }).meta({ id: 'Problem' });
