@@ -4,21 +4,12 @@ import type { PlaceColumns } from '../geo/places.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { type Extracted, readPoints } from './extract.ts';
-import {
-  descend,
-  type Field,
-  fieldsOf,
-  findField,
-  isMissing,
-  lookUpField,
-  numberOf,
-  textOf,
-  usesDecimalComma,
-} from './fields.ts';
+import { descend, type Field, fieldsOf, findField, isMissing, lookUpField, numberOf, textOf } from './fields.ts';
 import { openTable } from './open.ts';
 import type { ReadOptions } from './options.ts';
 import { parsePiece } from './pieces.ts';
 import { findLayout, type Layout } from './points.ts';
+import { isGroupedByPoints, quantityReader } from './quantities.ts';
 import { Skips } from './skips.ts';
 import type { Cell, Json, Table } from './table.ts';
 
@@ -106,23 +97,25 @@ export class Dataset {
     return path.length === 0 ? cells : cells.map((cell) => descend(cell, path));
   }
 
-  /** A column as text. An empty cell is null. */
+  /** A column as text, without the spaces around it, which would split a label's votes. An empty cell is null. */
   labels(name: string, option = '--label'): (string | null)[] {
-    return this.cells(findField(this.table, name, option, this.fields)).map(textOf);
+    return this.cells(this.#target(name, option)).map((cell) => textOf(cell)?.trim() || null);
   }
 
   /** A column as numbers. An empty cell, or a placeholder such as `NA`, is NaN; other text is an error. */
   numbers(name: string, option = '--value'): Float64Array {
-    const field = findField(this.table, name, option, this.fields);
+    const field = this.#target(name, option);
     const cells = this.cells(field);
-    const decimalComma = this.layout.decimalComma || usesDecimalComma(cells, this.table);
+    const read = quantityReader(cells, this.table, this.layout.decimalComma);
     const values = new Float64Array(this.size);
     for (let row = 0; row < this.size; row++) {
-      values[row] = numberOf(cells[row], decimalComma);
+      values[row] = read(cells[row]);
       if (Number.isFinite(values[row]) || isMissing(cells[row])) continue;
       throw new InputError(
         `${this.#at(row)}: ${show(field.name)} is ${show(textOf(cells[row]))}, but ${option} needs plain numbers. ` +
-          'Mend or empty the cell, or name another column.',
+          (isGroupedByPoints(cells[row])
+            ? 'Its point could mark decimals or thousands. Save the column without thousands separators.'
+            : 'Mend or empty the cell, or name another column.'),
       );
     }
     return values;
@@ -147,6 +140,7 @@ export class Dataset {
     const isNumber = (cell: Cell) => {
       if (cell === '' || cell === undefined || cell === null || typeof cell === 'number') return true;
       if (typeof cell !== 'string' || !NUMERAL.test(cell) || (cell.includes(',') && !layout.decimalComma)) return false;
+      if (layout.decimalComma && isGroupedByPoints(cell)) return false;
       const value = numberOf(cell, true);
       return Number.isFinite(value) && !isUnsafe(value);
     };
@@ -161,6 +155,17 @@ export class Dataset {
       const isNumeric = table.format === 'csv' && column !== this.idField?.column && cells.every(isNumber);
       return { name, cells, isNumeric };
     });
+  }
+
+  /** A column to predict. Among the features, it would give its own answer away. */
+  #target(name: string, option: string): Field {
+    const field = findField(this.table, name, option, this.fields);
+    if (this.layout.kind === 'vectors' && this.layout.fields.some((feature) => feature.name === field.name)) {
+      throw new InputError(
+        `${this.table.name}: ${show(field.name)} is both ${option} and one of --features. Leave it out of --features.`,
+      );
+    }
+    return field;
   }
 
   #at(row: number): string {

@@ -5,6 +5,7 @@ import { type FlatVectors, LARGEST_VALUE } from '../vector/vectors.ts';
 import { degreesApart, nameSource, readPlace } from './coordinates/source.ts';
 import { cellOf, isMissing, numberOf, textOf } from './fields.ts';
 import type { Layout, PlacesLayout, VectorsLayout } from './points.ts';
+import { isGroupedByPoints } from './quantities.ts';
 import type { Cell, Rows } from './table.ts';
 
 export interface Extracted {
@@ -46,6 +47,9 @@ function readVector(row: Cell[], layout: VectorsLayout, data: Float64Array, star
       const name = `feature ${show(fields[list ? 0 : i].name)}`;
       if (isMissing(cell)) return `${name} has no value`;
       return `${name} is ${show(textOf(cell))}, which is ${Number.isNaN(value) ? 'not a number' : 'too large'}`;
+    }
+    if (decimalComma && !list && isGroupedByPoints(cell)) {
+      return `feature ${show(fields[i].name)} is ${show(cell)}, whose point could mark decimals or thousands`;
     }
     if (value !== 0) isZero = false;
     data[start + i] = value;

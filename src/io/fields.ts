@@ -17,6 +17,8 @@ const MOST_NAMES_LISTED = 30;
 const PLACEHOLDER = /^(|[-–—.?]+|#?n\/?[ad]|n\.[ad]\.|nan|null|\(null\)|nil|none|<na>|\\n|undefined|unknown|missing)$/i;
 const COMMA_DECIMAL = /^[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[+-]?\d+)?$/i;
 const THOUSANDS = /^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
+/** Exporters write `="48.5"` so that Excel leaves the digits alone. */
+const EXCEL_TEXT = /^="([^"]*)"$/;
 const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
 
 export function isObject(cell: Cell): cell is { [key: string]: Json } {
@@ -26,7 +28,7 @@ export function isObject(cell: Cell): cell is { [key: string]: Json } {
 /** Text without invisible marks, and with plain spaces, digits and minus signs. */
 export function tidy(text: string): string {
   return text
-    .replace(/\p{Cf}/gu, '')
+    .replace(/[\p{Cf}\0]/gu, '')
     .replace(/[\u2010-\u2015\u2212\ufe63]/g, '-')
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
     .replace(/\s+/g, ' ')
@@ -159,7 +161,7 @@ export function numberOf(cell: Cell, decimalComma = false): number {
   if (typeof cell !== 'string') return Number.NaN;
   const plain = plainDecimal(cell);
   if (!Number.isNaN(plain)) return plain;
-  let text = tidy(cell);
+  let text = tidy(cell).replace(EXCEL_TEXT, '$1');
   if (decimalComma && COMMA_DECIMAL.test(text)) text = text.replaceAll('.', '').replace(',', '.');
   // `1,234` alone could be either, so it takes a point or a second comma to prove thousands.
   else if (!decimalComma && THOUSANDS.test(text) && /,.*[,.]/.test(text)) text = text.replaceAll(',', '');
@@ -170,7 +172,7 @@ export function numberOf(cell: Cell, decimalComma = false): number {
 export function usesDecimalComma(cells: readonly Cell[], { delimiter }: Pick<Table, 'delimiter'>): boolean {
   return cells.some((cell) => {
     if (typeof cell !== 'string' || !cell.includes(',')) return false;
-    const text = tidy(cell);
+    const text = tidy(cell).replace(EXCEL_TEXT, '$1');
     return COMMA_DECIMAL.test(text) && (delimiter === ';' || !THOUSANDS.test(text));
   });
 }

@@ -21,7 +21,7 @@ const MISSING = /^(|-+|\?|na|n\/a|#n\/a|nan|null|none|\\n)$/i;
 const COORDINATE_NAME = /(^|[^a-z])(lat|lon|lng|long|wkt)([^a-z]|$)|latitud|longitud|^[xy]$|^coord|^geom/i;
 
 const textOf = (cell: Cell) => String(cell ?? '').trim();
-const isValue = (text: string) => VALUE.test(text);
+const isValue = (text: string) => VALUE.test(text.startsWith('="') ? text.slice(2, -1) : text);
 const isInteger = (text: string) => /^\d+$/.test(text);
 const filledCount = (row: string[]) => row.filter(Boolean).length;
 

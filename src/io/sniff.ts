@@ -23,10 +23,11 @@ const WRAPPED_JSON = /^((```|\/\/|\/\*|#).*[\r\n]+)+[[\s]*\{\s*"/;
 const RECORD_SEPARATOR = '\x1e';
 const WIDE_MARK = /^(\xff\xfe|\xfe\xff|\0\0\xfe\xff)/;
 
-/** Text from a database may hold the odd zero byte. Binary data is full of control codes. */
+/** Text may hold the odd zero byte, and GPS loggers pad cells with them. Binary data is full of control codes. */
 function isBinary(head: Buffer): boolean {
-  const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 28)).length;
-  return controls > 2 + head.length / 50;
+  const unpadded = Buffer.from(head.toString('latin1').replace(/(?<=[ -~])\0+(?=[,\r\n])/g, ''), 'latin1');
+  const controls = unpadded.filter((byte) => byte < 9 || (byte > 13 && byte < 28)).length;
+  return controls > 2 + unpadded.length / 50;
 }
 
 /** Tells the format from the content. `encodingGiven` vouches that zero bytes are part of text. */

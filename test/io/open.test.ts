@@ -94,6 +94,48 @@ describe('encodings', () => {
 
   test.each([20, 100_000])('a bad byte after %i rows of UTF-8 is refused', async (count) => {
     const bytes = Buffer.concat([Buffer.from(csvOf(Array(count).fill('Zürich'))), Buffer.from('\xe9,1,2\n', 'latin1')]);
-    await expect(readText(bytes)).rejects.toThrow(/not valid UTF-8.*--encoding/);
+    await expect(readText(bytes)).rejects.toThrow(new RegExp(`line ${count + 2}: .*not valid UTF-8.*--encoding`));
+  });
+
+  test('characters are whole at any cut, and one that is cut short is refused', async () => {
+    const names = ['é', '東', '😀', 'é😀東'];
+    const bytes = Buffer.from(csvOf([...Array(300).fill('Bern'), ...names]));
+    expect(namesOf(await readAll(streamOf(bytes, 1), { encoding: 'utf-8' })).slice(-4)).toEqual(names);
+    const cut = Buffer.concat([bytes, Buffer.from([0xe6])]);
+    await expect(readText(cut, { encoding: 'utf-8' })).rejects.toThrow(/line 306: /);
+  });
+
+  test.each([
+    'Zürich',
+    'Genève,Besançon,Orléans,Crêperie,Île,Sète,Vandœuvre,L’Haÿ',
+    'Tromsø,Ålesund,Bærum,Hämeenlinna,Jyväskylä',
+    'Logroño,A Coruña,Camões,Conceição,1ª Avenida',
+    'Reykjavík,Þingvellir,Garðabær',
+    'Forlì,Cantù,Salò',
+    'München,Gießen,Größe,ÖBB',
+    'area m²,5 m³,£5,Nº 3,20 °C,µg',
+  ])('a small Western file is read: %s', async (list) => {
+    const names = list.split(',');
+    expect(namesOf(await readText(iconv.encode(csvOf(names), 'windows-1252')))).toEqual(names);
+  });
+
+  test.each([
+    ['windows-1250', 'Łódź,Kraków'],
+    ['windows-1250', 'Wrocław'],
+    ['windows-1250', 'Gdańsk,Poznań'],
+    ['windows-1250', 'Plzeň,České Budějovice'],
+    ['windows-1250', 'Győr,Pécs'],
+    ['windows-1250', 'Braşov'],
+    ['windows-1254', 'Kadıköy'],
+    ['windows-1254', 'İstanbul,Şişli,Muğla'],
+    ['windows-1251', 'Уфа'],
+    ['windows-1253', 'Αθήνα'],
+    ['shift_jis', '東京,大阪'],
+    ['macintosh', 'Zürich,São Paulo'],
+    ['cp850', 'Zürich'],
+  ])('a small %s file is refused rather than garbled: %s', async (encoding, list) => {
+    const bytes = iconv.encode(csvOf(list.split(',')), encoding);
+    await expect(readText(bytes)).rejects.toThrow(/line 2: .*--encoding/);
+    expect(namesOf(await readText(bytes, { encoding }))).toEqual(list.split(','));
   });
 });

@@ -25,6 +25,8 @@ export const SWAPPED = '(are the two swapped?)';
 export const NOT_DEGREES = 'are not degrees';
 export const NO_COORDINATES = 'no coordinates';
 
+/** GPS receivers write degrees and minutes as one number of fixed width, with the hemisphere in the next cell. */
+const NMEA = { lat: /^\d{4}\.\d+$/, lon: /^\d{5}\.\d+$/ };
 const WORDS = { lat: 'latitude', lon: 'longitude' };
 
 export function fieldsOfSource(source: Source): Field[] {
@@ -39,7 +41,11 @@ function sixtieths(row: Cell[], field: Field | undefined): number {
 }
 
 function readAxis(row: Cell[], { field, divisor, parts }: AxisSource, axis: Axis, signOfO: SignOfO): number {
-  const degrees = degreesOf(cellOf(row, field), axis, signOfO);
+  const cell = cellOf(row, field);
+  if (parts?.hemisphere && !parts.minutes && typeof cell === 'string' && NMEA[axis].test(cell)) {
+    return degreesOf(`${cell} ${textOf(cellOf(row, parts.hemisphere)) ?? '?'}`, axis, signOfO);
+  }
+  const degrees = degreesOf(cell, axis, signOfO);
   if (!parts) return divisor === 1 ? degrees : degrees / divisor;
   const size = Math.abs(degrees) + sixtieths(row, parts.minutes) + sixtieths(row, parts.seconds) / 60;
   const isNegative = degrees < 0 || Object.is(degrees, -0);

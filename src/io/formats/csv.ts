@@ -5,7 +5,7 @@ import type { Input } from '../input.ts';
 import { fitRows, parseText } from '../pieces.ts';
 import { countLineEnds, LONGEST_ROW, nextRowEnd } from '../records.ts';
 import type { Piece, PieceSyntax, Table, TableOptions } from '../table.ts';
-import { checkDelimiter, findDelimiter } from './delimiter.ts';
+import { checkDelimiter, findDelimiter, nameRowNames } from './delimiter.ts';
 
 const PIECE_LENGTH = 256 * 1024;
 const FIRST_REACH = 4096;
@@ -64,7 +64,7 @@ export async function openCsv(input: Input, options: TableOptions): Promise<Tabl
   const start = (await take(chunks, PIECE_LENGTH)).join('');
   const opening = start.replace(SEPARATOR_LINE, '');
   const delimiter = checkDelimiter(options.delimiter ?? SEPARATOR_LINE.exec(start)?.[1] ?? findDelimiter(opening));
-  const blocks = blocksOf(prepend([opening], chunks), delimiter, input.name);
+  const blocks = blocksOf(prepend([nameRowNames(opening, delimiter)], chunks), delimiter, input.name);
 
   let text = '';
   while (text.length < LONGEST_SAMPLE && countLineEnds(text) <= SAMPLE_ROWS) {

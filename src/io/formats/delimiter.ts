@@ -6,6 +6,8 @@ import { parseText } from '../pieces.ts';
 const DELIMITERS = ['\t', ';', '|', ','];
 const NAMES: Record<string, string> = { tab: '\t', '\\t': '\t', comma: ',', semicolon: ';', pipe: '|', space: ' ' };
 const SAMPLE_LINES = 250;
+/** What a separator scores that splits every row alike. */
+const SURE_SCORE = 2;
 const PAIR = /^[([ ]*-?\d+\.\d+, ?-?\d+\.\d+[)\] ]*$/;
 
 export function checkDelimiter(given: string): string {
@@ -34,9 +36,31 @@ function score(text: string, delimiter: string): number {
   return evenness + cells.filter(isNumeric).length / cells.length + (splitsHeader ? 1 : 0);
 }
 
+/** Spaces also lie inside cells, so they separate only where they give every row a cell under each name. */
+function isSpaced(text: string): boolean {
+  const [names = [], ...rows] = parseText(text, 1, ' ').cells.filter((row) => !isBlank(row));
+  const fits = (row: string[]) => row.length === names.length && !row.includes('', 1);
+  const hasNumbers = rows.some((row) => row.filter(isNumeral).length >= 2);
+  return names.length > 2 && !/^ /m.test(text) && !names.some(isNumeral) && hasNumbers && [names, ...rows].every(fits);
+}
+
+/**
+ * R's `write.table` gives its row names no header cell, which would shift every name by one column. Its mark is a
+ * header all in quotes, over rows one cell longer that start with quoted text and hold bare numbers.
+ */
+export function nameRowNames(text: string, delimiter: string): string {
+  if (!text.startsWith('"')) return text;
+  const lines = text.split(/\r\n?|\n/, SAMPLE_LINES).filter(Boolean);
+  const [names, ...rows] = lines.map((line) => line.replace(/"(?:[^"]|"")*"/g, '"').split(delimiter));
+  const isRow = (row: string[]) => row.length === names.length + 1 && row[0] === '"' && row.at(-1) !== '';
+  const isR = names.every((name) => name === '"') && rows.some((row) => row.some(isNumeral)) && rows.every(isRow);
+  return isR ? `""${delimiter}${text}` : text;
+}
+
 export function findDelimiter(text: string): string {
   const sample = text.split(/\r\n?|\n/, SAMPLE_LINES).join('\n');
   const scores = DELIMITERS.map((delimiter) => score(sample, delimiter));
   const best = Math.max(...scores);
+  if (best < SURE_SCORE && isSpaced(nameRowNames(sample, ' '))) return ' ';
   return best > 0 ? DELIMITERS[scores.indexOf(best)] : ',';
 }

@@ -116,7 +116,9 @@ export class JsonDocument {
     if (this.#wanted !== undefined) return lists.filter(({ path }) => path === this.#wanted);
     const features = lists.filter(({ path }) => path === 'features');
     if (features.length > 0) return features;
-    return lists.filter(({ items }) => items === this.#list?.items || items.some(isRecord));
+    // pandas and Frictionless describe their columns in a list of records, before the data.
+    const data = lists.filter(({ path }) => !path.startsWith('schema.'));
+    return data.filter(({ items }) => items === this.#list?.items || items.some(isRecord));
   }
 
   #only(lists: List[]): List | undefined {

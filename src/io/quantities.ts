@@ -1,0 +1,28 @@
+// A column of amounts. Unlike coordinates, they may group their thousands, and only the whole column can tell how.
+import { numberOf, tidy, usesDecimalComma } from './fields.ts';
+import type { Cell, Table } from './table.ts';
+
+const POINT_GROUPS = /^[+-]?[1-9]\d{0,2}(\.\d{3})+$/;
+const COMMA_GROUPS = /^[+-]?[1-9]\d{0,2}(,\d{3})+$/;
+const SPACE_GROUPS = /^[+-]?[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$/;
+
+export const isGroupedByPoints = (cell: Cell) => typeof cell === 'string' && POINT_GROUPS.test(tidy(cell));
+
+/** Reads the cells of one column. It gives NaN for what is no number, and for a `1.234` that could be either. */
+export function quantityReader(cells: readonly Cell[], table: Table, fileHasDecimalComma: boolean) {
+  const has = (test: (text: string) => boolean) => cells.some((cell) => typeof cell === 'string' && test(cell));
+  const hasDecimalComma = usesDecimalComma(cells, table);
+  const decimalComma = fileHasDecimalComma || hasDecimalComma;
+  const pointsAreDecimal = !decimalComma || has((text) => /^[^,]*\d\.\d[^,]*$/.test(text) && !isGroupedByPoints(text));
+  const pointsGroup = !pointsAreDecimal && (hasDecimalComma || has((text) => /\d\.\d{3}\.\d/.test(text)));
+  const commasGroup = !decimalComma && has((text) => /\d,\d{3}[,.]\d/.test(text));
+  return (cell: Cell): number => {
+    if (typeof cell !== 'string') return numberOf(cell);
+    if (!pointsAreDecimal && isGroupedByPoints(cell)) return pointsGroup ? numberOf(cell.replaceAll('.', '')) : NaN;
+    const value = numberOf(cell, decimalComma);
+    if (!Number.isNaN(value)) return value;
+    const text = tidy(cell);
+    if (commasGroup && COMMA_GROUPS.test(text)) return numberOf(text.replaceAll(',', ''));
+    return SPACE_GROUPS.test(text) ? numberOf(text.replace(/[ '’]/g, ''), true) : NaN;
+  };
+}
