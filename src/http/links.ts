@@ -1,15 +1,6 @@
 // Links are absolute, as OGC clients expect.
-import { InputError, show } from '../search/errors.ts';
 import { searchOf } from './parameters.ts';
 import type { Call } from './route.ts';
-
-export function checkPublicUrl(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
-    throw new InputError(`The public URL must be like https://example.com/geo, but got ${show(text)}.`);
-  }
-  return url.href.replace(/\/+$/, '');
-}
 
 /** With no final slash. Express takes the protocol and host from X-Forwarded headers if the app trusts its proxy. */
 export const rootUrl = ({ publicUrl, request }: Call) =>

@@ -32,3 +32,11 @@ export function parseOrigin(text: string): string {
   }
   return `${url.protocol}//${url.host}`;
 }
+
+export function checkPublicUrl(text: string): string {
+  const url = urlOf(text);
+  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
+    throw new InputError(`The public URL must be like https://example.com/geo, but got ${show(text)}.`);
+  }
+  return url.href.replace(/\/+$/, '');
+}

@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { COMMAND, type RunOptions, spawnNode } from './cli.ts';
 
 const START_TIMEOUT_MS = 25_000;
@@ -6,8 +9,11 @@ export type TestServer = Awaited<ReturnType<typeof startServer>>;
 
 /** Runs the built `nearmost serve` on a free loopback port, and resolves once it listens. Always `stop` it. */
 export async function startServer(args: string[] = [], options: RunOptions = {}) {
-  const env = { PORT: '0', ...options.env };
-  const { child, output, finished } = spawnNode([COMMAND, 'serve', ...args], { ...options, env });
+  const env = { PORT: '0', NEARMOST_API_KEY: '', ...options.env };
+  // The default store is in the working folder, which must not be the checkout.
+  const cwd = mkdtempSync(join(tmpdir(), 'nearmost-'));
+  const { child, output, finished } = spawnNode([COMMAND, 'serve', ...args], { cwd, ...options, env });
+  child.once('exit', () => rmSync(cwd, { recursive: true, force: true }));
 
   const deadline = setTimeout(() => child.kill('SIGKILL'), START_TIMEOUT_MS);
   const url = await new Promise<string>((resolve, reject) => {

@@ -1,20 +1,62 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { LOG_LEVELS } from '../../http/log.ts';
+import { checkPublicUrl, parseHost, parseOrigin } from '../../http/origins.ts';
 import { numberParser } from '../options.ts';
+import { withReadOptions } from '../read-options.ts';
+import { withStoreOptions } from '../store-options.ts';
 
 const parsePort = numberParser(
   'a port from 0 to 65535',
   (port) => Number.isInteger(port) && port >= 0 && port <= 65535,
 );
 
+/** Makes a value that the service would refuse a fault of usage. */
+function checked(parse: (text: string) => string) {
+  return (text: string) => {
+    try {
+      return parse(text.trim());
+    } catch (error) {
+      throw new InvalidArgumentError((error as Error).message);
+    }
+  };
+}
+
+/** A parser for an option that may be repeated, or given values with commas between them. */
+function listParser(parse: (text: string) => string) {
+  return (text: string, earlier: string[] = []) => earlier.concat(text.split(',').map(checked(parse)));
+}
+
+const HELP = `
+With NEARMOST_API_KEY set, requests need "Authorization: Bearer KEY". Only then may --host be other than loopback.
+
+Examples:
+  nearmost serve
+  nearmost serve shops.csv --label brand --cors http://localhost:5173
+  nearmost serve --data-dir /var/lib/nearmost --host 0.0.0.0 --public-read`;
+
 export function addServe(program: Command): void {
-  program
+  const command = program
     .command('serve')
-    .description('answer nearest and classify requests over HTTP')
-    .argument('[files...]', 'CSV files, each served as a read-only collection named after its stem')
-    .option('--label <column>', 'the column that votes unless a request names another')
+    .description('serve files and live collections over HTTP')
+    .argument('[files...]', 'each is served read-only, named after its stem (with no file and no store: world cities)')
+    .option('--label <column>', 'the column that votes unless a request names another, in the files that have it')
     .addOption(
       new Option('--port <port>', 'the port, or 0 for any free one').env('PORT').argParser(parsePort).default(8080),
     )
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
-    .action(async (files, options) => (await import('../run/serve.ts')).serve(files, options));
+    .option('--public-url <url>', 'the address that clients see behind a proxy, for links', checked(checkPublicUrl))
+    .option('--allow-host <names>', 'host names to answer to, beside localhost and IP addresses', listParser(parseHost))
+    .option(
+      '--cors <origins>',
+      'origins whose pages may call, such as https://app.example.com',
+      listParser(parseOrigin),
+    )
+    .option('--public-read', 'reads and batch queries need no key')
+    .addOption(new Option('--log-level <level>', 'debug logs every request').choices(LOG_LEVELS).default('info'));
+  withReadOptions(withStoreOptions(command))
+    .addHelpText('after', HELP)
+    .action(async (files, options) => {
+      const isStoreNamed = command.getOptionValueSource('dataDir') !== 'default';
+      await (await import('../run/serve.ts')).serve(files, { ...options, isStoreNamed });
+    });
 }

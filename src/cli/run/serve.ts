@@ -1,26 +1,107 @@
-import type { AddressInfo } from 'node:net';
-import { parse } from 'node:path';
+import { lookup } from 'node:dns/promises';
+import { existsSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { fileURLToPath } from 'node:url';
 import { Catalog } from '../../collection/catalog.ts';
-import { fileCollection } from '../../collection/file.ts';
+import { PLACES } from '../../collection/space.ts';
+import { keyOf } from '../../http/access.ts';
+import { createLog, type Log, type LogLevel } from '../../http/log.ts';
+import { isLoopback } from '../../http/origins.ts';
 import { createRouter } from '../../http/router.ts';
-import { listen } from '../../http/server.ts';
-import { loadPlaces } from '../places.ts';
+import { type Listener, listen } from '../../http/server.ts';
+import { show } from '../../search/errors.ts';
+import { openStore } from '../../store/open.ts';
+import { UsageError } from '../failure.ts';
+import { type FileOptions, loadFiles } from './served-files.ts';
 
-interface ServeOptions {
-  label?: string;
+interface ServeOptions extends FileOptions {
   port: number;
   host: string;
+  dataDir: string;
+  /** The user gave the store, which is otherwise the default folder. */
+  isStoreNamed: boolean;
+  publicUrl?: string;
+  allowHost?: string[];
+  cors?: string[];
+  publicRead?: boolean;
+  logLevel: LogLevel;
+}
+
+const CITIES = fileURLToPath(new URL('../../../data/cities.csv', import.meta.url));
+/** From a signal until the process ends, even if the store never answers. */
+const STOP_DEADLINE_MS = 25_000;
+
+/** The address that is checked is the one that is listened on, whatever the name resolves to later. */
+async function resolveHost(host: string, hasKey: boolean): Promise<string> {
+  const address = host === '' ? undefined : (await lookup(host).catch(() => undefined))?.address;
+  if (!address) throw new UsageError(`--host ${show(host)} has no address. Give one such as 127.0.0.1.`);
+  if (hasKey || isLoopback(address)) return address;
+  throw new UsageError(
+    `On ${host}, other machines could read and change everything. Set NEARMOST_API_KEY to a long secret, ` +
+      'and add --public-read if anyone may read.',
+  );
+}
+
+function filesToServe(files: string[], options: ServeOptions) {
+  const hasStore = options.isStoreNamed || existsSync(options.dataDir);
+  if (files.length === 0 && !hasStore) return loadFiles([CITIES], { label: 'country', ...options });
+  if (files.length === 0 && options.label !== undefined) {
+    throw new UsageError('--label is for files. Label a stored collection with PUT /collections/NAME.');
+  }
+  return loadFiles(files, options);
+}
+
+/** A request that has an answer. It names no stored place, since standard output often ends up in a log. */
+function examplePath(catalog: Catalog): string {
+  const [first] = catalog.list();
+  if (first === undefined) return '/collections';
+  const path = `/collections/${encodeURIComponent(first.name)}`;
+  if (first.space !== PLACES) return `${path}/items`;
+  return `${path}/${first.settings.label === undefined ? 'nearest' : 'classify'}?lat=48.85&lon=2.35`;
+}
+
+function stopOnSignals(listener: Listener, catalog: Catalog, log: Log): void {
+  let isStopping = false;
+  // Later signals are ignored: under npm, one Ctrl-C arrives twice.
+  async function stop(signal: string): Promise<void> {
+    if (isStopping) return;
+    isStopping = true;
+    log.info({ signal }, 'stopping');
+    setTimeout(() => {
+      log.error({ queuedWrites: catalog.health().queuedWrites }, 'the store did not close in time');
+      process.exit(1);
+    }, STOP_DEADLINE_MS).unref();
+    if (!(await listener.stop())) log.warn({}, 'cut off connections that did not finish in time');
+    await catalog.close();
+    log.info({}, 'stopped');
+    // An index that is being rebuilt is of no more use.
+    process.exit(0);
+  }
+  process.on('SIGINT', stop).on('SIGTERM', stop);
 }
 
 export async function serve(files: string[], options: ServeOptions): Promise<void> {
-  const collections = [];
-  for (const file of files)
-    collections.push(await fileCollection(parse(file).name, await loadPlaces(file, {}), options));
+  const { port, host, dataDir, publicUrl, allowHost, cors, publicRead } = options;
+  const apiKey = keyOf();
+  const address = await resolveHost(host, apiKey !== undefined);
+  // Off loopback the key keeps pages out, and clients come by names that can't be foreseen, such as a container's.
+  const names = allowHost ?? (isLoopback(address) ? [] : undefined);
+  const allowedHosts = names?.concat(isIP(host) ? [] : host);
 
-  const server = await listen(createRouter(await Catalog.open({ files: collections })), options);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => server.close());
-
-  const { address, family, port } = server.address() as AddressInfo;
-  const origin = `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
-  console.log(`Listening on ${origin}\nTry ${origin}/collections`);
+  const log = createLog(options.logLevel);
+  const catalog = await Catalog.open({
+    files: await filesToServe(files, options),
+    store: await openStore({ dataDir }),
+  });
+  try {
+    const router = createRouter(catalog, { apiKey, publicRead, cors, allowedHosts, publicUrl, log });
+    const listener = await listen(router, { port, host: address });
+    stopOnSignals(listener, catalog, log);
+    log.info({ url: listener.url, collections: catalog.list().length, hasKey: apiKey !== undefined }, 'listening');
+    const reachable = listener.url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//localhost:');
+    console.log(`Listening on ${listener.url}\nTry ${reachable}${examplePath(catalog)}`);
+  } catch (error) {
+    await catalog.close();
+    throw error;
+  }
 }
