@@ -10,6 +10,8 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   vectors: () => import('./suites/vectors.ts'),
   files: () => import('./suites/files.ts'),
   formats: () => import('./suites/formats.ts'),
+  http: () => import('./suites/http.ts'),
+  live: () => import('./suites/live.ts'),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
@@ -18,6 +20,9 @@ if (unknown !== undefined) {
   console.error(`Unknown suite "${unknown}". Use ${Object.keys(SUITES).join(', ')}.`);
   process.exit(2);
 }
+
+// Each scratch folder and each server is cleared away by a listener of its own.
+process.setMaxListeners(0);
 
 console.log(`Node ${process.versions.node} on ${cpus()[0]?.model ?? process.arch}, ${cpus().length} cores.\n`);
 for (const name of names) {
