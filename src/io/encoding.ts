@@ -13,11 +13,12 @@ const LATIN = /^windows-125[02478]$|^ISO-8859-2$/;
 const ENOUGH_BYTES = 100;
 const ENOUGH_LEAD = 1.25;
 
-/** Spellings that no Western language has, and that other encodings give when read as Windows-1252. */
+/** Spellings that Western languages hardly have, and that other encodings give when read as Windows-1252. */
 const MISREAD = [
   /[\ufffd\x80-\x9f]/u, // unassigned
   /\p{L}[¡-¬¯±-³¶¸-¿‡ˆ‰‹˜÷](?<!º)\p{Ll}|[£¥¯]\p{Ll}{2}|\p{Ll}[¹³¿¾](?<!m³)|\p{Ll}º\p{Ll}/u, // Wroc³aw, Braºov
   /\p{Ll}[ÃÂŸŽ]|Ÿ|[ÃÂ][^\p{L}\p{ASCII}]/u, // ZŸrich, ZÃ¼rich
+  /[šžŠŽ]|iæ(?!\p{L})/u, // Šibenik, Gospiæ: right or nearly so, but the č beside them would read as è
   /ñ(?![aeiouáéíóúü])|ì\p{L}|õ(?!e)|È[aeiou]|[aeiou]ò(?!\p{L})|œ[cćlmnw]|œæ/u, // Gdañsk, Budìjovice, Gyõr
 ];
 /** Turkish ı, ş and ğ read as Icelandic letters, but Icelandic has acute accents beside them. */

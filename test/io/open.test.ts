@@ -126,6 +126,7 @@ describe('encodings', () => {
     ['windows-1250', 'Plzeň,České Budějovice'],
     ['windows-1250', 'Győr,Pécs'],
     ['windows-1250', 'Braşov'],
+    ['windows-1250', 'Šibenik,Poreč'],
     ['windows-1254', 'Kadıköy'],
     ['windows-1254', 'İstanbul,Şişli,Muğla'],
     ['windows-1251', 'Уфа'],

@@ -1,5 +1,6 @@
 import { InputError, show } from '../../search/errors.ts';
 import type { Json } from '../table.ts';
+import { withNullForNaN } from './json-nan.ts';
 import type { Batch } from './json-rows.ts';
 import { MOST_RECORD_CHARS, TOO_LARGE, ValueBuilder } from './json-values.ts';
 import { isObject, isRecord, type JsonObject } from './values.ts';
@@ -67,7 +68,7 @@ export class JsonDocument {
   }
 
   async *batches(text: AsyncIterable<string>): AsyncGenerator<Batch> {
-    for await (const chunk of text) {
+    for await (const chunk of withNullForNaN(text)) {
       this.#feed(chunk);
       if (this.#held > HELD_CHARS) this.#list ??= this.#openList();
       const batch = this.#list && this.#drain(this.#list);

@@ -1,4 +1,5 @@
 import { InputError } from '../../search/errors.ts';
+import { nullForNaN } from './json-nan.ts';
 import type { Batch } from './json-rows.ts';
 import { MOST_RECORD_CHARS, parseValue, TOO_LARGE } from './json-values.ts';
 
@@ -8,7 +9,7 @@ const LINES_JUDGED = 20;
 
 function isWholeRecord(line: string): boolean {
   try {
-    return /^\s*[[{]/.test(line) && JSON.parse(line) !== null;
+    return /^\s*[[{]/.test(line) && JSON.parse(nullForNaN(line)) !== null;
   } catch {
     return false;
   }
@@ -37,7 +38,7 @@ export async function* lineBatches(
       if (part.trim() !== '') {
         batch.lines.push(line);
         try {
-          batch.records.push(parseValue(part));
+          batch.records.push(parseValue(nullForNaN(part)));
         } catch (error) {
           if (!(error instanceof SyntaxError)) throw error;
           batch.faults?.set(batch.records.length, error.message);
