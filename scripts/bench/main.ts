@@ -12,6 +12,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   formats: () => import('./suites/formats.ts'),
   http: () => import('./suites/http.ts'),
   live: () => import('./suites/live.ts'),
+  filters: () => import('./suites/filters.ts'),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);

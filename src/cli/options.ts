@@ -1,9 +1,12 @@
 // Options that several commands share, and the parsers of their values.
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { both, type Filter } from '../collection/filter/filter.ts';
+import { parseFilter } from '../collection/filter/parse.ts';
 import { parseNumber } from '../io/numbers.ts';
 import { AXIS_ORDERS } from '../io/options.ts';
 import { OUTPUT_FORMATS } from '../io/write/shape.ts';
 import { WEIGHTINGS } from '../learn/weights.ts';
+import { InputError } from '../search/errors.ts';
 import { parseDistance } from './distance.ts';
 import { withReadOptions } from './read-options.ts';
 
@@ -25,6 +28,18 @@ export function kOption(description: string, fallback: number): Option {
 
 export function weightsOption(): Option {
   return new Option('--weights <kind>', 'what a neighbor counts for').choices(WEIGHTINGS).default('uniform');
+}
+
+/** Its value is a Filter. Given twice, both apply. */
+export function filterOption(): Option {
+  const description = `use only the places that pass, such as "country = 'FR' AND population >= 10000"`;
+  return new Option('--filter <cql2>', description).argParser((text, earlier: Filter | undefined) => {
+    try {
+      return both(parseFilter(text), earlier);
+    } catch (error) {
+      throw error instanceof InputError ? new InvalidArgumentError(error.message) : error;
+    }
+  });
 }
 
 function parseVector(text: string): number[] {
@@ -53,6 +68,7 @@ export function withQueryOptions(command: Command, examples: string[]): Command 
     .argument('<places>', 'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet, or - for standard input')
     .argument('[queries]', 'a file of points to answer for, in any of those formats')
     .option('--max-distance <distance>', 'ignore places farther than this, such as 500m, 5km or 3mi', parseDistance)
+    .addOption(filterOption())
     .option('--threads <count>', 'the most threads for a large job (default: one a core, up to 5)', parseCount)
     .helpOption('-h, --help', 'show this help')
     .optionsGroup('One point, in place of a queries file:')

@@ -58,7 +58,9 @@ export async function prepare(places: Dataset, question: Question, options: Prep
     let count = 0;
     for (let row = 0; row < places.size; row++) if (canAnswer(row) && admits(row)) all[count++] = row;
     if (count === 0 && column !== undefined) {
-      throw new InputError(`${places.table.name}: no place has anything in ${show(column)}. Name another column.`);
+      throw new InputError(
+        `${places.table.name}: no place${options.admits ? ' that passes the filter' : ''} has anything in ${show(column)}. Name another column.`,
+      );
     }
     const rows = all.subarray(0, count);
     return { rows, index: await buildIndex(pick(places.points, rows), metric) };

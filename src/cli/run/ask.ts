@@ -1,4 +1,5 @@
 // What nearest, classify and estimate all do: read the places, index them, and answer for a point or a file.
+import type { Filter } from '../../collection/filter/filter.ts';
 import { placeFault } from '../../geo/places.ts';
 import type { ReadOptions } from '../../io/options.ts';
 import type { Layout } from '../../io/points.ts';
@@ -6,6 +7,7 @@ import { prepare } from '../../jobs/prepare.ts';
 import type { Question } from '../../jobs/question.ts';
 import type { Distance } from '../distance.ts';
 import { UsageError } from '../failure.ts';
+import { admit } from '../filter.ts';
 import { type OutputFlags, openOutput } from '../output.ts';
 import { loadPlaces } from '../places.ts';
 import { cleanUpOnSignals } from '../signals.ts';
@@ -17,6 +19,7 @@ interface AskFlags extends ReadOptions, QueryFlags, OutputFlags {
   lon?: number;
   vector?: number[];
   maxDistance?: Distance;
+  filter?: Filter;
 }
 
 /** The one point to answer for, or undefined if there is a file of them. */
@@ -53,14 +56,16 @@ export async function ask(asked: Question, path: string, queries: string | undef
   cleanUpOnSignals();
   const output = await openOutput(flags, queries === undefined ? [path] : [path, queries]);
 
-  const keep =
-    question.kind === 'nearest' ? undefined : [question.kind === 'classify' ? question.label : question.value];
+  const { filter } = flags;
+  const column =
+    question.kind === 'nearest' ? undefined : question.kind === 'classify' ? question.label : question.value;
+  const keep = column === undefined ? undefined : [column, ...(filter?.properties ?? [])];
   const places = await loadPlaces(path, { ...flags, keep });
   checkVector(flags.vector, places.layout);
-  const model = await prepare(places, question, { typed: output.isTyped });
-  const idle = places.size - model.index.size;
-  if (keep && idle > 0)
-    console.error(`${places.table.name}: left out ${idle} of ${places.size} places, with no ${keep[0]}`);
+  const { admits, count } = admit(places, filter);
+  const model = await prepare(places, question, { admits, typed: output.isTyped });
+  const idle = count - model.index.size;
+  if (idle > 0) console.error(`${places.table.name}: left out ${idle} of ${count} places, with no ${column}`);
 
   if (!point) await answerFile(queries as string, places, model, question, flags, output);
   else if (question.kind === 'nearest') await listNearest(places, model, question, point, output);
