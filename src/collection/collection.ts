@@ -3,6 +3,7 @@ import { wrapLongitude } from '../geo/places.ts';
 import { InputError } from '../search/errors.ts';
 import { checkCount, checkDistance, checkOptionNames, DEFAULT_K } from '../search/options.ts';
 import { Expiry } from './expiry.ts';
+import { itemsOf, offerPlaces } from './holders.ts';
 import type { Hit, Item } from './item.ts';
 import { Layers } from './layers.ts';
 import { Lookup } from './lookup.ts';
@@ -16,8 +17,6 @@ export interface Settings {
   label?: string;
 }
 
-/** Up to this many matches, measuring each beats any search. */
-const FEW_MATCHES = 2048;
 /** A batch of at least this many gets a static index of its own, built before the batch shows. */
 const LARGE_BATCH = 4096;
 const NEAREST_OPTIONS = ['k', 'maxDistance', 'minDistance', 'filter', 'after', 'except'];
@@ -89,9 +88,10 @@ export class Collection {
     this.space.check(point);
     return this.read(query, (isPatient) => {
       const hits = new Hits(point, k, query);
-      const few = filter && this.lookup.candidates(filter, FEW_MATCHES);
-      if (few) for (const item of few) hits.offer(item, this.space.distance(point, item));
-      else this.layers.search(hits, isPatient);
+      const few = filter && this.lookup.candidates(filter);
+      if (few === undefined) this.layers.search(hits, isPatient);
+      else if (this.space === PLACES) offerPlaces(few, hits);
+      else for (const item of itemsOf(few)) hits.offer(item, this.space.distance(point, item));
       return hits.finish();
     });
   }
@@ -106,8 +106,8 @@ export class Collection {
     const isWanted = ({ rank, lat, lon, properties }: Item) =>
       rank > after && (!boxes || boxesHold(boxes, lat, wrapLongitude(lon))) && filter?.test(properties);
     return this.read(query, (isPatient) => {
-      const few = filter && this.lookup.candidates(filter, FEW_MATCHES);
-      const found = few ? [...few].filter(isWanted) : this.layers.list(query, after, limit, isPatient);
+      const few = filter && this.lookup.candidates(filter);
+      const found = few ? [...itemsOf(few)].filter(isWanted) : this.layers.list(query, after, limit, isPatient);
       return found.sort(byRank).slice(0, limit);
     });
   }

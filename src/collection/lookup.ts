@@ -1,6 +1,7 @@
 // Finds items by the value of a property. A property is indexed when a filter first needs it, and kept current after.
-import type { Filter, Scalar, Term } from './filter/filter.ts';
+import type { Filter, Scalar } from './filter/filter.ts';
 import { meaningOf } from './filter/values.ts';
+import { FEW_MATCHES, type Group, Holders } from './holders.ts';
 import { type Item, propertyOf } from './item.ts';
 import { inSlices } from './slices.ts';
 
@@ -9,8 +10,8 @@ const MAX_INDEXED = 16;
 class PropertyIndex {
   isReady = false;
   readonly ready: Promise<void>;
-  /** A value that one item has maps to that item, which halves the memory for unique values. */
-  private readonly holders = new Map<Scalar, Item | Set<Item>>();
+  /** By the meaning of a value. */
+  readonly groups = new Map<Scalar, Group>();
 
   constructor(
     private readonly property: string,
@@ -28,23 +29,13 @@ class PropertyIndex {
     } else if (typeof value !== 'object') this.link(meaningOf(value), item, isHeld);
   }
 
-  count(value: Scalar): number {
-    const holders = this.holders.get(value);
-    return holders instanceof Set ? holders.size : +(holders !== undefined);
-  }
-
-  find(value: Scalar): Iterable<Item> {
-    const holders = this.holders.get(value);
-    return holders instanceof Set ? holders : holders ? [holders] : [];
-  }
-
   private link(value: Scalar, item: Item, isHeld: boolean): void {
-    const holders = this.holders.get(value);
-    if (holders instanceof Set) {
-      if (isHeld) holders.add(item);
-      else if (holders.delete(item) && holders.size === 0) this.holders.delete(value);
-    } else if (isHeld) this.holders.set(value, holders && holders !== item ? new Set([holders, item]) : item);
-    else if (holders === item) this.holders.delete(value);
+    const group = this.groups.get(value);
+    if (group instanceof Holders) {
+      group.update(item, isHeld);
+      if (group.items.size === 0) this.groups.delete(value);
+    } else if (isHeld) this.groups.set(value, group && group !== item ? new Holders(new Set([group, item])) : item);
+    else if (group === item) this.groups.delete(value);
   }
 }
 
@@ -73,24 +64,26 @@ export class Lookup {
     return waits && Promise.all(waits);
   }
 
-  /** Items among which are all that pass the filter, if there are at most `most` such. */
-  candidates({ needs }: Filter, most: number): Iterable<Item> | undefined {
-    let rarest: Term[] | undefined;
-    let fewest = most;
+  /** Groups that hold all the items that pass the filter, if together they hold few. */
+  candidates({ needs }: Filter): Group[] | undefined {
+    let rarest: Group[] | undefined;
+    let fewest = FEW_MATCHES;
     for (const terms of needs) {
+      const groups: Group[] = [];
       let count = 0;
       for (const { property, value } of terms) {
         const index = this.indexes.get(property);
-        count += index?.isReady ? index.count(value) : Infinity;
+        const group = index?.groups.get(value);
+        if (!index?.isReady) count = Infinity;
+        else if (group) {
+          count += group instanceof Holders ? group.items.size : 1;
+          groups.push(group);
+        }
+        if (count > fewest) break;
       }
-      if (count <= fewest) [rarest, fewest] = [terms, count];
+      if (count <= fewest) [rarest, fewest] = [groups, count];
     }
-    if (rarest === undefined) return undefined;
-    const found = rarest.map(({ property, value }) => this.indexes.get(property)?.find(value) ?? []);
-    if (found.length === 1) return found[0];
-    const union = new Set<Item>();
-    for (const items of found) for (const item of items) union.add(item);
-    return union;
+    return rarest;
   }
 
   private add(property: string): PropertyIndex {

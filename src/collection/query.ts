@@ -29,6 +29,7 @@ export class Hits {
   /** Nothing farther can be in the answer. */
   reach: number;
   private hits: Hit[] = [];
+  private isSorted = true;
 
   constructor(
     readonly point: Point,
@@ -42,8 +43,8 @@ export class Hits {
   merge(hits: Hit[]): void {
     const isFirst = this.hits.length === 0;
     this.hits = isFirst ? hits : this.hits.concat(hits);
-    if (!isFirst) this.hits.sort(byDistanceThenRank);
-    this.trim();
+    if (!isFirst) this.isSorted = false;
+    this.finish();
   }
 
   /** Takes an item that may or may not meet the query. */
@@ -52,11 +53,14 @@ export class Hits {
     if (distance > this.reach || distance < minDistance || item.id === except) return;
     if (after && (distance < after.distance || (distance === after.distance && item.rank <= after.rank))) return;
     if (filter && !filter.test(item.properties)) return;
-    if (this.hits.push({ item, distance }) >= 2 * this.k) this.finish();
+    const { hits } = this;
+    if (hits.length > 0 && distance <= hits[hits.length - 1].distance) this.isSorted = false;
+    if (hits.push({ item, distance }) >= 2 * this.k) this.finish();
   }
 
   finish(): Hit[] {
-    this.hits.sort(byDistanceThenRank);
+    if (!this.isSorted) this.hits.sort(byDistanceThenRank);
+    this.isSorted = true;
     this.trim();
     return this.hits;
   }
