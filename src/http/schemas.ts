@@ -58,8 +58,10 @@ export const listing = object({
     .refine(isTimeOrInterval, 'must be a time such as 2030-01-31T12:00:00Z, or start/end')
     .optional()
     .describe('Items have no time of their own, so all of them match.'),
-  limit: count
-    .meta({ default: DEFAULT_LIMIT, maximum: pageSize })
+  limit: number
+    .min(1, 'must be at least 1')
+    .refine(Number.isInteger, 'must be a whole number')
+    .meta({ type: 'integer', minimum: 1, default: DEFAULT_LIMIT, maximum: pageSize })
     .optional()
     .describe('A larger one counts as the maximum.'),
   cursor,
