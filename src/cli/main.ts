@@ -4,6 +4,8 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addClassify } from './commands/classify.ts';
 import { addEstimate } from './commands/estimate.ts';
+import { addExport } from './commands/export.ts';
+import { addImport } from './commands/import.ts';
 import { addInspect } from './commands/inspect.ts';
 import { addNearest } from './commands/nearest.ts';
 import { addServe } from './commands/serve.ts';
@@ -22,6 +24,8 @@ addClassify(program);
 addEstimate(program);
 addInspect(program);
 addServe(program);
+addImport(program);
+addExport(program);
 
 try {
   await program.parseAsync();

@@ -67,6 +67,12 @@ export class Catalog {
 
   /** Files in their given order, then stored collections by name. */
   list(): Collection[] {
+    this.store?.checkCurrent?.();
+    return this.held();
+  }
+
+  /** What this process has in memory, even if the store has more. */
+  held(): Collection[] {
     const stored = [...this.stored.values()].filter(({ name }) => !this.files.has(name));
     return [...this.files.values(), ...stored.sort((a, b) => (a.name < b.name ? -1 : 1))];
   }

@@ -31,8 +31,8 @@ function createMetrics(catalog: Catalog) {
         this.set(read());
       },
     });
-  gauge('collections', 'Collections served.', () => catalog.list().length);
-  gauge('items', 'Items in all collections.', () => catalog.list().reduce((sum, { size }) => sum + size, 0));
+  gauge('collections', 'Collections served.', () => catalog.held().length);
+  gauge('items', 'Items in all collections.', () => catalog.held().reduce((sum, { size }) => sum + size, 0));
   gauge('queued_writes', 'Writes that wait for the store.', () => catalog.health().queuedWrites);
   gauge('store_writable', '1 if writes can be expected to succeed.', () => Number(catalog.health().isWritable));
   gauge('store_lag_seconds', 'How far memory may be behind the store.', () => catalog.health().lagSeconds);

@@ -1,10 +1,10 @@
 // A whole file in memory, stored by column.
-import type { Readable } from 'node:stream';
 import type { PlaceColumns } from '../geo/places.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { type Extracted, readPoints } from './extract.ts';
 import { descend, type Field, fieldsOf, findField, isMissing, lookUpField, numberOf, textOf } from './fields.ts';
+import type { Input, Source } from './input.ts';
 import { openTable } from './open.ts';
 import type { ReadOptions } from './options.ts';
 import { parsePiece } from './pieces.ts';
@@ -254,10 +254,7 @@ async function load(table: Table, options: DatasetOptions): Promise<Dataset> {
  * const places = await readDataset('places.xlsx');
  * const model = new KnnClassifier(GeoIndex.from(places.points as PlaceColumns), places.labels('zone'));
  */
-export async function readDataset(
-  source: string | { name: string; stream: Readable },
-  options: DatasetOptions = {},
-): Promise<Dataset> {
+export async function readDataset(source: Source | Input, options: DatasetOptions = {}): Promise<Dataset> {
   const table = await openTable(source, options);
   try {
     return await load(table, options);

@@ -11,8 +11,8 @@ const OPENERS: Record<Family, (input: Input, options: TableOptions) => Promise<T
 };
 
 /** Opens a file of any format, told by its content. The caller closes the table. */
-export async function openTable(source: Source, options: TableOptions = {}): Promise<Table> {
-  const input = await Input.open(source, options);
+export async function openTable(source: Source | Input, options: TableOptions = {}): Promise<Table> {
+  const input = source instanceof Input ? source : await Input.open(source, options);
   try {
     return await OPENERS[sniff(input, options.encoding !== undefined)](input, options);
   } catch (error) {

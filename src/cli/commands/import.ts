@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { withReadOptions } from '../read-options.ts';
+import { withStoreOptions } from '../store-options.ts';
+
+const EXAMPLES = `
+Examples:
+  nearmost import shops.csv --collection shops --id shop_id --label brand
+  nearmost import backup.ndjson --collection shops --replace`;
+
+export function addImport(program: Command): void {
+  const command = program
+    .command('import')
+    .description("store a file's places in a collection, all or none")
+    .argument('<file>', 'an export, or CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet; - is standard input')
+    .requiredOption('--collection <name>', 'the collection, which is created if need be')
+    .option('--replace', "delete the collection's other items")
+    .option('--label <column>', 'the property that votes unless a request names another');
+  withReadOptions(withStoreOptions(command))
+    .addHelpText('after', EXAMPLES)
+    .action(async (file, options) => (await import('../run/import.ts')).importFile(file, options));
+}

@@ -1,0 +1,138 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { gunzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { tempDirectory, tempFile } from '../support/files.ts';
+import { describeStore } from './conformance.ts';
+import { at, contents, open, spawnWriter, writerArguments } from './support.ts';
+
+const place = () => ({ dataDir: join(tempDirectory(), 'deep', 'my.data') });
+
+describe('conformance', () => describeStore(place));
+
+describe('the folder', () => {
+  test('is created by the first write that changes something', async () => {
+    const options = place();
+    const catalog = await open(options);
+    await expect(catalog.put('c', at('a'))).rejects.toMatchObject({ reason: 'missing' });
+    expect(existsSync(options.dataDir)).toBe(false);
+    await catalog.configure('c');
+    expect(readdirSync(options.dataDir).sort()).toEqual(['data.mdb', 'lock.mdb', 'nearmost.json', 'writer.lock']);
+  });
+
+  test('opens in format 1', async () => {
+    const dataDir = tempDirectory();
+    const fixture = join(import.meta.dirname, 'fixtures/format-1');
+    cpSync(join(fixture, 'nearmost.json'), join(dataDir, 'nearmost.json'));
+    writeFileSync(join(dataDir, 'data.mdb'), gunzipSync(readFileSync(join(fixture, 'data.mdb.gz'))));
+    const catalog = await open({ dataDir });
+    expect(catalog.get('shops').settings).toEqual({ label: 'kind' });
+    expect(await catalog.get('shops').list()).toMatchObject([
+      { ...at('b', 48.85, 2.35, { kind: 'café' }), rank: 1, version: 3 },
+      { ...at('a', -33.9, 151.2, { n: [1, null] }), rank: 2, version: 2, expires: 4e12 },
+    ]);
+    expect((await catalog.put('shops', at('c'))).item.rank).toBe(4);
+  });
+
+  const marker = (version) => JSON.stringify({ format: 'nearmost-store', version });
+  test.each([
+    [{ 'nearmost.json': marker(2) }, /is in format 2.*Upgrade/],
+    [{ 'nearmost.json': '{}' }, /another program's data/],
+    [{ 'data.mdb': 'theirs' }, /another program's data/],
+    [{ 'nearmost.json': marker(1), 'data.mdb': 'x'.repeat(10_000) }, /data.mdb is damaged/],
+  ])('is refused and left alone (%#)', async (files, message) => {
+    const dataDir = tempDirectory();
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(dataDir, name), text);
+    await expect(open({ dataDir })).rejects.toThrow(message);
+    expect(readdirSync(dataDir).sort()).toEqual(Object.keys(files).sort());
+  });
+
+  test('is not a file', async () => {
+    await expect(open({ dataDir: tempFile('data', '') })).rejects.toThrow(/not a directory. Choose another/);
+  });
+
+  test('stops growing under endless moves', async () => {
+    const options = place();
+    const catalog = await open(options);
+    const sizes = [];
+    for (let round = 0; round < 200; round++) {
+      const fleet = Array.from({ length: 500 }, (_, i) => at(`${i}`, (round * i) % 90, i / 7));
+      await catalog.upsert('c', fleet, { create: true });
+      sizes.push(statSync(join(options.dataDir, 'data.mdb')).size);
+    }
+    expect(sizes.at(-1)).toBeLessThan(1.5 * sizes[20]);
+  });
+});
+
+describe('two processes', () => {
+  const HOLD = `await catalog.upsert('c', [{ id: 'a', lat: 0, lon: 0 }], { create: true });
+    console.log('written');
+    setInterval(() => {}, 1000);`;
+
+  async function hold(options) {
+    const { child, finished } = spawnWriter(options, HOLD);
+    await Promise.race([once(child.stdout, 'data'), finished]);
+    return () => child.kill('SIGKILL') && finished;
+  }
+
+  test('the second is refused until the first is dead', async () => {
+    const options = place();
+    const kill = await hold(options);
+    await expect(open(options)).rejects.toThrow(/Another process is using the data folder/);
+    await kill();
+    expect(await contents(await open(options))).toEqual({ c: ['a'] });
+  });
+
+  test('one that started before the folder existed gives no stale answer, and takes over', async () => {
+    const options = place();
+    const early = await open(options);
+    const kill = await hold(options);
+    expect(() => early.get('c')).toThrow(/Another process has written/);
+    expect(() => early.list()).toThrow(/Another process has written/);
+    expect(early.health().isWritable).toBe(false);
+    await expect(early.configure('c')).rejects.toMatchObject({ reason: 'unavailable' });
+    await kill();
+    await early.upsert('c', [at('b')], { create: true });
+    expect(await contents(early)).toEqual({ c: ['a', 'b'] });
+  });
+});
+
+describe.skipIf(process.platform === 'win32')('a full disk', () => {
+  /** Runs a writer that can make no file longer than this many blocks of 512 bytes. */
+  async function runWithin(blocks, options, script) {
+    const command = [`ulimit -f ${blocks}; exec "$0" "$@"`, process.execPath, ...writerArguments(options, script)];
+    return JSON.parse((await promisify(execFile)('sh', ['-c', ...command])).stdout);
+  }
+
+  // One limit falls between two pages, and one cuts a page short.
+  test.each([2048, 2051])('refuses what does not fit in %i blocks, and takes what does', async (blocks) => {
+    const options = place();
+    const { kept, reasons, size } = await runWithin(
+      blocks,
+      options,
+      `const kept = [], reasons = [];
+      async function write(name, length) {
+        const batch = Array.from({ length }, (_, i) => ({ id: name + i, lat: 0, lon: 0, properties: { pad: 'x'.repeat(200) } }));
+        await catalog.upsert('c', batch, { create: true }).then(() => kept.push(...batch.map(({ id }) => id)), (e) => reasons.push(e.reason));
+      }
+      for (let round = 0; reasons.length < 3; round++) await write(round + '/', 1000);
+      await write('small', 1);
+      console.log(JSON.stringify({ kept, reasons, size: catalog.get('c').size }));
+      await catalog.close();`,
+    );
+    expect(reasons).toEqual(['full', 'full', 'full']);
+    expect([size, kept.at(-1)]).toEqual([kept.length, 'small0']);
+    const catalog = await open(options);
+    expect(await contents(catalog)).toEqual({ c: kept });
+  });
+
+  test.each([0, 8, 64])('refuses the first write in %i blocks, and leaves a usable folder', async (blocks) => {
+    const options = place();
+    const script = `console.log(JSON.stringify(await catalog.configure('c').catch((error) => error.reason)))`;
+    expect(await runWithin(blocks, options, script)).toBe('full');
+    expect(await (await open(options)).configure('c')).toBe(true);
+  });
+});
