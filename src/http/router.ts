@@ -24,7 +24,12 @@ function handlerOf(route: Route, catalog: Catalog, publicUrl: string | undefined
   const parseQuery = queryParser(route.query);
   const input = route.body && { schema: route.body.schema, read: bodyReader(route.body.bytes) };
   const isUnconditional = route.access === 'write' && !route.conditions;
+  const canErase = route.method === 'put' || route.method === 'delete';
   return async (request, response) => {
+    // Clients turn an id of "", "." or ".." into the path above it, where the write would hit every item.
+    if (canErase && request.path.endsWith('/')) {
+      throw new InputError('The path ends in "/". Add the id, or take the slash off. Nothing was written.');
+    }
     if (isUnconditional && (request.headers['if-match'] ?? request.headers['if-none-match']) !== undefined) {
       throw new InputError('Only single items have ETags. Leave out If-Match and If-None-Match. Nothing was written.');
     }

@@ -67,5 +67,5 @@ test('honours PORT, and says when that port is taken', async () => {
 
 test('stops cleanly on SIGTERM', async () => {
   const idle = await startServer();
-  expect(await idle.stop()).toMatchObject({ code: 0, stderr: '' });
+  expect(await idle.stop()).toMatchObject({ code: 0, stderr: expect.stringContaining('"stopped"') });
 });

@@ -78,6 +78,8 @@ test('a write that is refused changes nothing', async () => {
     ['POST', '', holding('1e999'), 400, 'Infinity'],
     ['POST', '', holding('['.repeat(50_000) + ']'.repeat(50_000)), 400, 'nest'],
     ['POST', '?ttl=0', [good], 400, 'ttl'],
+    ['PUT', '/', good, 400, 'slash'],
+    ['DELETE', '/..', undefined, 400, 'slash'],
     ['PUT', '/a', good, 400, 'path'],
     ['PUT', '/a', ' '.repeat(2 ** 22 + 1), 413, 'limit'],
     ['PATCH', '/a', { id: 'b' }, 400, 'path'],
