@@ -22,10 +22,10 @@ export const isBackup = (input: Input) => START.test(input.head.toString());
 export async function readBackup(input: Input): Promise<{ drafts: Draft[]; settings: Settings }> {
   const drafts: Draft[] = [];
   const settings: Settings = {};
-  for await (const { records, lines, faults } of lineBatches(input.name, input.text(), '\n')) {
+  for await (const { records, lines, faults } of lineBatches(input.name, input.text(), '\n', JSON.parse)) {
     for (const [i, record] of records.entries()) {
       try {
-        if (faults?.has(i)) throw new InputError(`${faults.get(i)}. Is the export cut short? Nothing was written.`);
+        if (faults?.has(i)) throw new InputError('it is not valid JSON. Is the export cut short? Nothing was written.');
         const { version = VERSION, label } = isObject(record) && isObject(record.nearmost) ? record.nearmost : {};
         if (version !== VERSION) {
           throw new InputError(

@@ -1,4 +1,5 @@
 // Runs in a worker thread, where a transaction can take as long as it needs and wait for the disk.
+import { constants } from 'node:os';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { CLOCK_KEY, itemKey, itemRange, openDatabase, settingsKey } from './layout.ts';
 
@@ -14,6 +15,8 @@ export type Request = { steps: Step[]; clock?: number } | 'close';
 export type Outcome = { message: string; code: unknown } | undefined;
 
 const CLEAR_KEYS = 10_000;
+/** A large transaction writes pages out before its end. If the disk refuses those, this is all that lmdb reports. */
+const MDB_BAD_TXN = -30_782;
 
 const port = parentPort as MessagePort;
 const database = openDatabase(workerData, { readOnly: false });
@@ -47,8 +50,8 @@ function commit(steps: Step[], clock: number): Outcome {
       database.putSync(CLOCK_KEY, String(clock));
     });
   } catch (error) {
-    const { message, code } = error as NodeJS.ErrnoException;
-    return { message, code };
+    const { message, code } = error as NonNullable<Outcome>;
+    return { message, code: code === MDB_BAD_TXN ? constants.errno.EIO : code };
   }
 }
 

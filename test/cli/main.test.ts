@@ -30,7 +30,7 @@ test.each([
   [2, 'latitude 91', ['nearest', CITIES, '--lat', '91', '--lon', '0']],
   [2, 'whole number', ['nearest', CITIES, ...WINDHOEK, '-k', '0']],
   [2, '--label', ['classify', CITIES, ...WINDHOEK]],
-  [2, 'unknown command', ['teleport']],
+  [2, 'unknown command', ['levitate']],
 ])('exits %i with one line that says %s', async (expected, message, args) => {
   const { code, stdout, stderr } = await nearmost(args);
   expect({ code, stdout }).toEqual({ code: expected, stdout: '' });

@@ -68,7 +68,8 @@ test('import upserts, keeps the label, and replaces when asked', async () => {
 
 test("a file without ids does not overwrite another's rows", async () => {
   const options = place();
-  expect(await run(options, ['import', '-'], 'lat,lon\n1,2\n')).toMatchObject({ code: 0 });
+  await run(options, ['import', '-'], 'lat,lon\n1,2\n');
+  expect(await run(options, ['import', '-'], 'lat,lon\n1,2\n5,6\n')).toMatchObject({ code: 0 });
   expect((await run(options, ['import', '-'], 'lat,lon\n3,4\n')).stderr).toMatch(/row numbers.*--id.*--replace/);
 });
 

@@ -129,6 +129,14 @@ describe.skipIf(process.platform === 'win32')('a full disk', () => {
     expect(await contents(catalog)).toEqual({ c: kept });
   });
 
+  test('refuses a commit so large that it fails before its end, and takes the next', async () => {
+    const script = `const properties = { pad: 'x'.repeat(2100) };
+      const batch = Array.from({ length: 140_000 }, () => ({ lat: 0, lon: 0, properties }));
+      const reason = await catalog.upsert('c', batch, { create: true }).catch((error) => error.reason);
+      console.log(JSON.stringify([reason, await catalog.configure('c')]));`;
+    expect(await runWithin(2048, place(), script)).toEqual(['full', true]);
+  });
+
   test.each([0, 8, 64])('refuses the first write in %i blocks, and leaves a usable folder', async (blocks) => {
     const options = place();
     const script = `console.log(JSON.stringify(await catalog.configure('c').catch((error) => error.reason)))`;

@@ -38,10 +38,13 @@ export async function importFile(path: string, flags: ImportFlags): Promise<void
     const { drafts, label, hasIds } = await read(path, flags);
     const existing = replace || hasIds ? undefined : catalog.find(name);
     // Row numbers say nothing of which item is meant, so two files would silently overwrite each other.
-    const clash = existing && drafts.find(({ id }) => existing.get(id as string));
+    const clash = drafts.find(({ id, lat, lon }) => {
+      const old = existing?.get(id as string);
+      return old !== undefined && (old.lat !== lat || old.lon !== lon);
+    });
     if (clash) {
       throw new InputError(
-        `The file's ids are its row numbers, and ${show(name)} already has an item ${show(clash.id)}. ` +
+        `The file's ids are its row numbers, and ${show(name)} already has an item ${show(clash.id)} at another place. ` +
           'Name a column of ids with --id, or add --replace. Nothing was written.',
       );
     }

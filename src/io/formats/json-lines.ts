@@ -30,6 +30,7 @@ export async function* lineBatches(
   name: string,
   text: AsyncIterable<string>,
   separator: string,
+  parseRecord = (record: string) => parseValue(nullForNaN(record)),
 ): AsyncGenerator<Batch> {
   let line = 1;
   const parse = (parts: string[]): Batch => {
@@ -38,7 +39,7 @@ export async function* lineBatches(
       if (part.trim() !== '') {
         batch.lines.push(line);
         try {
-          batch.records.push(parseValue(nullForNaN(part)));
+          batch.records.push(parseRecord(part));
         } catch (error) {
           if (!(error instanceof SyntaxError)) throw error;
           batch.faults?.set(batch.records.length, error.message);
