@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import express, { type Express, type Router } from 'express';
 import { InputError, show } from '../search/errors.ts';
 import { HttpError, sendProblem } from './problems.ts';
@@ -71,6 +71,8 @@ export async function listen(router: Router, { port, host, timeouts }: ListenOpt
     app,
   );
   server.maxConnections = MAX_CONNECTIONS;
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   await once(server.setTimeout(stall).listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
     const cause = error.code === 'EADDRINUSE' ? 'it is in use' : error.message;
     throw new InputError(`Can't listen on ${host} port ${port}: ${cause}. Choose another --port or --host.`);
@@ -80,7 +82,11 @@ export async function listen(router: Router, { port, host, timeouts }: ListenOpt
     let isDrained = true;
     // A busy client's connection may never be seen idle, so its next answer says that it is the last.
     server.prependListener('request', (_request, response) => response.setHeader('Connection', 'close'));
-    const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
+    const sweep = setInterval(() => {
+      server.closeIdleConnections();
+      // Browsers open connections ahead of need, and Node doesn't count those as idle.
+      for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+    }, IDLE_SWEEP_MS);
     const deadline = setTimeout(() => {
       isDrained = false;
       server.closeAllConnections();

@@ -1,0 +1,113 @@
+import { once } from 'node:events';
+import express from 'express';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Catalog } from '../../src/collection/catalog.ts';
+import { createRouter } from '../../src/http/router.ts';
+import { openStore } from '../../src/store/open.ts';
+import { tempDirectory } from '../support/files.ts';
+import { ask } from '../support/raw-http.ts';
+
+const KEY = 'a-key-for-tests';
+const BEARER = { authorization: `Bearer ${KEY}` };
+const APP = 'https://app.example.com';
+
+/** The router in an app of one's own, which trusts its proxy. */
+async function mount(options = {}) {
+  const catalog = await Catalog.open({ store: await openStore({ dataDir: tempDirectory() }) });
+  await catalog.configure('vans');
+  const app = express().set('trust proxy', true).use(createRouter(catalog, options));
+  const server = app.get('/own', (_request, response) => response.send('mine')).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => catalog.close());
+  onTestFinished(() => void server.close());
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const read = async (headers = {}) => (await ask(`${url}/collections`, 'GET', headers)).status;
+  const write = async (headers = {}) => (await ask(`${url}/collections/vans`, 'PUT', headers, {})).status;
+  return { url, read, write };
+}
+
+test('answers only to local names, addresses and the listed hosts', async () => {
+  const { read } = await mount({ allowedHosts: ['Maps.example.com:8443', '*.example.org'], publicUrl: `${APP}/geo` });
+  const good = [
+    'localhost:1',
+    'a.localhost',
+    '[::1]:80',
+    '192.0.2.1',
+    'MAPS.example.com.',
+    'a.example.org',
+    'app.example.com',
+  ];
+  for (const host of good) expect(await read({ host }), host).toBe(200);
+  const bad = ['other.test', 'localhost.other.test', '127.0.0.1.other.test', 'badexample.org', 'other.test@localhost'];
+  for (const host of bad) expect(await read({ host, 'x-forwarded-host': 'localhost' }), host).toBe(403);
+});
+
+test('refuses writes from foreign pages, and shares nothing with them', async () => {
+  const { url, write } = await mount({ allowedHosts: [] });
+  for (const origin of [APP, 'null', '*', 'http://127.0.0.1:1']) expect(await write({ origin }), origin).toBe(403);
+  expect(await write({ origin: url })).toBe(200);
+  expect(await write()).toBe(200);
+  const { headers } = await ask(`${url}/collections`, 'GET', { origin: APP });
+  expect(headers['access-control-allow-origin']).toBeUndefined();
+  expect(headers['x-content-type-options']).toBe('nosniff');
+});
+
+test("a mounted router works on its app's name, but takes no writes from a rebound page or a stranger", async () => {
+  const { url, read, write } = await mount();
+  expect(await read({ host: 'app.example.com' })).toBe(200);
+  expect(await write({ host: 'app.example.com', origin: APP })).toBe(200);
+  expect(await write({ host: 'other.test', origin: 'http://other.test' })).toBe(403);
+  const stranger = { 'x-forwarded-for': '192.0.2.1' };
+  expect(await write(stranger)).toBe(403);
+  expect(await (await mount({ apiKey: false })).write(stranger)).toBe(200);
+  expect((await ask(`${url}/own`)).headers['x-content-type-options']).toBeUndefined();
+});
+
+test('a named origin passes the preflight without the key, and can read errors and ETags', async () => {
+  const { url, write } = await mount({ cors: [`${APP}/`], apiKey: KEY });
+  const preflight = (origin) =>
+    ask(`${url}/collections/vans/items/1`, 'OPTIONS', { origin, 'access-control-request-method': 'PATCH' });
+  expect(await preflight(APP)).toMatchObject({
+    status: 204,
+    headers: {
+      'access-control-allow-origin': APP,
+      'access-control-allow-methods': expect.stringContaining('PATCH'),
+      'access-control-allow-headers': expect.stringMatching(/Authorization.*If-Match/),
+    },
+  });
+  expect((await preflight('https://other.test')).status).toBe(403);
+  expect(await ask(`${url}/collections`, 'GET', { origin: APP })).toMatchObject({
+    status: 401,
+    headers: { vary: 'Origin', 'access-control-expose-headers': expect.stringContaining('ETag') },
+  });
+  expect(await write({ origin: APP, ...BEARER })).toBe(200);
+  expect(await write({ origin: 'https://other.test', ...BEARER })).toBe(403);
+});
+
+test('* lets any page read, and write only with the key', async () => {
+  const { url, write } = await mount({ cors: ['*'] });
+  expect((await ask(`${url}/collections`, 'GET', { origin: APP })).headers['access-control-allow-origin']).toBe('*');
+  expect(await write({ origin: APP })).toBe(403);
+  expect(await (await mount({ cors: ['*'], apiKey: KEY })).write({ origin: APP, ...BEARER })).toBe(200);
+});
+
+test('the key in the environment guards all but health checks and static pages', async () => {
+  vi.stubEnv('NEARMOST_API_KEY', `${KEY}\n`);
+  const { url, read, write } = await mount().finally(vi.unstubAllEnvs);
+  for (const path of ['/healthz', '/readyz', '/docs', '/openapi.json']) {
+    expect((await ask(url + path)).status, path).toBe(200);
+  }
+  for (const path of ['/metrics', '/collections/vans/items', '/collections/none', '/COLLECTIONS/']) {
+    expect(await ask(url + path), path).toMatchObject({ status: 401, headers: { 'www-authenticate': 'Bearer' } });
+  }
+  for (const authorization of ['Bearer', `Bearer ${KEY}x`, `Bearer ${KEY.slice(1)}`, KEY, `Basic ${KEY}`]) {
+    expect(await read({ authorization }), authorization).toBe(401);
+  }
+  expect([await read(BEARER), await write({ authorization: `bearer ${KEY}` })]).toEqual([200, 200]);
+});
+
+test('publicRead opens reads and batch queries only', async () => {
+  const { url, read, write } = await mount({ apiKey: KEY, publicRead: true });
+  const batch = await ask(`${url}/collections/vans/nearest`, 'POST', {}, { points: [{ lat: 0, lon: 0 }] });
+  expect([await read(), batch.status, await write(), await write(BEARER)]).toEqual([200, 200, 401, 200]);
+});

@@ -1,0 +1,43 @@
+import pino from 'pino';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Catalog } from '../../src/collection/catalog.ts';
+import { Collection } from '../../src/collection/collection.ts';
+import { createRouter } from '../../src/http/router.ts';
+import { listen } from '../../src/http/server.ts';
+import { ask } from '../support/raw-http.ts';
+
+async function start() {
+  const lines = [];
+  const log = pino({}, { write: (line) => lines.push(line) });
+  const catalog = await Catalog.open({ files: [await Collection.of('shops', {}, [])] });
+  const { url, stop } = await listen(createRouter(catalog, { log }), { port: 0, host: '127.0.0.1' });
+  onTestFinished(stop);
+  return { url, catalog, lines };
+}
+
+test('metrics count requests by route, whatever the paths were', async () => {
+  const { url, lines } = await start();
+  for (const name of ['shops', 'stray1', 'stray2']) await ask(`${url}/collections/${name}/nearest?lat=1&lon=2`);
+  const { body } = await ask(`${url}/metrics`);
+  expect(body).toContain('nearmost_request_duration_seconds_count{route="nearest",method="GET",status="404"} 2');
+  expect(body).toContain('nearmost_collections 1');
+  expect(body).not.toMatch(/stray|shops/);
+  expect(lines).toEqual([]);
+});
+
+test('a fault is logged with its stack, but not with a message that may quote the request', async () => {
+  const { url, catalog, lines } = await start();
+  catalog.get('shops').nearest = ({ lat }) => Promise.reject(new RangeError(`failed\n    at ${lat}`));
+  expect((await ask(`${url}/collections/shops/nearest?lat=48.85661&lon=2`)).status).toBe(500);
+  await vi.waitFor(() => expect(lines).toHaveLength(1));
+  expect(JSON.parse(lines[0])).toMatchObject({ route: 'nearest', status: 500, error: { type: 'RangeError' } });
+  expect(lines[0]).toContain('observe.test.ts');
+  expect(lines[0]).not.toContain('48.85661');
+});
+
+test('is ready until its catalog closes', async () => {
+  const { url, catalog } = await start();
+  expect((await ask(`${url}/readyz`)).status).toBe(200);
+  await catalog.close();
+  expect([(await ask(`${url}/readyz`)).status, (await ask(`${url}/healthz`)).status]).toEqual([503, 200]);
+});
