@@ -81,5 +81,7 @@ export async function send(response: ServerResponse, type: string | undefined, r
   if (response.req.method === 'HEAD' && !response.headersSent) {
     response.setHeader('Content-Length', Buffer.byteLength(outflow.text));
   }
+  // Under load, a turn's answers then leave back to back, which costs less than writing between searches.
+  await setImmediate();
   response.end(outflow.text);
 }

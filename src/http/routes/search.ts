@@ -106,14 +106,35 @@ async function checkProperty({ catalog }: Call, collection: Collection, name: st
   throw new InputError(`No item of ${show(collection.name)} has the property ${show(name)}. They have ${known}.`);
 }
 
-const hitText = ({ item, distance }: Hit) =>
-  `${featureText(item).slice(0, -1)},"distance":${JSON.stringify(distance)}}`;
+/** How many hits make one piece of an answer. */
+const GROUP = 16;
+
+function groupsOf(hits: Hit[]): Hit[][] {
+  const groups: Hit[][] = [];
+  for (let start = 0; start < hits.length; start += GROUP) groups.push(hits.slice(start, start + GROUP));
+  return groups;
+}
+
+function groupText(hits: Hit[]): string {
+  // The Features lie all over memory. Fetched in a loop of their own, their cache misses overlap.
+  const features = hits.map(({ item }) => featureText(item).slice(0, -1));
+  let text = '';
+  for (let at = 0; at < hits.length; at++) {
+    text += `${at > 0 ? ',' : ''}${features[at]},"distance":${JSON.stringify(hits[at].distance)}}`;
+  }
+  return text;
+}
 
 const hitsText = (hits: Hit[], more = '') =>
-  listed('{"type":"FeatureCollection","features":[', hits, hitText, `],"numberReturned":${hits.length}${more}}`);
+  listed(
+    '{"type":"FeatureCollection","features":[',
+    groupsOf(hits),
+    groupText,
+    `],"numberReturned":${hits.length}${more}}`,
+  );
 
 const withNeighbors = ({ neighbors, ...result }: { neighbors: Hit[] }) =>
-  listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, neighbors, hitText, ']}');
+  listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, groupsOf(neighbors), groupText, ']}');
 
 const nearestPage = route({
   name: 'nearest',
