@@ -2,7 +2,15 @@ export type { Box } from './geo/box.ts';
 export { type EngineName, GeoIndex, type GeoIndexOptions } from './geo/geo-index.ts';
 export type { Place, Places } from './geo/places.ts';
 export { EARTH_RADIUS, haversine } from './geo/sphere.ts';
-export { KnnClassifier, type Prediction, type Predictions } from './learn/classifier.ts';
+export { type ClassifierOptions, KnnClassifier, type Prediction, type Predictions } from './learn/classifier.ts';
+export { evaluate } from './learn/evaluation/evaluate.ts';
+export type {
+  Evaluation,
+  LabelEvaluation,
+  LabelOptions,
+  ValueEvaluation,
+  ValueOptions,
+} from './learn/evaluation/types.ts';
 export type { Label } from './learn/labels.ts';
 export type { ModelOptions } from './learn/model.ts';
 export { type Estimate, type Estimates, KnnRegressor } from './learn/regressor.ts';

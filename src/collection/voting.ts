@@ -49,7 +49,7 @@ export async function classify(
   const ballots = neighbors.map(({ item, distance }, index) => {
     return { index, distance, label: labelOf(item.properties, label) as string };
   });
-  return { ...vote(ballots, query.weights), neighbors };
+  return { ...vote(ballots, query), neighbors };
 }
 
 export async function estimate(

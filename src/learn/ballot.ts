@@ -1,5 +1,5 @@
 /** Sums of weights that differ by no more than rounding are a tie. */
-const ALMOST = 1 - 1e-12;
+export const ALMOST = 1 - 1e-12;
 
 /** The code of a row that has no label, and the winner of a vote that nobody took part in. */
 export const NO_LABEL = -1;

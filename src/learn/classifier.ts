@@ -2,11 +2,14 @@ import type { Neighbor, SearchOptions } from '../search/options.ts';
 import type { SearchIndex } from '../search/search-index.ts';
 import { Ballot, NO_LABEL } from './ballot.ts';
 import { type CodedLabels, codeLabels, type Label, type Labels } from './labels.ts';
-import { checkTargets, type ModelOptions, voterSearch } from './model.ts';
+import { checkTargets, MODEL_OPTIONS, type ModelOptions, voterSearch } from './model.ts';
+import { checkVoteRules, classFactors, isConfident, VOTE_RULES, type VoteRules } from './rules.ts';
 import { Weigher, type Weights } from './weights.ts';
 
+export interface ClassifierOptions extends ModelOptions, VoteRules {}
+
 export interface Vote<L extends Label = Label> {
-  /** Null when no neighbor is in range, or none has any weight. */
+  /** Null when no neighbor is in range, none has any weight, or the winner falls short of `minConfidence`. */
   label: L | null;
   /** The winner's share of the weight, from 0 to 1. */
   confidence: number;
@@ -28,14 +31,18 @@ export interface Predictions<L extends Label = Label> {
   distances: Float64Array;
 }
 
-/** The vote among neighbors that are already found, nearest first. */
-export function vote<L extends Label>(neighbors: Prediction<L>['neighbors'], weights: Weights = 'uniform'): Vote<L> {
+/** The vote among neighbors that are already found, nearest first. `factorOf` is a label's class weight. */
+export function vote<L extends Label>(
+  neighbors: Prediction<L>['neighbors'],
+  { weights = 'uniform', minConfidence }: Pick<ClassifierOptions, 'weights' | 'minConfidence'>,
+  factorOf: (neighbor: Prediction<L>['neighbors'][number]) => number = () => 1,
+): Vote<L> {
   const { names, codes } = codeLabels(neighbors.map(({ label }) => label));
   const weighed = new Weigher(weights).weighNeighbors(neighbors);
   const ballot = new Ballot(names.length);
-  for (let i = 0; i < codes.length; i++) ballot.add(codes[i], weighed[i]);
+  for (let i = 0; i < codes.length; i++) ballot.add(codes[i], weighed[i] * factorOf(neighbors[i]));
   return {
-    label: ballot.winner === NO_LABEL ? null : names[ballot.winner],
+    label: isConfident(ballot, minConfidence) ? names[ballot.winner] : null,
     confidence: ballot.confidence,
     tie: ballot.isTie,
     votes: ballot.shares().map(({ code, share }) => ({ label: names[code], share })),
@@ -51,18 +58,22 @@ export function vote<L extends Label>(neighbors: Prediction<L>['neighbors'], wei
 export class KnnClassifier<Point, Points, L extends Label = Label> {
   private readonly labels: CodedLabels<L>;
   private readonly search: SearchOptions;
-  private readonly weights: Weights;
+  private readonly rules: { weights: Weights; minConfidence?: number };
+  private readonly factors: Float64Array;
 
   constructor(
     private readonly index: SearchIndex<Point, Points>,
     labels: Labels<L>,
-    options: ModelOptions = {},
+    options: ClassifierOptions = {},
   ) {
     checkTargets(index, labels, 'labels');
     this.labels = codeLabels(labels);
     const { codes } = this.labels;
-    this.search = voterSearch(options, codes.includes(NO_LABEL) ? (row) => codes[row] !== NO_LABEL : undefined);
-    this.weights = options.weights ?? 'uniform';
+    const canVote = codes.includes(NO_LABEL) ? (row: number) => codes[row] !== NO_LABEL : undefined;
+    this.search = voterSearch(options, canVote, [...MODEL_OPTIONS, ...VOTE_RULES]);
+    checkVoteRules(options);
+    this.rules = { weights: options.weights ?? 'uniform', minConfidence: options.minConfidence };
+    this.factors = classFactors(this.labels, options.classWeights, options.filter);
   }
 
   predict(point: Point): Prediction<L> {
@@ -70,7 +81,7 @@ export class KnnClassifier<Point, Points, L extends Label = Label> {
     const neighbors = this.index
       .nearest(point, this.search)
       .map(({ index, distance }) => ({ index, distance, label: names[codes[index]] }));
-    const { label, confidence, tie, votes } = vote(neighbors, this.weights);
+    const { label, confidence, tie, votes } = vote(neighbors, this.rules, ({ index }) => this.factors[codes[index]]);
     return { label, confidence, tie, votes, neighbors };
   }
 
@@ -82,12 +93,13 @@ export class KnnClassifier<Point, Points, L extends Label = Label> {
     const confidences = new Float64Array(count);
     const nearest = new Float64Array(count);
     const ballot = new Ballot(names.length);
-    const weigher = new Weigher(this.weights);
+    const weigher = new Weigher(this.rules.weights);
+    const { factors } = this;
     this.index.forEachNearest(points, this.search, (query, rows, distances, found) => {
       const weights = weigher.weigh(rows, distances, found);
       ballot.clear();
-      for (let i = 0; i < found; i++) ballot.add(codes[rows[i]], weights[i]);
-      winners[query] = ballot.winner;
+      for (let i = 0; i < found; i++) ballot.add(codes[rows[i]], weights[i] * factors[codes[rows[i]]]);
+      winners[query] = isConfident(ballot, this.rules.minConfidence) ? ballot.winner : NO_LABEL;
       confidences[query] = ballot.confidence;
       nearest[query] = found > 0 ? distances[0] : Infinity;
     });

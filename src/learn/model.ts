@@ -15,7 +15,7 @@ export const DEFAULT_VOTERS = 5;
 export const MODEL_OPTIONS = [...SEARCH_OPTIONS.filter((name) => name !== 'after'), 'weights'];
 
 /** Checks that there is one label or value for each row of an index. */
-export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: 'labels' | 'values'): void {
+export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: string): void {
   if (!(index instanceof SearchIndex)) {
     throw new InputError(`The first argument must be a GeoIndex or a BallTree, but got ${show(index)}.`);
   }

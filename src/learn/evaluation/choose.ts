@@ -1,0 +1,32 @@
+import type { Trials } from './trials.ts';
+
+/** The cost of an outcome for a row. */
+export type Loss = (row: number, outcome: number) => number;
+
+/**
+ * The setting with the least loss, and the first whose loss is within one standard error of it. The error is that of
+ * their difference row by row: settings share most of their mistakes, so it is far smaller than that of either score.
+ */
+export function choose({ rows, outcomes, settings }: Trials, loss: Loss): { top: number; best: number } {
+  const width = settings.length;
+  const totals = new Float64Array(width);
+  for (let i = 0; i < rows.length; i++) {
+    for (let setting = 0; setting < width; setting++) totals[setting] += loss(rows[i], outcomes[i * width + setting]);
+  }
+  let top = 0;
+  for (let setting = 1; setting < width; setting++) if (totals[setting] < totals[top]) top = setting;
+
+  const squares = new Float64Array(top);
+  for (let i = 0; i < rows.length; i++) {
+    const least = loss(rows[i], outcomes[i * width + top]);
+    for (let setting = 0; setting < top; setting++) {
+      const difference = loss(rows[i], outcomes[i * width + setting]) - least;
+      squares[setting] += difference * difference;
+    }
+  }
+  const best = squares.findIndex((sum, setting) => {
+    const gap = totals[setting] - totals[top];
+    return gap * gap <= (sum - (gap * gap) / rows.length) * (rows.length / Math.max(1, rows.length - 1)) * (1 + 1e-9);
+  });
+  return { top, best: best < 0 ? top : best };
+}

@@ -1,0 +1,119 @@
+import type { Label, Labels } from '../labels.ts';
+import type { Values } from '../regressor.ts';
+import type { VoteRules } from '../rules.ts';
+import type { Weighting } from '../weights.ts';
+
+export interface EvaluateOptions<Points> {
+  /** One k, or a list of them. 1 to 25 by default. Each is scored under both weightings. */
+  k?: number | readonly number[];
+  maxDistance?: number;
+  /** Leaves out every row nearer than this to the one being scored. */
+  buffer?: number;
+  /** Leaves out every row of the group of the one being scored. A row whose group is null is alone in its own. */
+  groups?: Labels;
+  /** The points that you mean to label, to compare their distances with those in the evaluation. */
+  queries?: Points;
+  onProgress?: (done: number, total: number) => void;
+}
+
+export interface LabelOptions<Points, L extends Label> extends EvaluateOptions<Points>, VoteRules {
+  /** Scores these rows instead of the index's own. */
+  test?: { points: Points; labels: Labels<L> };
+}
+
+export interface ValueOptions<Points> extends EvaluateOptions<Points> {
+  test?: { points: Points; values: Values };
+}
+
+export interface Setting {
+  k: number;
+  weights: Weighting;
+}
+
+export interface LabelScores {
+  /** The right rows over all rows. A row with no answer is never right. */
+  accuracy: number;
+  /** Wilson's 95% interval. It takes rows as independent, so it is too narrow where neighbors err together. */
+  interval: [low: number, high: number];
+  /** The mean recall of the labels that the scored rows have. */
+  balancedAccuracy: number;
+  /** The mean F1 of the labels that the scored rows have or were given. */
+  macroF1: number;
+  /** The share of rows that got an answer. */
+  coverage: number;
+  /** The right rows over the answered ones. */
+  accuracyWhenAnswered: number | null;
+}
+
+/** Over the rows that got an answer; null if there are none. */
+export interface ValueScores {
+  rmse: number | null;
+  mae: number | null;
+  r2: number | null;
+  coverage: number;
+}
+
+/** The scored rows whose nearest voter lies past `from`, up to and including `to`. The band 0 to 0 is the same spot. */
+export interface Band {
+  from: number;
+  to: number;
+  rows: number;
+  /** How many of `queries` lie this far from their nearest labeled row. */
+  queries?: number;
+}
+
+export interface Spread {
+  median: number;
+  p90: number;
+}
+
+export interface RangeComparison {
+  count: number;
+  /** Of the distances from the queries to their nearest labeled rows. */
+  distances: Spread;
+  /** The share of queries that lie farther off than nine in ten of the scored rows did. A like set has 0.1. */
+  beyond: number;
+  /** Whether the score was earned at clearly shorter range than it will be used at. */
+  isShorter: boolean;
+}
+
+interface Common<Scores, BandScores> {
+  scheme: 'leave-one-out' | 'buffer' | 'group' | 'group and buffer' | 'test';
+  /** How many labeled rows were scored. */
+  rows: number;
+  /** How many of them had no neighbor left. */
+  unanswered: number;
+  /** By rising k, uniform before distance. */
+  results: (Setting & Scores)[];
+  /** The simplest setting that the data can't tell from `top`: the smallest k, and uniform before distance. */
+  best: Setting & Scores;
+  /** The setting that scored highest. */
+  top: Setting & Scores;
+  /** Of the distances to the nearest voter; null if no row had one. */
+  distances: Spread | null;
+  /** The best setting's score by distance to the nearest voter. */
+  byDistance: (Band & BandScores)[];
+  queries?: RangeComparison;
+}
+
+export interface LabelEvaluation<L extends Label = Label> extends Common<LabelScores, { accuracy: number | null }> {
+  kind: 'labels';
+  /** Always answering the commonest label of the index. */
+  baseline: { label: L } & LabelScores;
+  /** At the best setting, the commonest first. Precision or recall is null where nothing can be counted. */
+  labels: { label: L; rows: number; precision: number | null; recall: number | null; f1: number }[];
+  /** The cells that aren't 0, the largest first. `predicted` is null for no answer. */
+  confusion: { actual: L; predicted: L | null; rows: number }[];
+  /** At the best setting, for each row of the index, or of the test set. */
+  predictions: (L | null)[];
+}
+
+export interface ValueEvaluation extends Common<ValueScores, { rmse: number | null; mae: number | null }> {
+  kind: 'values';
+  /** Always answering the mean of the index's values. */
+  baseline: { value: number } & ValueScores;
+  /** The estimate less the true value, at the best setting, for each row of the index or of the test set. NaN for none. */
+  errors: Float64Array;
+}
+
+export type Evaluation = LabelEvaluation | ValueEvaluation;
