@@ -95,6 +95,10 @@ export class GeoIndex extends SearchIndex<Place, Places> {
     return batchOf(points);
   }
 
+  protected encodeOwn(): Batch {
+    return batchOf(this.points);
+  }
+
   protected search(coordinates: Float64Array, query: number, list: Shortlist): void {
     this.tree.search(coordinates, query, list);
   }

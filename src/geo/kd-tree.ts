@@ -150,7 +150,7 @@ export class KdTree implements Engine {
     if (list.veterans > 0) startNearVeterans(xyz, list);
     list.reserveDepth(depth);
     const { pendingNodes, pendingKeys } = scratch;
-    const { floor } = list;
+    const { floor, groups } = list;
     let { bound } = list;
     let pending = 0;
 
@@ -166,6 +166,8 @@ export class KdTree implements Engine {
       const child = way >> 2;
       if (floor > 0 && farthestKey(bounds, node << 3) < floor) {
         // All of it is too near.
+      } else if (groups !== undefined && groups.next(links[node * LINK + 1]) >= links[node * LINK + 2]) {
+        // All of it is left out.
       } else if (child > LEAF) {
         const left = child << 3;
         const right = (child + 1) << 3;

@@ -1,4 +1,5 @@
 import { InputError } from './errors.ts';
+import { Groups } from './groups.ts';
 import {
   checkDistance,
   checkSearchOptions,
@@ -15,8 +16,8 @@ const { scratch, claim, release } = shared;
 /** Checked queries, to be taken in an order that puts each near the one before, whose nodes are still in the cache. */
 export interface Batch {
   order: Int32Array;
-  /** The coordinates of at most BLOCK queries, in an array that the next call may overwrite. */
-  coordinates(queries: Int32Array): Float64Array;
+  /** The coordinates of at most BLOCK queries, `order` from `first` on, in an array that the next call may overwrite. */
+  coordinates(queries: Int32Array, first: number): Float64Array;
 }
 
 export const BLOCK = 256;
@@ -47,6 +48,8 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   /** Checks one point and returns its coordinates, in an array that the next call may overwrite. */
   protected abstract encode(point: Point): Float64Array;
   protected abstract encodeMany(points: Points): Batch;
+  /** The stored points as a batch. */
+  protected abstract encodeOwn(): Batch;
   /** Offers the list every row that could be among the nearest to the `query`-th point of `coordinates`. */
   protected abstract search(coordinates: Float64Array, query: number, list: Shortlist): void;
   /** How many points a batch holds. */
@@ -98,20 +101,43 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   /** Like `nearestMany`, but hands each query's neighbors to `visit`, in no set order, and keeps none. */
   forEachNearest(points: Points, options: SearchOptions, visit: Visitor): void {
     checkSearchOptions(options);
-    const batch = this.encodeMany(points);
-    const list = this.borrowList(options.k ?? DEFAULT_K, options);
-    try {
-      for (let first = 0; first < batch.order.length; first += BLOCK) {
-        this.runBlock(batch, batch.order.subarray(first, first + BLOCK), list, visit);
+    this.runBatch(this.encodeMany(points), this.borrowList(options.k ?? DEFAULT_K, options), visit);
+  }
+
+  /** @internal `forEachNearest` from each stored row, leaving out that row or, given each row's group, its group. */
+  forEachOther({ groups, ...options }: SearchOptions & { groups?: Int32Array }, visit: Visitor): void {
+    checkSearchOptions(options);
+    const { k = DEFAULT_K } = options;
+    if (groups) {
+      const list = this.borrowList(k, options, new Groups(groups, this.rowAt));
+      this.runBatch(this.encodeOwn(), list, visit, groups);
+      return;
+    }
+    this.runBatch(this.encodeOwn(), this.borrowList(k + 1, options), (row, rows, distances, count) => {
+      // Rows on its spot may rank ahead of it, and even crowd it out.
+      let own = 0;
+      while (own < count && rows[own] !== row) own++;
+      for (let i = own + 1; i < count; i++) {
+        rows[i - 1] = rows[i];
+        distances[i - 1] = distances[i];
       }
+      visit(row, rows, distances, own < count ? count - 1 : Math.min(count, k));
+    });
+  }
+
+  private runBatch(batch: Batch, list: Shortlist, visit: Visitor, groups?: Int32Array): void {
+    try {
+      for (let first = 0; first < batch.order.length; first += BLOCK) this.runBlock(batch, first, list, visit, groups);
     } finally {
       returnList(list);
     }
   }
 
-  private runBlock(batch: Batch, queries: Int32Array, list: Shortlist, visit: Visitor): void {
-    const coordinates = batch.coordinates(queries);
+  private runBlock(batch: Batch, first: number, list: Shortlist, visit: Visitor, groups?: Int32Array): void {
+    const queries = batch.order.subarray(first, first + BLOCK);
+    const coordinates = batch.coordinates(queries, first);
     for (let i = 0; i < queries.length; i++) {
+      if (groups !== undefined) (list.groups as Groups).excluded = groups[queries[i]];
       const count = this.run(coordinates, i, list);
       visit(queries[i], scratch.rows, scratch.distances, count);
     }
@@ -138,9 +164,9 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     return list.finish();
   }
 
-  private borrowList(k: number, options: SearchOptions): Shortlist {
+  private borrowList(k: number, options: SearchOptions, groups?: Groups): Shortlist {
     const list = idleLists.pop() ?? new Shortlist();
-    list.ask(this.scale, this.rowAt, k > this.size ? this.size + 1 : k, options);
+    list.ask(this.scale, this.rowAt, k > this.size ? this.size + 1 : k, options, groups);
     claim();
     return list;
   }

@@ -8,6 +8,7 @@
 //
 //   [ kept so far | just appended | free ]
 //   0           count
+import type { Groups } from './groups.ts';
 import type { SearchOptions } from './options.ts';
 import { rank, rankAnswer, roughKth } from './rank.ts';
 import * as shared from './scratch.ts';
@@ -46,6 +47,8 @@ export class Shortlist {
   veterans = 0;
   /** Only the nearest row is wanted and none can be refused, so a tree may replace the list with a clear winner. */
   wantsOne = false;
+  /** A tree may skip a node whose positions are all left out. */
+  groups: Groups | undefined = undefined;
 
   private scale!: Scale;
   private rowAt!: Int32Array;
@@ -59,7 +62,7 @@ export class Shortlist {
   private cullAt = 0;
 
   /** Sets the question. It holds for every search until the next call. */
-  ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions): void {
+  ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions, groups?: Groups): void {
     const { maxDistance = Infinity, minDistance = 0, filter, after } = options;
     const isPaging = after !== undefined && after.distance >= minDistance;
     this.scale = scale;
@@ -67,18 +70,20 @@ export class Shortlist {
     this.k = k;
     this.count = 0;
     this.filter = filter;
+    this.groups = groups;
     this.maxDistance = maxDistance;
     this.minDistance = isPaging ? after.distance : minDistance;
     this.afterRow = isPaging ? after.index : -1;
     this.firstBound = maxDistance === Infinity ? Infinity : widen(scale.keyOf(maxDistance));
     this.floor = this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance) / SLACK - TINY;
-    this.isPicky = filter !== undefined || isPaging || minDistance > 0;
+    this.isPicky = filter !== undefined || isPaging || minDistance > 0 || groups !== undefined;
     this.wantsOne = k === 1 && !this.isPicky;
   }
 
   /** Starts a search. */
   clear(): void {
-    this.veterans = this.count >= this.k && this.minDistance === 0 && this.afterRow < 0 ? this.k : 0;
+    const stillQualify = this.minDistance === 0 && this.afterRow < 0 && this.groups === undefined;
+    this.veterans = stillQualify && this.count >= this.k ? this.k : 0;
     this.count = 0;
     this.bound = this.firstBound;
     this.cullAt = this.k;
@@ -116,6 +121,8 @@ export class Shortlist {
     if (distance < this.minDistance) return;
     let next = distance === this.minDistance ? firstPast(this.afterRow, this.rowAt, from, to) : from;
     for (const full = end + this.k; next < to && end < full; next++) {
+      if (this.groups !== undefined) next = this.groups.next(next);
+      if (next >= to) break;
       if (this.filter !== undefined && !this.filter(this.rowAt[next])) continue;
       scratch.keys[end] = key;
       scratch.positions[end++] = next;
@@ -140,12 +147,12 @@ export class Shortlist {
   /** Drops the new candidates that are too near or that the filter refuses. */
   private sift(end: number): number {
     const { keys, positions, distances } = scratch;
-    const { filter, floor } = this;
+    const { filter, floor, groups } = this;
     const surelyFar = widen(widen(floor));
     let kept = this.count;
     for (let i = kept; i < end; i++) {
       const key = keys[i];
-      if (key < floor) continue;
+      if (key < floor || (groups !== undefined && groups.next(positions[i]) > positions[i])) continue;
       const row = this.rowAt[positions[i]];
       if (key <= surelyFar) {
         this.scale.measure(keys, distances, i, i + 1);

@@ -120,6 +120,11 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     return { order, coordinates };
   }
 
+  protected encodeOwn(): Batch {
+    const { data, dimensions, rows } = this.parts;
+    return { order: rows, coordinates: (_, first) => data.subarray(first * dimensions) };
+  }
+
   /** Where the leaf starts that a query reaches by always taking the nearer child. */
   private home(query: Float64Array): number {
     const { links, bounds, planes, dimensions } = this.parts;
@@ -144,11 +149,14 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     const { pendingNodes, pendingKeys } = scratch;
     const floor = lengthOf(Math.max(list.floor, 0), isSquared);
     let bound = lengthOf(list.bound, isSquared);
+    const { groups } = list;
     let pending = 0;
 
     for (let node = 0; ; ) {
       const child = links[Math.imul(node, LINK)];
-      if (child > LEAF) {
+      if (groups !== undefined && groups.next(links[node * LINK + 1]) >= links[node * LINK + 2]) {
+        // All of it is left out.
+      } else if (child > LEAF) {
         const offset = planes.length > 0 ? offsetFrom(planes, node, query, 0, dimensions) : 0;
         // Nothing across the plane is nearer than this. An offset's rounding grows with the distance from the plane's
         // point, which for a vector of the ball and a query within `bound` of it is a few radii more than `bound`.

@@ -9,9 +9,9 @@ import { spaces } from '../support/spaces.ts';
 /** A longer hunt: SEED=7 RUNS=5000 npx vitest run test/search */
 const SETTINGS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 250) };
 /** Around each default leaf size, and enough for a deep tree. */
-const SIZES = [0, 1, 2, 3, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 300, 300, 700];
-/** The shortlist changes method past 24. */
-const KS = [1, 2, 3, 10, 24, 25, 26, 60, 200, 1000];
+const SIZES = [0, 1, 2, 3, 15, 16, 17, 31, 32, 33, 47, 48, 49, 127, 128, 129, 300, 300, 700];
+/** The shortlist changes method past 12. */
+const KS = [1, 2, 3, 10, 12, 13, 26, 60, 200, 1000];
 const FILTERS = [(row) => row % 2 === 1, (row) => row % 17 === 3, (row) => row > 40, () => false];
 
 /** Limits are distances that a search reports, since those are the ones that rounding can lose. */
