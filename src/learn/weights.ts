@@ -23,14 +23,19 @@ export class Weigher {
     return this.weigh(rows, distances, neighbors.length);
   }
 
-  /** Neighbors of infinite weight, such as those at distance 0, share all the weight between them. */
+  /** Neighbors come nearest first. Those of infinite weight, as at distance 0, share all the weight between them. */
   weigh(rows: ArrayLike<number>, distances: ArrayLike<number>, count: number): Float64Array {
     if (this.weights.length < count) this.weights = new Float64Array(count).fill(1);
     const { rule, weights } = this;
     if (rule === 'uniform') return weights;
+    if (rule === 'distance') {
+      // In proportion to 1 / distance, but at most 1, so that no sum overflows.
+      for (let i = 0; i < count; i++) weights[i] = distances[i] === 0 ? 1 : distances[0] / distances[i];
+      return weights;
+    }
     let hasInfinite = false;
     for (let i = 0; i < count; i++) {
-      const weight = rule === 'distance' ? 1 / distances[i] : rule(distances[i], rows[i]);
+      const weight = rule(distances[i], rows[i]);
       if (typeof weight !== 'number' || !(weight >= 0)) {
         throw new InputError(
           `The weights function returned ${show(weight)} for row ${rows[i]}, at distance ${distances[i]}. ` +

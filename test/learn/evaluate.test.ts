@@ -9,7 +9,7 @@ const line = (xs) => BallTree.from(xs.map((x) => [x]));
 
 /** Each voter with its weight, by the rules alone. */
 function weigh(voters, weights) {
-  const byDistance = (distance) => (voters[0].distance === 0 ? +(distance === 0) : 1 / distance);
+  const byDistance = (distance) => (voters[0].distance === 0 ? +(distance === 0) : voters[0].distance / distance);
   return voters.map(({ index, distance }) => [index, weights === 'uniform' ? 1 : byDistance(distance)]);
 }
 
