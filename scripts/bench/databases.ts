@@ -20,8 +20,8 @@ export interface Server {
 const lines = ({ lat, lon }: Columns, format: (lat: number, lon: number, row: number) => string) =>
   Array.from(lat, (_, row) => format(lat[row], lon[row], row)).join('\n');
 
-/** A geography column with a GiST index, clustered, and a prepared statement. */
-export async function startPostgis(places: Columns, queries: Columns, k: number): Promise<Server> {
+/** A geography column with a GiST index, clustered, and a prepared statement. The second entry has few connections. */
+export async function startPostgis(places: Columns, queries: Columns, k: number): Promise<Server[]> {
   if (findPostgres() === undefined) throw new MissingPeer('PostgreSQL');
   const { sql, url, bin, remove } = await startPostgres({ launcher: pinned('server'), settings: ['fsync=off'] });
   if (!sql("SELECT name FROM pg_available_extensions WHERE name = 'postgis'")) {
@@ -47,17 +47,17 @@ export async function startPostgis(places: Columns, queries: Columns, k: number)
   );
   const search = (lat: number, lon: number) =>
     `SELECT to_json(array(SELECT id FROM places ORDER BY spot <-> 'POINT(${lon} ${lat})'::geography LIMIT ${k}));`;
-  return {
-    name: 'PostGIS',
+  // Each connection is a process with caches of its own to fill, so on one core fewer can be faster.
+  return [CONNECTIONS, 4].map((connections) => ({
+    name: connections === CONNECTIONS ? 'PostGIS' : `PostGIS, ${connections} connections`,
     answer: async (points) => JSON.parse(`[${sql(lines(points, search)).replaceAll('\n', ',')}]`),
     async load(seconds) {
-      // Few connections are its best case on one core: each is a process with caches of its own to fill.
-      const flags = ['-n', '-M', 'prepared', '-c', '4', '-T', `${seconds}`, '-f', script, url];
+      const flags = ['-n', '-M', 'prepared', '-c', `${connections}`, '-T', `${seconds}`, '-f', script, url];
       const text = await output([...pinned('client'), join(bin, 'pgbench'), ...flags]);
       return { perSecond: Number(/tps = ([\d.]+)/.exec(text)?.[1]) };
     },
     stop: remove,
-  };
+  }));
 }
 
 /** One entry for each radius, since GEOSEARCH makes its caller guess one. */

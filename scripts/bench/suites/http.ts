@@ -60,7 +60,7 @@ async function measure(servers: Server[], complete: number[]): Promise<void> {
     }
   }
   const printRow = startTable(
-    `\`GET nearest\`, k = ${K}, 135k cities, the server on one core, ${CONNECTIONS} connections (PostGIS: 4):`,
+    `\`GET nearest\`, k = ${K}, 135k cities, the server on one core, ${CONNECTIONS} connections:`,
     ['Server', 'Requests/s', 'p99, ms', 'Found all k', 'Nearmost beside it'],
   );
   const ratios = best.map(({ perSecond }) => best[0].perSecond / perSecond);
@@ -99,7 +99,7 @@ export async function run(): Promise<void> {
   try {
     servers.push(await startHttp('Nearmost', serveCommand(file), '/collections/places/nearest', queries));
     servers.push(await startHttp('Express + geokdbush', plain, '/nearest', queries));
-    servers.push(...(await startPostgis(places, queries, K).then((server) => [server], goOnWithout)));
+    servers.push(...(await startPostgis(places, queries, K).catch(goOnWithout)));
     servers.push(...(await startRedis(places, queries, K, REDIS_RADII).catch(goOnWithout)));
     await measure(servers, await compare(servers, places, queries));
   } finally {
