@@ -21,4 +21,5 @@ export type { SaveOptions } from './search/saved.ts';
 export type { SearchIndex } from './search/search-index.ts';
 export { BallTree, type BallTreeOptions } from './vector/ball-tree.ts';
 export { cosine, type DistanceFunction, euclidean, type MetricName, manhattan } from './vector/metrics.ts';
+export { type FittedScale, fitScale, type Scaling } from './vector/scale.ts';
 export type { Vector, Vectors } from './vector/vectors.ts';

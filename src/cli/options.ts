@@ -5,9 +5,12 @@ import { parseFilter } from '../collection/filter/parse.ts';
 import { parseNumber } from '../io/numbers.ts';
 import { AXIS_ORDERS } from '../io/options.ts';
 import { OUTPUT_FORMATS } from '../io/write/shape.ts';
+import { CLASS_WEIGHTS } from '../learn/rules.ts';
 import { WEIGHTINGS } from '../learn/weights.ts';
 import { InputError } from '../search/errors.ts';
+import { SCALINGS, type Scaling } from '../vector/scale.ts';
 import { parseDistance } from './distance.ts';
+import { UsageError } from './failure.ts';
 import { withReadOptions } from './read-options.ts';
 
 /** A parser for an option that takes a number. `expected` completes "Give …". */
@@ -28,6 +31,28 @@ export function kOption(description: string, fallback: number): Option {
 
 export function weightsOption(): Option {
   return new Option('--weights <kind>', 'what a neighbor counts for').choices(WEIGHTINGS).default('uniform');
+}
+
+export function classWeightsOption(): Option {
+  const description = 'balanced divides each vote by how many places have its label';
+  return new Option('--class-weights <kind>', description).choices(CLASS_WEIGHTS);
+}
+
+export function minConfidenceOption(): Option {
+  return new Option('--min-confidence <share>', 'give no label if the winner has less of the vote than this').argParser(
+    numberParser('a share from 0 to 1, such as 0.8', (share) => share >= 0 && share <= 1),
+  );
+}
+
+/** Its command calls `checkScale`. */
+export function scaleOption(): Option {
+  return new Option('--scale <kind>', 'put --features of different units on one footing').choices(SCALINGS);
+}
+
+export function checkScale({ scale, features }: { scale?: Scaling; features?: unknown }): void {
+  if (scale !== undefined && features === undefined) {
+    throw new UsageError('--scale is for vectors. Name their columns with --features, or leave it out.');
+  }
 }
 
 /** Its value is a Filter. Given twice, both apply. */
@@ -69,6 +94,7 @@ export function withQueryOptions(command: Command, examples: string[]): Command 
     .argument('[queries]', 'a file of points to answer for, in any of those formats')
     .option('--max-distance <distance>', 'ignore places farther than this, such as 500m, 5km or 3mi', parseDistance)
     .addOption(filterOption())
+    .addOption(scaleOption())
     .option('--threads <count>', 'the most threads for a large job (default: one a core, up to 5)', parseCount)
     .helpOption('-h, --help', 'show this help')
     .optionsGroup('One point, in place of a queries file:')

@@ -1,6 +1,7 @@
 // What `inspect` tells of a dataset.
 import type { Box } from '../geo/box.ts';
 import type { PlaceColumns } from '../geo/places.ts';
+import { dominantFeature } from '../vector/scale.ts';
 import type { Dataset } from './dataset.ts';
 import { type Field, isMissing, numberOf, textOf, usesDecimalComma } from './fields.ts';
 
@@ -74,6 +75,18 @@ function boundsOf({ lat, lon }: PlaceColumns): Box {
   return [west, south, east, north];
 }
 
+/** The feature whose range drowns the others unless they are scaled, if there is one, with a sentence that says so. */
+export function drowningFeature({ points, layout, table }: Dataset) {
+  const found = 'data' in points ? dominantFeature(points) : undefined;
+  if (found === undefined) return undefined;
+  const { position, min, max, share } = found;
+  const { name } = layout.fields[position];
+  const hint =
+    `The feature ${table.hasHeader ? JSON.stringify(name) : `in column ${name}`} ranges from ${min} to ${max} and drowns the others: it has ` +
+    `${Math.floor(share * 1000) / 10}% of the variance. Try --scale standard.`;
+  return { name, min, max, share, hint };
+}
+
 export function profileOf(dataset: Dataset) {
   const { table, layout, points, skipped } = dataset;
   const columns = dataset.fields.map((field) => profileColumn(dataset, field));
@@ -91,7 +104,11 @@ export function profileOf(dataset: Dataset) {
     points: dataset.size,
     ...('lat' in points
       ? { first: { lat: points.lat[0], lon: points.lon[0] }, bounds: boundsOf(points) }
-      : { first: [...points.data.subarray(0, points.dimensions)], dimensions: points.dimensions }),
+      : {
+          first: [...points.data.subarray(0, points.dimensions)],
+          dimensions: points.dimensions,
+          drowningFeature: drowningFeature(dataset) ?? null,
+        }),
     skipped: skipped.count,
     skippedRows: skipped.first,
     id: dataset.idField?.name ?? null,

@@ -3,7 +3,7 @@ import { GeoIndex } from '../geo/geo-index.ts';
 import type { PlaceColumns } from '../geo/places.ts';
 import type { Cell } from '../io/table.ts';
 import type { SearchIndex } from '../search/search-index.ts';
-import type { MetricName } from '../vector/metrics.ts';
+import type { BallTreeOptions } from '../vector/ball-tree.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { type PackedRows, packRows, type RowReader, shared, unpackRows } from './packed-rows.ts';
 
@@ -30,8 +30,8 @@ export interface SharedModel {
 
 const ballTree = async () => (await import('../vector/ball-tree.ts')).BallTree;
 
-export async function buildIndex(points: Points, metric?: MetricName): Promise<Index> {
-  return 'lat' in points ? GeoIndex.from(points) : (await ballTree()).from(points, { metric });
+export async function buildIndex(points: Points, options?: BallTreeOptions): Promise<Index> {
+  return 'lat' in points ? GeoIndex.from(points) : (await ballTree()).from(points, options);
 }
 
 export function shareModel({ index, targets }: Model): SharedModel {

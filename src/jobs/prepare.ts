@@ -3,6 +3,7 @@ import { numberOf } from '../io/fields.ts';
 import type { Cell } from '../io/table.ts';
 import { codeLabels } from '../learn/labels.ts';
 import { InputError, show } from '../search/errors.ts';
+import { fitScale, type Scaling } from '../vector/scale.ts';
 import { buildIndex, type Model, type Points } from './model.ts';
 import type { Question } from './question.ts';
 
@@ -16,6 +17,8 @@ export interface PrepareOptions {
   admits?: (row: number) => boolean;
   /** A join gives numeric columns as numbers, rather than as the file spells them. */
   typed?: boolean;
+  /** Fitted on the places that can answer, admitted or not, so that a filter changes no distance. */
+  scale?: Scaling;
 }
 
 function pick(points: Points, rows: Int32Array): Points {
@@ -50,7 +53,8 @@ export function placeCells(places: Dataset, typed = false): (row: number) => Cel
 
 /** Indexes only the places that can answer, so that no search has to step over the others. */
 export async function prepare(places: Dataset, question: Question, options: PrepareOptions = {}): Promise<Prepared> {
-  const { admits = () => true, typed } = options;
+  const { admits = () => true, typed, scale: scaling } = options;
+  const { points } = places;
   const metric = places.layout.kind === 'vectors' ? places.layout.metric : undefined;
 
   async function indexWhere(canAnswer: (row: number) => boolean, column?: string) {
@@ -63,7 +67,8 @@ export async function prepare(places: Dataset, question: Question, options: Prep
       );
     }
     const rows = all.subarray(0, count);
-    return { rows, index: await buildIndex(pick(places.points, rows), metric) };
+    const scale = scaling && 'data' in points ? fitScale(points, scaling, canAnswer) : undefined;
+    return { rows, index: await buildIndex(pick(points, rows), { metric, scale }) };
   }
 
   if (question.kind === 'classify') {

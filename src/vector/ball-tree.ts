@@ -19,12 +19,15 @@ import {
   prepare,
   toMetric,
 } from './metrics.ts';
+import { type FittedScale, type Scaling, toScale } from './scale.ts';
 import { FEWEST_ROWS, GROUP, Sieve } from './sieve.ts';
 import { countVectors, type FlatVectors, type Vector, type Vectors } from './vectors.ts';
 
 export interface BallTreeOptions {
   /** 'euclidean' by default. A function is given arrays that are reused: it must not keep or change them. */
   metric?: MetricName | DistanceFunction;
+  /** Scales each feature of the rows and of every query. A name is fitted on all the rows; see `fitScale` for others. */
+  scale?: Scaling | FittedScale;
   /** The most vectors in a leaf. It changes speed and size, never an answer. */
   leafSize?: number;
 }
@@ -52,6 +55,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
   private constructor(
     private readonly parts: BallParts,
     private readonly space: Metric,
+    private readonly featureScale: FittedScale | undefined,
   ) {
     super(parts.rows, space);
     this.dimensions = parts.dimensions;
@@ -65,12 +69,13 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
   }
 
   static from(vectors: Vectors, options: BallTreeOptions = {}): BallTree {
-    checkOptionNames(options, ['metric', 'leafSize']);
+    checkOptionNames(options, ['metric', 'scale', 'leafSize']);
     const metric = toMetric(options.metric ?? 'euclidean');
-    const flat = prepare(metric, vectors, 'Row');
+    const scale = toScale(options.scale, vectors);
+    const flat = prepare(metric, vectors, 'Row', undefined, scale);
     const { leafSize = leafSizeFor(flat, metric) } = options;
     checkCount('leafSize', leafSize);
-    return new BallTree(buildBallTree(flat, metric, leafSize), metric);
+    return new BallTree(buildBallTree(flat, metric, leafSize), metric, scale);
   }
 
   /**
@@ -79,19 +84,20 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
    */
   static load(saved: SavedIndex, options: Pick<BallTreeOptions, 'metric'> = {}): BallTree {
     checkOptionNames(options, ['metric']);
-    const parts = loadParts<BallParts & { metric: Metric['name'] }>('BallTree', saved);
+    const parts = loadParts<BallParts & Partial<FittedScale> & { metric: Metric['name'] }>('BallTree', saved);
     const metric = toMetric(options.metric ?? (parts.metric === 'custom' ? 'euclidean' : parts.metric));
     if (metric.name !== parts.metric) {
       const cure = parts.metric === 'custom' ? 'Pass the same function as { metric }' : 'Leave out the metric option';
       throw new InputError(`This tree was built with the ${parts.metric} metric. ${cure}.`);
     }
-    const { links, bounds, depth, data, dimensions, rows, planes, radii } = parts;
-    return new BallTree({ links, bounds, depth, data, dimensions, rows, planes, radii }, metric);
+    const { links, bounds, depth, data, dimensions, rows, planes, radii, offsets, spans } = parts;
+    const scale = offsets && spans && { offsets, spans };
+    return new BallTree({ links, bounds, depth, data, dimensions, rows, planes, radii }, metric, scale);
   }
 
   /** The whole tree as one versioned buffer. */
   save(options?: SaveOptions): Uint8Array {
-    return saveParts('BallTree', { metric: this.metric, ...this.parts }, options);
+    return saveParts('BallTree', { metric: this.metric, ...this.parts, ...this.featureScale }, options);
   }
 
   get metric(): MetricName | 'custom' {
@@ -103,11 +109,11 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
   }
 
   protected encode(vector: Vector): Float64Array {
-    return prepare(this.space, [vector], 'Point', this.dimensions).data;
+    return prepare(this.space, [vector], 'Point', this.dimensions, this.featureScale).data;
   }
 
   protected encodeMany(vectors: Vectors): Batch {
-    const { data, dimensions } = prepare(this.space, vectors, 'Query', this.dimensions);
+    const { data, dimensions } = prepare(this.space, vectors, 'Query', this.dimensions, this.featureScale);
     const order = allRows(countVectors(vectors));
     const queryAt = (query: number) => data.subarray(query * dimensions, (query + 1) * dimensions);
     const homes = order.map((query) => this.home(queryAt(query)));

@@ -2,6 +2,7 @@ import { InputError, type Role, show } from '../search/errors.ts';
 import { checkChoice } from '../search/options.ts';
 import type { Scale } from '../search/shortlist.ts';
 import { absoluteDifferences, type Kernel, squaredDifferences } from './kernels.ts';
+import { type FittedScale, rescale } from './scale.ts';
 import { type FlatVectors, flatten, normalize, type Vector, type Vectors } from './vectors.ts';
 
 export const METRICS = ['euclidean', 'manhattan', 'cosine'] as const;
@@ -71,17 +72,24 @@ export function toMetric(metric: MetricName | DistanceFunction): Metric {
 }
 
 /** A checked copy of the vectors, as the metric's kernel needs them. */
-export function prepare(metric: Metric, vectors: Vectors, role: Role, dimensions?: number): FlatVectors {
+export function prepare(
+  metric: Metric,
+  vectors: Vectors,
+  role: Role,
+  dimensions?: number,
+  scale?: FittedScale,
+): FlatVectors {
   const flat = flatten(vectors, role, dimensions);
-  if (metric.name === 'cosine') normalize(flat, role);
+  if (scale) rescale(flat, scale, role);
+  if (metric.name === 'cosine') normalize(flat, role, scale !== undefined);
   return flat;
 }
 
 export const NO_LIMIT = Float64Array.of(Infinity);
 const result = new Float64Array(1);
 
-function distanceBy(metric: Metric, a: Vector, b: Vector): number {
-  const { data, dimensions } = prepare(metric, [a, b], 'Row');
+export function distanceBy(metric: Metric, a: Vector, b: Vector, scale?: FittedScale): number {
+  const { data, dimensions } = prepare(metric, [a, b], 'Row', undefined, scale);
   metric.keys(data.subarray(0, dimensions), data, 1, 2, result, NO_LIMIT);
   metric.measure(result, result, 0, 1);
   return result[0];

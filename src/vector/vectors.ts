@@ -53,15 +53,15 @@ export function flatten(vectors: Vectors, role: Role, expected = 0): FlatVectors
 }
 
 /** Scales each vector to length 1, in place. Dividing by the largest number first keeps tiny vectors from vanishing. */
-export function normalize({ data, dimensions }: FlatVectors, role: Role): void {
+export function normalize({ data, dimensions }: FlatVectors, role: Role, isScaled = false): void {
   for (let start = 0; start < data.length; start += dimensions) {
     const end = start + dimensions;
     let largest = 0;
     for (let i = start; i < end; i++) largest = Math.max(largest, Math.abs(data[i]));
     if (largest === 0) {
       throw new InputError(
-        `${where(role, start / dimensions)} is a zero vector (all its values are 0), which has no direction for the ` +
-          'cosine metric. Remove it, or use another metric.',
+        `${where(role, start / dimensions)} is a zero vector (all its values are 0${isScaled ? ' once scaled' : ''}), ` +
+          'which has no direction for the cosine metric. Remove it, or use another metric.',
       );
     }
     let sum = 0;

@@ -5,9 +5,11 @@ import type { ReadOptions } from '../../io/options.ts';
 import type { Layout } from '../../io/points.ts';
 import { prepare } from '../../jobs/prepare.ts';
 import type { Question } from '../../jobs/question.ts';
+import type { Scaling } from '../../vector/scale.ts';
 import type { Distance } from '../distance.ts';
 import { UsageError } from '../failure.ts';
 import { admit } from '../filter.ts';
+import { checkScale } from '../options.ts';
 import { type OutputFlags, openOutput } from '../output.ts';
 import { loadPlaces } from '../places.ts';
 import { cleanUpOnSignals } from '../signals.ts';
@@ -20,6 +22,7 @@ interface AskFlags extends ReadOptions, QueryFlags, OutputFlags {
   vector?: number[];
   maxDistance?: Distance;
   filter?: Filter;
+  scale?: Scaling;
 }
 
 /** The one point to answer for, or undefined if there is a file of them. */
@@ -48,6 +51,7 @@ function checkVector(vector: number[] | undefined, layout: Layout): void {
 
 export async function ask(asked: Question, path: string, queries: string | undefined, flags: AskFlags): Promise<void> {
   const point = pointOf(flags, queries);
+  checkScale(flags);
   if (path === '-' && queries === '-') throw new UsageError('Only one of the two files can be standard input.');
   if (flags.features !== undefined && flags.maxDistance?.hasUnit) {
     throw new UsageError('Distances between vectors have no unit. Give --max-distance as a plain number.');
@@ -63,7 +67,7 @@ export async function ask(asked: Question, path: string, queries: string | undef
   const places = await loadPlaces(path, { ...flags, keep });
   checkVector(flags.vector, places.layout);
   const { admits, count } = admit(places, filter);
-  const model = await prepare(places, question, { admits, typed: output.isTyped });
+  const model = await prepare(places, question, { admits, typed: output.isTyped, scale: flags.scale });
   const idle = count - model.index.size;
   if (idle > 0) console.error(`${places.table.name}: left out ${idle} of ${count} places, with no ${column}`);
 

@@ -45,6 +45,7 @@ function report(dataset: Dataset): string {
     const [west, south, east, north] = profile.bounds.map((degrees) => Number(degrees.toFixed(6)));
     facts.push(['Bounds', `latitude ${south} to ${north}, longitude ${west} to ${east}`]);
   }
+  if ('drowningFeature' in profile && profile.drowningFeature) facts.push(['Scale', profile.drowningFeature.hint]);
   facts.push(
     ['Skipped', count(profile.skipped)],
     ...skippedRows.map(({ line, cause }) => ['', `${dataset.table.unit} ${line}: ${cause}`]),
