@@ -3,7 +3,6 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { both, type Filter } from '../collection/filter/filter.ts';
 import { parseFilter } from '../collection/filter/parse.ts';
 import { parseNumber } from '../io/numbers.ts';
-import { AXIS_ORDERS } from '../io/options.ts';
 import { OUTPUT_FORMATS } from '../io/write/shape.ts';
 import { CLASS_WEIGHTS } from '../learn/rules.ts';
 import { WEIGHTINGS } from '../learn/weights.ts';
@@ -11,7 +10,7 @@ import { InputError } from '../search/errors.ts';
 import { SCALINGS, type Scaling } from '../vector/scale.ts';
 import { parseDistance } from './distance.ts';
 import { UsageError } from './failure.ts';
-import { withReadOptions } from './read-options.ts';
+import { withReadOptions, withRoleOptions } from './read-options.ts';
 
 /** A parser for an option that takes a number. `expected` completes "Give …". */
 export function numberParser(expected: string, accepts: (value: number) => boolean): (text: string) => number {
@@ -101,17 +100,12 @@ export function withQueryOptions(command: Command, examples: string[]): Command 
     .option('--lat <degrees>', 'its latitude', parseDegrees)
     .option('--lon <degrees>', 'its longitude', parseDegrees)
     .option('--vector <numbers>', 'its value for each of --features, such as 5.1,3.5', parseVector);
-  return withReadOptions(withOutputOptions(command))
-    .optionsGroup('Reading the queries:')
-    .option('--query-lat-column <column>', 'their latitudes (default: --lat-column if they have it, or else found)')
-    .option('--query-lon-column <column>', 'their longitudes')
-    .option('--query-point-column <column>', 'their one column of WKT, GeoJSON or pairs')
-    .addOption(new Option('--query-axis-order <order>', 'the order of such a pair').choices(AXIS_ORDERS))
-    .option('--query-features <columns>', 'their vector columns (default: --features)')
-    .option('--query-encoding <name>', 'their text encoding')
-    .option('--query-delimiter <character>', 'their separator')
-    .option('--query-sheet <name>', 'their sheet of a workbook')
-    .option('--query-header', 'their first row names the columns')
-    .option('--no-query-header', 'their first row is data')
-    .addHelpText('after', `\nExamples:\n${examples.map((line) => `  nearmost ${command.name()} ${line}`).join('\n')}`);
+  return withExamples(withRoleOptions(withReadOptions(withOutputOptions(command)), 'query'), examples);
+}
+
+export function withExamples(command: Command, examples: string[]): Command {
+  return command.addHelpText(
+    'after',
+    `\nExamples:\n${examples.map((line) => `  nearmost ${command.name()} ${line}`).join('\n')}`,
+  );
 }

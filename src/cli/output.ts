@@ -61,20 +61,43 @@ export interface Output {
   isOnScreen: boolean;
   /** Runs `produce`, and completes the output if it succeeds. Otherwise a file stays as it was. */
   write<Result>(shape: Omit<Shape, 'format' | 'raw'>, produce: (writer: Writer) => Promise<Result>): Promise<Result>;
+  /** Writes one document in place of rows. */
+  writeText(text: string): Promise<void>;
 }
 
-/** Checks the destination before any work is done. `piped` is the format for a pipe. */
-export async function openOutput(flags: OutputFlags, inputs: string[], piped: OutputFormat = 'csv'): Promise<Output> {
+function destinationOf(flags: OutputFlags, inputs: string[], piped: OutputFormat) {
   const path = flags.output === '-' ? undefined : flags.output;
   const isOnScreen = path === undefined && process.stdout.isTTY === true;
   refuseInputs(path, inputs);
   const format = flags.format ?? (path === undefined ? (isOnScreen ? 'table' : piped) : formatOf(path));
+  return { path, isOnScreen, format };
+}
+
+/** Fails where `openOutput` would, but leaves no draft behind for an interrupted command to clear away. */
+export async function checkOutput(flags: OutputFlags, inputs: string[]): Promise<OutputFormat> {
+  const { path, format } = destinationOf(flags, inputs, 'csv');
+  // Opening and closing a named pipe would end its reader.
+  if (path !== undefined && !statOf(path)?.isFIFO()) await (await fileSink(path)).discard();
+  return format;
+}
+
+/** Checks the destination before any work is done. `piped` is the format for a pipe. */
+export async function openOutput(flags: OutputFlags, inputs: string[], piped: OutputFormat = 'csv'): Promise<Output> {
+  const { path, isOnScreen, format } = destinationOf(flags, inputs, piped);
   const markUtf8 = (format === 'csv' || format === 'tsv') && !flags.raw;
   const sink: Sink = path === undefined ? streamSink(process.stdout) : await fileSink(path, { markUtf8 });
   return {
     format,
     isTyped: format.endsWith('json'),
     isOnScreen,
+    async writeText(text) {
+      try {
+        await sink.write(Buffer.from(text));
+        await sink.commit();
+      } finally {
+        await sink.discard();
+      }
+    },
     async write(shape, produce) {
       const screenWidth = (isOnScreen && process.stdout.columns) || undefined;
       const writer = new Writer({ ...shape, format, raw: flags.raw }, sink, screenWidth);

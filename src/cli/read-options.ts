@@ -29,3 +29,21 @@ export function withReadOptions(command: Command): Command {
   for (const option of options) command.addOption(option.helpGroup('Reading:'));
   return command;
 }
+
+/** What a second file is for. It is also the start of the names of that file's options. */
+export type Role = 'query' | 'test';
+
+export function withRoleOptions(command: Command, role: Role): Command {
+  return command
+    .optionsGroup(role === 'query' ? 'Reading the queries:' : 'Reading the test rows:')
+    .option(`--${role}-lat-column <column>`, 'their latitudes (default: --lat-column if they have it, or else found)')
+    .option(`--${role}-lon-column <column>`, 'their longitudes')
+    .option(`--${role}-point-column <column>`, 'their one column of WKT, GeoJSON or pairs')
+    .addOption(new Option(`--${role}-axis-order <order>`, 'the order of such a pair').choices(AXIS_ORDERS))
+    .option(`--${role}-features <columns>`, 'their vector columns (default: --features)')
+    .option(`--${role}-encoding <name>`, 'their text encoding')
+    .option(`--${role}-delimiter <character>`, 'their separator')
+    .option(`--${role}-sheet <name>`, 'their sheet of a workbook')
+    .option(`--${role}-header`, 'their first row names the columns')
+    .option(`--no-${role}-header`, 'their first row is data');
+}

@@ -207,8 +207,12 @@ function joinPoints(parts: Extracted['points'][], layout: Layout): Extracted['po
   return { lat: concatenate(places.map(({ lat }) => lat)), lon: concatenate(places.map(({ lon }) => lon)) };
 }
 
-async function load(table: Table, options: DatasetOptions): Promise<Dataset> {
-  const layout = findLayout(table, options);
+/** Reads the rest of an open table, which the caller closes. */
+export async function loadDataset(
+  table: Table,
+  options: DatasetOptions,
+  layout = findLayout(table, options),
+): Promise<Dataset> {
   const kept = keptColumns(table, options);
   const skipped = new Skips(table, options);
   const columns: Contents['columns'] = [];
@@ -257,7 +261,7 @@ async function load(table: Table, options: DatasetOptions): Promise<Dataset> {
 export async function readDataset(source: Source | Input, options: DatasetOptions = {}): Promise<Dataset> {
   const table = await openTable(source, options);
   try {
-    return await load(table, options);
+    return await loadDataset(table, options);
   } finally {
     await table.close();
   }

@@ -8,7 +8,7 @@ const NARROWEST = 8;
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
-const printable = (text: string) =>
+export const printable = (text: string) =>
   text.replace(UNPRINTABLE, (mark) => ESCAPES[mark] ?? `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 const widthOf = (text: string) => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
 const decimalsOf = (text: string) => (text.includes('.') ? text.length - text.indexOf('.') : 0);

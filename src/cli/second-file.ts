@@ -1,0 +1,116 @@
+// A file of queries or of test rows, read beside the places. It has reading options of its own, such as --query-sheet.
+import { type Dataset, loadDataset } from '../io/dataset.ts';
+import { fieldsOf, lookUpField } from '../io/fields.ts';
+import { openTable } from '../io/open.ts';
+import type { LayoutOptions, ReadOptions } from '../io/options.ts';
+import { findLayout, type Layout } from '../io/points.ts';
+import type { Table } from '../io/table.ts';
+import { InputError } from '../search/errors.ts';
+import { tellHowRead } from './places.ts';
+import type { Role } from './read-options.ts';
+
+type OwnOptions = Omit<ReadOptions, 'metric' | 'maxBytes' | 'id' | 'strict'>;
+export type RoleFlags<R extends Role> = { [Key in keyof OwnOptions as `${R}${Capitalize<Key>}`]: OwnOptions[Key] };
+
+const READ_OPTION =
+  /--(no-)?(lat-column|lon-column|point-column|axis-order|features|encoding|delimiter|sheet|header)\b/g;
+
+/** The names of the places' coordinates or features, if the other file has them all. */
+function sharedNames(other: Table, { table, layout }: Dataset): string[] | undefined {
+  if (other.hasHeader !== table.hasHeader) return undefined;
+  const fields = fieldsOf(other);
+  const names = layout.fields.map(({ name }) => name);
+  return names.every((name) => lookUpField(other, name, '--features', fields)) ? names : undefined;
+}
+
+function layoutIfClear(table: Table): Layout | undefined {
+  try {
+    return findLayout(table);
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** Columns that were named for the places hold for the other file too, if it has them and names no others. */
+function layoutOptions(other: Table, places: Dataset, flags: ReadOptions, given: OwnOptions): LayoutOptions {
+  const names = sharedNames(other, places);
+  if (places.layout.kind === 'vectors') {
+    return { features: given.features ?? names ?? flags.features, metric: flags.metric };
+  }
+  const { latColumn, lonColumn, pointColumn } = given;
+  const own = { latColumn, lonColumn, pointColumn, axisOrder: given.axisOrder };
+  if (!names || (latColumn ?? lonColumn ?? pointColumn) !== undefined) return own;
+  const { source } = places.layout;
+  if (source.kind === 'cell') {
+    return { pointColumn: flags.pointColumn && source.field.name, axisOrder: own.axisOrder ?? flags.axisOrder };
+  }
+  if ((flags.latColumn ?? flags.lonColumn) === undefined) return own;
+  const [lat, lon] = [source.lat.field.name, source.lon.field.name];
+  const found = layoutIfClear(other);
+  if (found?.kind === 'places' && found.source.kind === 'columns' && found.source.lat.field.name === lon) {
+    throw new InputError(
+      `${other.name} seems to have ${found.description}, but the places were read the other way round. ` +
+        'Say which is right for it with --lat-column and --lon-column.',
+    );
+  }
+  return { ...own, latColumn: lat, lonColumn: lon };
+}
+
+export class SecondFile {
+  private readonly own: OwnOptions;
+
+  constructor(
+    private readonly role: Role,
+    private readonly flags: ReadOptions,
+  ) {
+    const mine = Object.entries(flags).filter(([key]) => key.startsWith(role));
+    this.own = Object.fromEntries(
+      mine.map(([key, value]) => [key.slice(role.length).replace(/^./, (first) => first.toLowerCase()), value]),
+    );
+  }
+
+  /** The readers' advice names the options for the places. */
+  reword(advice: string): string {
+    return advice.replace(READ_OPTION, `--$1${this.role}-$2`);
+  }
+
+  fail(error: unknown): never {
+    if (error instanceof InputError) error.message = this.reword(error.message);
+    throw error;
+  }
+
+  open(path: string): Promise<Table> {
+    const { encoding, delimiter, sheet, header } = this.own;
+    return openTable(path, { encoding, delimiter, sheet, header, allColumns: true }).catch((error) => this.fail(error));
+  }
+
+  layout(table: Table, places: Dataset): Layout {
+    const layout = findLayout(table, layoutOptions(table, places, this.flags, this.own));
+    if (
+      layout.kind === 'vectors' &&
+      places.layout.kind === 'vectors' &&
+      layout.dimensions !== places.layout.dimensions
+    ) {
+      throw new InputError(
+        `${table.name} gives vectors of ${layout.dimensions} numbers, but the places have ` +
+          `${places.layout.dimensions}. Name the same number of columns with --features.`,
+      );
+    }
+    return layout;
+  }
+
+  /** Reads the whole file into memory. */
+  async load(path: string, places: Dataset, keep: string[]): Promise<Dataset> {
+    const table = await this.open(path);
+    try {
+      const dataset = await loadDataset(table, { keep, strict: this.flags.strict }, this.layout(table, places));
+      tellHowRead(dataset, (note) => this.reword(note));
+      return dataset;
+    } catch (error) {
+      return this.fail(error);
+    } finally {
+      await table.close();
+    }
+  }
+}
