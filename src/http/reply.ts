@@ -70,6 +70,16 @@ class Outflow {
   }
 }
 
+let turn: Promise<void> | undefined;
+
+/** Answers that wait for this leave back to back, which under load costs less than writing between searches. */
+function endOfTurn(): Promise<void> {
+  turn ??= setImmediate().then(() => {
+    turn = undefined;
+  });
+  return turn;
+}
+
 export async function send(response: ServerResponse, type: string | undefined, reply: Reply): Promise<void> {
   const { status = 200, headers, body } = reply;
   response.statusCode = status;
@@ -78,10 +88,10 @@ export async function send(response: ServerResponse, type: string | undefined, r
   response.setHeader('Content-Type', type ?? JSON_TYPE);
   const outflow = new Outflow(response);
   await outflow.pour(body);
-  if (response.req.method === 'HEAD' && !response.headersSent) {
-    response.setHeader('Content-Length', Buffer.byteLength(outflow.text));
-  }
-  // Under load, a turn's answers then leave back to back, which costs less than writing between searches.
-  await setImmediate();
-  response.end(outflow.text);
+  const { text } = outflow;
+  const bytes = Buffer.byteLength(text);
+  if (!response.headersSent) response.setHeader('Content-Length', bytes);
+  await endOfTurn();
+  // ASCII is the same in both encodings, and Latin-1 is a plain copy.
+  response.end(text, bytes === text.length ? 'latin1' : 'utf8');
 }

@@ -8,8 +8,8 @@ const SIZES = [100_000, 1_000_000];
 const FILL_BATCH = 10_000;
 const BATCH = 1000;
 const WRITERS = 4;
-const FLAT_OUT_SECONDS = 5;
-const STEADY = { perSecond: 10_000, seconds: 10, connections: 8 };
+const FLAT_OUT_SECONDS = 4;
+const STEADY = { perSecond: 10_000, seconds: 8, connections: 8 };
 const FLEET = '/collections/fleet';
 
 const feature = (id: number, lat: number, lon: number) =>
