@@ -5,6 +5,7 @@ import { checkCount, checkDistance, checkOptionNames, DEFAULT_K } from '../searc
 import { Expiry } from './expiry.ts';
 import { itemsOf, offerPlaces } from './holders.ts';
 import type { Hit, Item } from './item.ts';
+import { type Electorate, LabelCounts } from './label-counts.ts';
 import { Layers } from './layers.ts';
 import { Lookup } from './lookup.ts';
 import { Hits, type ListQuery, type NearestQuery } from './query.ts';
@@ -35,6 +36,7 @@ export class Collection {
   private readonly expired = new Set<Item>();
   private readonly expiry = new Expiry(this.items);
   private readonly lookup = new Lookup(this.items);
+  private readonly counts = new LabelCounts(this.items);
   private readonly layers: Layers;
   private readonly bounds = [Infinity, Infinity, -Infinity, -Infinity];
   private changedAt = ++lastRevision;
@@ -123,6 +125,15 @@ export class Collection {
     return this.items.get(id);
   }
 
+  /** @internal How many of the voters have each label now, or what to wait for before asking again. */
+  labelCounts(voters: Electorate): ReadonlyMap<string, number> | Promise<void> {
+    this.expire();
+    return this.counts.of(voters, () => {
+      const few = this.lookup.candidates(voters);
+      return few && itemsOf(few);
+    });
+  }
+
   /** @internal Items that the store should delete. */
   lapsed(): Set<Item> {
     this.expire();
@@ -182,6 +193,7 @@ export class Collection {
   private hold(item: Item): void {
     this.items.set(item.id, item);
     this.lookup.update(item, true);
+    this.counts.update(item, true);
     this.expiry.watch(item);
     const { bounds } = this;
     const lon = wrapLongitude(item.lon);
@@ -193,7 +205,10 @@ export class Collection {
 
   private release(item: Item): void {
     if (item.isGone) this.expired.delete(item);
-    else this.lookup.update(item, false);
+    else {
+      this.lookup.update(item, false);
+      this.counts.update(item, false);
+    }
     item.isGone = true;
   }
 

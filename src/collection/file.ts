@@ -3,10 +3,17 @@ import type { PlaceColumns } from '../geo/places.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { findField } from '../io/fields.ts';
 import { InputError, show } from '../search/errors.ts';
+import { fitScale, type Scaling } from '../vector/scale.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { Collection, type Settings } from './collection.ts';
 import { type Draft, Item } from './item.ts';
 import { PLACES, vectorSpace } from './space.ts';
+import { labelOf } from './voting.ts';
+
+export interface FileSettings extends Settings {
+  /** For vectors. It is fitted on the rows that have the label, or on all if there is none. */
+  scale?: Scaling;
+}
 
 type Warn = (note: string) => void;
 
@@ -51,9 +58,15 @@ export function draftsOf(dataset: Dataset, warn: Warn = () => {}): Draft[] {
  * A file of places or vectors as a read-only collection, for a Catalog's `files`.
  * @example await fileCollection('shops', await readDataset('shops.csv'), { label: 'brand' })
  */
-export async function fileCollection(name: string, dataset: Dataset, { label }: Settings = {}, warn: Warn = () => {}) {
+export async function fileCollection(
+  name: string,
+  dataset: Dataset,
+  { label, scale }: FileSettings = {},
+  warn: Warn = () => {},
+) {
   const { layout, points } = dataset;
-  const settings = label === undefined ? {} : { label: propertyName(dataset, label) };
+  if (scale && layout.kind === 'places') throw new InputError('Only vectors can be scaled. Leave scale out.');
+  const settings: Settings = label === undefined ? {} : { label: propertyName(dataset, label) };
   const places = layout.kind === 'places' ? (points as PlaceColumns) : undefined;
   const items = uniqueIds(dataset, warn).map((id, row) => {
     return new Item(
@@ -65,6 +78,9 @@ export async function fileCollection(name: string, dataset: Dataset, { label }: 
       row,
     );
   });
-  const space = layout.kind === 'places' ? PLACES : vectorSpace(points as FlatVectors, layout.metric);
+  const isLabeled = (row: number) =>
+    settings.label === undefined || labelOf(items[row].properties, settings.label) !== null;
+  const fitted = scale && fitScale(points as FlatVectors, scale, isLabeled);
+  const space = layout.kind === 'places' ? PLACES : vectorSpace(points as FlatVectors, layout.metric, fitted);
   return Collection.of(name, settings, items, space);
 }

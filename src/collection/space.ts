@@ -5,7 +5,8 @@ import { checkPlace, type Place } from '../geo/places.ts';
 import { haversine } from '../geo/sphere.ts';
 import type { SearchIndex } from '../search/search-index.ts';
 import { BallTree } from '../vector/ball-tree.ts';
-import { cosine, euclidean, type MetricName, manhattan } from '../vector/metrics.ts';
+import { distanceBy, type MetricName, toMetric } from '../vector/metrics.ts';
+import type { FittedScale } from '../vector/scale.ts';
 import type { FlatVectors, Vector } from '../vector/vectors.ts';
 import type { Item } from './item.ts';
 import { inSlices } from './slices.ts';
@@ -54,16 +55,16 @@ export const PLACES: Space = {
 };
 
 /** The vectors of a file. An item's rank is its row. */
-export function vectorSpace({ data, dimensions }: FlatVectors, metric: MetricName): Space {
+export function vectorSpace({ data, dimensions }: FlatVectors, metric: MetricName, scale?: FittedScale): Space {
   const pointOf = ({ rank }: Item) => data.subarray(rank * dimensions, (rank + 1) * dimensions);
-  const measure = { euclidean, manhattan, cosine }[metric];
-  const empty = BallTree.from({ data: [], dimensions }, { metric });
+  const measure = toMetric(metric);
+  const empty = BallTree.from({ data: [], dimensions }, { metric, scale });
   return {
     metric,
     dimensions,
     pointOf,
     check: (point) => void empty.nearest(point as Vector),
-    distance: (point, item) => measure(point as Vector, pointOf(item)),
-    index: async (items) => BallTree.from(items.map(pointOf), { metric }),
+    distance: (point, item) => distanceBy(measure, point as Vector, pointOf(item), scale),
+    index: async (items) => BallTree.from(items.map(pointOf), { metric, scale }),
   };
 }

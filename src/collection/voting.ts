@@ -3,10 +3,11 @@ import type { Json } from '../io/table.ts';
 import { type Vote, vote } from '../learn/classifier.ts';
 import { DEFAULT_VOTERS } from '../learn/model.ts';
 import { average } from '../learn/regressor.ts';
+import { checkVoteRules, type VoteRules } from '../learn/rules.ts';
 import { checkWeights, type Weighting } from '../learn/weights.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { Collection } from './collection.ts';
-import { both } from './filter/filter.ts';
+import { both, type Filter } from './filter/filter.ts';
 import { type Hit, type Properties, propertyOf } from './item.ts';
 import type { NearestQuery } from './query.ts';
 import type { Point } from './space.ts';
@@ -21,35 +22,46 @@ export function labelOf(properties: Properties, name: string): string | null {
   return typeof value === 'object' || value === '' ? null : String(value);
 }
 
-function voters(
-  collection: Collection,
-  point: Point,
-  query: VoteQuery,
-  key: string,
-  canVote: (of: Properties) => boolean,
-) {
-  const { weights = 'uniform', k = DEFAULT_VOTERS, filter, ...search } = query;
+const passing = (key: string, test: Filter['test'], filter?: Filter) =>
+  both({ key, test, needs: [], properties: [] }, filter);
+
+function voters(collection: Collection, point: Point, query: VoteQuery, filter: Filter) {
+  const { weights = 'uniform', k = DEFAULT_VOTERS, ...search } = query;
   checkWeights(weights);
-  return collection.nearest(point, {
-    ...search,
-    k,
-    filter: both({ key, test: canVote, needs: [], properties: [] }, filter),
-  });
+  return collection.nearest(point, { ...search, k, filter });
 }
 
 export async function classify(
   collection: Collection,
   point: Point,
-  { label = collection.settings.label, ...query }: VoteQuery & { label?: string } = {},
+  {
+    label = collection.settings.label,
+    classWeights,
+    minConfidence,
+    ...query
+  }: VoteQuery & VoteRules & { label?: string } = {},
 ): Promise<Vote<string> & { neighbors: Hit[] }> {
   if (label === undefined) {
     throw new InputError(`The collection ${show(collection.name)} has no label of its own. Name a property as label.`);
   }
-  const neighbors = await voters(collection, point, query, `label ${label}`, (of) => labelOf(of, label) !== null);
-  const ballots = neighbors.map(({ item, distance }, index) => {
-    return { index, distance, label: labelOf(item.properties, label) as string };
-  });
-  return { ...vote(ballots, query), neighbors };
+  checkVoteRules({ classWeights, minConfidence });
+  const filter = passing(`label ${label}`, (of) => labelOf(of, label) !== null, query.filter);
+  const labelIn = (of: Properties) => labelOf(of, label) as string;
+  // The search is made again if the counts had to be waited for, or if a neighbor went before they were read.
+  for (;;) {
+    const neighbors = await voters(collection, point, query, filter);
+    const counts = classWeights === 'balanced' ? collection.labelCounts({ ...filter, labelOf: labelIn }) : undefined;
+    if (counts instanceof Promise) await counts;
+    else if (!counts || neighbors.every(({ item }) => !item.isGone)) {
+      const ballots = neighbors.map(({ item, distance }, index) => ({
+        index,
+        distance,
+        label: labelIn(item.properties),
+      }));
+      const rules = { weights: query.weights, minConfidence };
+      return { ...vote(ballots, rules, (voter) => 1 / (counts?.get(voter.label) ?? 1)), neighbors };
+    }
+  }
 }
 
 export async function estimate(
@@ -58,7 +70,8 @@ export async function estimate(
   { value, ...query }: VoteQuery & { value: string },
 ): Promise<{ value: number | null; neighbors: Hit[] }> {
   const valueIn = (properties: Properties): Json => propertyOf(properties, value);
-  const neighbors = await voters(collection, point, query, `value ${value}`, (of) => typeof valueIn(of) === 'number');
+  const filter = passing(`value ${value}`, (of) => typeof valueIn(of) === 'number', query.filter);
+  const neighbors = await voters(collection, point, query, filter);
   const samples = neighbors.map(({ item, distance }, index) => {
     return { index, distance, value: valueIn(item.properties) as number };
   });

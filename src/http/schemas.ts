@@ -1,6 +1,7 @@
 // The shapes of requests and answers. Messages continue a sentence that starts with the member's name.
 import { z } from 'zod';
 import { parseInstant } from '../collection/feature.ts';
+import { CLASS_WEIGHTS } from '../learn/rules.ts';
 import { WEIGHTINGS } from '../learn/weights.ts';
 import { REQUEST_LIMITS } from './limits.ts';
 
@@ -37,8 +38,21 @@ export const search = {
   minDistance: distance.optional().describe('Inclusive. Metres, for places.'),
   ...filtering,
 };
+const SHARE = 'must be a share from 0 to 1';
 const voting = { ...search, weights: z.enum(WEIGHTINGS, `must be ${WEIGHTINGS.join(' or ')}`).optional() };
-export const classifying = { ...voting, label: property.optional().describe("By default, the collection's label.") };
+export const classifying = {
+  ...voting,
+  label: property.optional().describe("By default, the collection's label."),
+  classWeights: z
+    .enum(CLASS_WEIGHTS, `must be ${CLASS_WEIGHTS.join(' or ')}`)
+    .optional()
+    .describe('`balanced` divides each vote by how many of the items that pass the filter have its label.'),
+  minConfidence: number
+    .min(0, SHARE)
+    .max(1, SHARE)
+    .optional()
+    .describe('A winner with a smaller share of the weight gives a null label.'),
+};
 export const estimating = { ...voting, value: property.describe('The numeric property to average.') };
 
 function isTimeOrInterval(value: string): boolean {

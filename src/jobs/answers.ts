@@ -1,7 +1,8 @@
 // The cells that each kind of question adds to a query's row.
 import type { Cell } from '../io/table.ts';
-import { Ballot } from '../learn/ballot.ts';
+import { Ballot, NO_LABEL } from '../learn/ballot.ts';
 import { Mean } from '../learn/regressor.ts';
+import { classFactors, isConfident } from '../learn/rules.ts';
 import { Weigher } from '../learn/weights.ts';
 import { type Model, type Points, reportedDistance } from './model.ts';
 import type { Question } from './question.ts';
@@ -11,7 +12,9 @@ export interface Answers {
   /** How many output rows each query has: none if no place is in range, and more than one only in a join. */
   counts: Int32Array;
   ties: number;
-  /** Puts the added cells of one output row, all but the note, into `row` from position `at`. */
+  /** How many votes fell short of the minimum confidence. */
+  abstained: number;
+  /** Puts the added cells of one output row into `row` from position `at`. */
   fill(query: number, rank: number, row: Cell[], at: number): void;
 }
 
@@ -49,27 +52,33 @@ export function answererFor({ index, targets }: Model, question: Question): Answ
   if (targets.kind === 'classify') {
     const { names, codes } = targets;
     const ballot = new Ballot(names.length);
-    const showsTies = question.kind === 'classify' && question.ties;
+    const { ties: showsTies, classWeights, minConfidence } = question.kind === 'classify' ? question : {};
+    const factors = classFactors(targets, classWeights);
+    const doubt = `confidence below ${minConfidence}`;
     return (points) => {
       const winners = new Int32Array(index.count(points));
       const confidences = new Float64Array(winners.length);
       const tied = new Uint8Array(winners.length);
       let ties = 0;
+      let abstained = 0;
       const { counts, nearest } = poll(points, (query, rows, weights, count) => {
         ballot.clear();
-        for (let i = 0; i < count; i++) ballot.add(codes[rows[i]], weights[i]);
-        winners[query] = ballot.winner;
+        for (let i = 0; i < count; i++) ballot.add(codes[rows[i]], weights[i] * factors[codes[rows[i]]]);
+        winners[query] = isConfident(ballot, minConfidence) ? ballot.winner : NO_LABEL;
         confidences[query] = ballot.confidence;
         tied[query] = +ballot.isTie;
-        ties += tied[query];
+        if (winners[query] === NO_LABEL) abstained++;
+        else ties += tied[query];
       });
       const fill: Answers['fill'] = (query, _rank, row, at) => {
-        row[at] = names[winners[query]];
+        const hasLabel = winners[query] !== NO_LABEL;
+        row[at] = hasLabel ? names[winners[query]] : null;
+        row[row.length - 1] = hasLabel ? null : doubt;
         row[at + 1] = confidences[query];
         if (showsTies) row[at + 2] = tied[query] === 1;
         row[at + (showsTies ? 3 : 2)] = reportedDistance(index, nearest[query]);
       };
-      return { counts, ties, fill };
+      return { counts, ties, abstained, fill };
     };
   }
 
@@ -87,7 +96,7 @@ export function answererFor({ index, targets }: Model, question: Question): Answ
         row[at] = means[query];
         row[at + 1] = reportedDistance(index, nearest[query]);
       };
-      return { counts, ties: 0, fill };
+      return { counts, ties: 0, abstained: 0, fill };
     };
   }
 
@@ -105,6 +114,6 @@ export function answererFor({ index, targets }: Model, question: Question): Answ
       row[at + 2] = reportedDistance(index, found[query].distances[rank]);
       for (let i = 1; i < cells.length; i++) row[at + 2 + i] = cells[i];
     };
-    return { counts, ties: 0, fill };
+    return { counts, ties: 0, abstained: 0, fill };
   };
 }

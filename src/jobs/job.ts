@@ -31,6 +31,7 @@ export interface Tally {
   rows: number;
   outOfRange: number;
   ties: number;
+  abstained: number;
   workers: number;
 }
 
@@ -74,13 +75,14 @@ export async function runJob(job: Job): Promise<Tally> {
   );
   const pairs = question.kind === 'nearest' ? Math.min(question.k, model.index.size) : 1;
   const pieces = pairs > 1 ? cutDown(queries.pieces(), Math.ceil(PAIRS_A_PIECE / pairs)) : queries.pieces();
-  const tally: Tally = { rows: 0, outOfRange: 0, ties: 0, workers: 0 };
+  const tally: Tally = { rows: 0, outOfRange: 0, ties: 0, abstained: 0, workers: 0 };
 
-  async function deliver({ chunk, rows, faults, outOfRange, ties }: Outcome): Promise<void> {
+  async function deliver({ chunk, rows, faults, outOfRange, ties, abstained }: Outcome): Promise<void> {
     for (const [line, cause] of faults) job.onFault?.(line, cause);
     tally.rows += rows;
     tally.outOfRange += outOfRange;
     tally.ties += ties;
+    tally.abstained += abstained;
     await writer.write(chunk);
     job.onProgress?.(tally.rows);
   }

@@ -1,3 +1,4 @@
+import type { VoteRules } from '../learn/rules.ts';
 import type { Weighting } from '../learn/weights.ts';
 
 interface Search {
@@ -7,6 +8,6 @@ interface Search {
 
 /** What to ask of the places, for each query row. */
 export type Question =
-  | (Search & { kind: 'classify'; label: string; weights: Weighting; ties?: boolean })
+  | (Search & VoteRules & { kind: 'classify'; label: string; weights: Weighting; ties?: boolean })
   | (Search & { kind: 'estimate'; value: string; weights: Weighting })
   | (Search & { kind: 'nearest' });

@@ -24,9 +24,10 @@ export interface Outcome {
   rows: number;
   /** The rows that could not be used, in order. */
   faults: [line: number, cause: string][];
-  /** How many rows had no place in range, and how many a tied vote. */
+  /** How many rows had no place in range, how many a tied vote, and how many too little confidence. */
   outOfRange: number;
   ties: number;
+  abstained: number;
 }
 
 export interface Queries {
@@ -56,7 +57,7 @@ export function rowWorker(model: Model, { question, shape, inputColumns, isText 
   }
 
   return ({ cells, lines }: Rows, { points, usable, faults }: Queries): Outcome => {
-    const { counts, ties, fill } = answer(points);
+    const { counts, ties, abstained, fill } = answer(points);
     const places = shape.format === 'geojson' && 'lat' in points ? points : undefined;
     const unusable: Outcome['faults'] = [];
     let outOfRange = 0;
@@ -82,7 +83,7 @@ export function rowWorker(model: Model, { question, shape, inputColumns, isText 
         writeUnanswered(OUT_OF_RANGE, input, lat, lon);
       }
     }
-    return { chunk: encoder.take(), rows: cells.length, faults: unusable, outOfRange, ties };
+    return { chunk: encoder.take(), rows: cells.length, faults: unusable, outOfRange, ties, abstained };
   };
 }
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { LOG_LEVELS } from '../../http/log.ts';
 import { checkPublicUrl, parseHost, parseOrigin } from '../../http/origins.ts';
-import { numberParser } from '../options.ts';
+import { checkScale, numberParser, scaleOption } from '../options.ts';
 import { withReadOptions } from '../read-options.ts';
 import { withStoreOptions } from '../store-options.ts';
 
@@ -40,6 +40,7 @@ export function addServe(program: Command): void {
     .description('serve files and live collections over HTTP')
     .argument('[files...]', 'each is served read-only, named after its stem (with no file and no store: world cities)')
     .option('--label <column>', 'the column that votes unless a request names another, in the files that have it')
+    .addOption(scaleOption())
     .addOption(
       new Option('--port <port>', 'the port, or 0 for any free one').env('PORT').argParser(parsePort).default(8080),
     )
@@ -56,6 +57,7 @@ export function addServe(program: Command): void {
   withReadOptions(withStoreOptions(command))
     .addHelpText('after', HELP)
     .action(async (files, options) => {
+      checkScale(options);
       const isStoreNamed = command.getOptionValueSource('dataDir') !== 'default';
       await (await import('../run/serve.ts')).serve(files, { ...options, isStoreNamed });
     });

@@ -54,6 +54,14 @@ export async function answerFile(
 
     if (skips.count > 0) console.error(skips.summary('wrote a note in place of an answer for'));
     if (tally.outOfRange > 0) tell(`no place is within the maximum distance of ${count(tally.outOfRange)}`);
+    if (question.kind === 'classify' && question.minConfidence !== undefined && tally.rows > 0) {
+      const labeled = tally.rows - skips.count - tally.outOfRange - tally.abstained;
+      const coverage = Math.floor((1000 * labeled) / tally.rows) / 10;
+      tell(
+        `labeled ${labeled.toLocaleString('en-US')} of ${count(tally.rows)} (coverage ${coverage}%); ` +
+          `${count(tally.abstained)} fell short of --min-confidence ${question.minConfidence}`,
+      );
+    }
     if (tally.ties > 0) tell(`the vote was tied for ${count(tally.ties)}, and went to the nearest; --ties marks them`);
   } catch (error) {
     file.fail(error);

@@ -1,25 +1,23 @@
 import { basename, parse } from 'node:path';
 import type { Collection } from '../../collection/collection.ts';
-import { fileCollection } from '../../collection/file.ts';
+import { type FileSettings, fileCollection } from '../../collection/file.ts';
 import type { Dataset } from '../../io/dataset.ts';
 import { lookUpField } from '../../io/fields.ts';
 import type { ReadOptions } from '../../io/options.ts';
 import { loadPlaces } from '../places.ts';
 
-export interface FileOptions extends ReadOptions {
-  label?: string;
-}
+export interface FileOptions extends ReadOptions, FileSettings {}
 
 const stemOf = (file: string) => (file === '-' ? 'stdin' : parse(basename(file).replace(/\.gz$/i, '')).name);
 
 /** Files as read-only collections. The label goes to those that have its column, and is an error if none has. */
-export async function loadFiles(files: string[], { label, ...reading }: FileOptions): Promise<Collection[]> {
+export async function loadFiles(files: string[], { label, scale, ...reading }: FileOptions): Promise<Collection[]> {
   const datasets: Dataset[] = [];
   for (const file of files) datasets.push(await loadPlaces(file, reading));
   const labeled = datasets.filter(({ table, fields }) => label && lookUpField(table, label, '--label', fields));
   const collections: Collection[] = [];
   for (const [position, dataset] of datasets.entries()) {
-    const settings = labeled.length === 0 || labeled.includes(dataset) ? { label } : {};
+    const settings = labeled.length === 0 || labeled.includes(dataset) ? { label, scale } : { scale };
     collections.push(await fileCollection(stemOf(files[position]), dataset, settings, console.error));
   }
   return collections;

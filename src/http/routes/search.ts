@@ -227,8 +227,8 @@ const classification: Question<typeof schemas.classifying> = {
   answer: schemas.vote,
   defaultK: DEFAULT_VOTERS,
   async prepare(call, collection, options) {
-    const { weights, label = collection.settings.label } = options;
-    const query = { ...queryOf(options), weights, label };
+    const { weights, classWeights, minConfidence, label = collection.settings.label } = options;
+    const query = { ...queryOf(options), weights, classWeights, minConfidence, label };
     await checkProperty(call, collection, options.label);
     return async ({ point, except }) => withNeighbors(await classify(collection, point, { ...query, except }));
   },

@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { Collection } from '../../src/collection/collection.ts';
+import { parseFilter } from '../../src/collection/filter/parse.ts';
+import { Item } from '../../src/collection/item.ts';
+import { classify } from '../../src/collection/voting.ts';
+import { GeoIndex, KnnClassifier } from '../../src/index.ts';
+import { times } from '../support/generators.ts';
+
+const SIZE = 30_000;
+const HERE = { lat: 1, lon: 1 };
+
+function itemAt(rank, version = rank, expires?) {
+  const properties = { kind: ['a', 'a', 'b', 'a', 'c', null, 'b'][version % 7], lot: version % 40 };
+  return new Item(
+    String(rank),
+    50 * Math.sin(version),
+    90 * Math.sin(version * 1.7),
+    properties,
+    rank,
+    version,
+    expires,
+  );
+}
+
+test('balanced votes follow filters, and writes made during and after the count', async () => {
+  const collection = await Collection.of(
+    'c',
+    { label: 'kind' },
+    times(SIZE, (i) => itemAt(i)),
+  );
+  const rules = { k: 25, classWeights: 'balanced' };
+  const filters = [undefined, ...['lot < 30', 'lot = 3'].map((text) => parseFilter(text))];
+  const voteAll = () => Promise.all(filters.map((filter) => classify(collection, HERE, { ...rules, filter })));
+  let version = SIZE;
+  async function write() {
+    const moved = collection.get(String((version * 7919) % SIZE));
+    if (moved) await collection.put([itemAt(moved.rank, version++)]);
+    await collection.put([itemAt(version++), itemAt(version, version++, 1)]);
+    collection.remove(String((version * 104_729) % SIZE));
+    await new Promise(setImmediate);
+  }
+
+  let isCounted = false;
+  const first = voteAll().finally(() => (isCounted = true));
+  while (!isCounted) await write();
+  await first;
+  for (let i = 0; i < 20; i++) await write();
+
+  const items = await collection.list();
+  const index = GeoIndex.from(items);
+  const labels = items.map(({ properties }) => properties.kind);
+  const expected = filters.map((only) => {
+    const filter = only && ((row) => only.test(items[row].properties));
+    return new KnnClassifier(index, labels, { ...rules, filter }).predict(HERE).votes;
+  });
+  expect((await voteAll()).map(({ votes }) => votes)).toEqual(expected);
+});
