@@ -35,11 +35,11 @@ function twinFault(row: Cell[], { source, twins }: PlacesLayout, place: Place): 
 }
 
 function readVector(row: Cell[], layout: VectorsLayout, data: Float64Array, start: number): string | undefined {
-  const { fields, dimensions, decimalComma } = layout;
+  const { fields, dimensions, decimalComma, origin } = layout;
   const list = layout.isList ? (listOf(cellOf(row, fields[0])) ?? []) : undefined;
   if (list && list.length !== dimensions)
     return `${show(fields[0].name)} has ${list.length} numbers, not ${dimensions}`;
-  let isZero = true;
+  let isZero = origin !== undefined;
   for (let i = 0; i < dimensions; i++) {
     const cell = list ? list[i] : cellOf(row, fields[i]);
     const value = numberOf(cell, decimalComma);
@@ -51,10 +51,11 @@ function readVector(row: Cell[], layout: VectorsLayout, data: Float64Array, star
     if (decimalComma && !list && isGroupedByPoints(cell)) {
       return `feature ${show(fields[i].name)} is ${show(cell)}, whose point could mark decimals or thousands`;
     }
-    if (value !== 0) isZero = false;
+    if (isZero && value !== origin?.[i]) isZero = false;
     data[start + i] = value;
   }
-  return isZero && layout.metric === 'cosine' ? 'a vector of zeros has no cosine distance' : undefined;
+  if (!isZero) return undefined;
+  return `a vector ${origin?.some(Boolean) ? 'that scales to' : 'of'} zeros has no cosine distance`;
 }
 
 export function readPoints({ cells, faults: broken }: Rows, layout: Layout): Extracted {

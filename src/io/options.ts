@@ -1,4 +1,5 @@
 import type { MetricName } from '../vector/metrics.ts';
+import type { Scaling } from '../vector/scale.ts';
 
 export const AXIS_ORDERS = ['lat,lon', 'lon,lat'] as const;
 export type AxisOrder = (typeof AXIS_ORDERS)[number];
@@ -14,6 +15,8 @@ export interface LayoutOptions {
   /** The columns of a vector, such as `a,b,c` or `1-64`. */
   features?: string | string[];
   metric?: MetricName | 'haversine';
+  /** How the vectors will be scaled. Reading changes no value, but keeps a vector of zeros for the cosine metric. */
+  scale?: Scaling;
 }
 
 /** How to read a file. Whatever is left out is found from the file itself. */

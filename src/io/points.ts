@@ -25,6 +25,8 @@ export interface PlacesLayout extends Columns, Choice {
 export interface VectorsLayout extends Columns {
   kind: 'vectors';
   metric: MetricName;
+  /** The vector that has no direction, where the metric needs one: zeros, or what a scale turns into zeros. */
+  origin?: Float64Array;
   dimensions: number;
   /** Whether the one field holds each vector whole, as a list. */
   isList: boolean;
@@ -100,6 +102,7 @@ function vectorsLayout(table: Table, features: string | string[], options: Layou
   return {
     kind: 'vectors',
     metric,
+    origin: metric === 'cosine' && !options.scale ? new Float64Array(dimensions) : undefined,
     fields,
     dimensions,
     isList: Boolean(listed),

@@ -3,13 +3,14 @@ import { numberOf } from '../io/fields.ts';
 import type { Cell } from '../io/table.ts';
 import { codeLabels } from '../learn/labels.ts';
 import { InputError, show } from '../search/errors.ts';
-import { fitScale, type Scaling } from '../vector/scale.ts';
+import { type FittedScale, fitScale, type Scaling } from '../vector/scale.ts';
 import { buildIndex, type Model, type Points } from './model.ts';
 import type { Question } from './question.ts';
 
 export interface Prepared extends Model {
   /** The dataset's row for each row of the index. */
   rows: Int32Array;
+  scale?: FittedScale;
 }
 
 export interface PrepareOptions {
@@ -68,21 +69,24 @@ export async function prepare(places: Dataset, question: Question, options: Prep
     }
     const rows = all.subarray(0, count);
     const scale = scaling && 'data' in points ? fitScale(points, scaling, canAnswer) : undefined;
-    return { rows, index: await buildIndex(pick(points, rows), { metric, scale }) };
+    return { rows, scale, index: await buildIndex(pick(points, rows), { metric, scale }) };
   }
 
   if (question.kind === 'classify') {
     const { names, codes } = codeLabels<string>(places.labels(question.label));
-    const { rows, index } = await indexWhere((row) => codes[row] >= 0, question.label);
-    return { rows, index, targets: { kind: 'classify', names, codes: rows.map((row) => codes[row]) } };
+    const indexed = await indexWhere((row) => codes[row] >= 0, question.label);
+    const { rows } = indexed;
+    return { ...indexed, targets: { kind: 'classify', names, codes: rows.map((row) => codes[row]) } };
   }
   if (question.kind === 'estimate') {
     const values = places.numbers(question.value);
-    const { rows, index } = await indexWhere((row) => !Number.isNaN(values[row]), question.value);
-    return { rows, index, targets: { kind: 'estimate', values: gather(values, rows) } };
+    const indexed = await indexWhere((row) => !Number.isNaN(values[row]), question.value);
+    const { rows } = indexed;
+    return { ...indexed, targets: { kind: 'estimate', values: gather(values, rows) } };
   }
-  const { rows, index } = await indexWhere(() => true);
+  const indexed = await indexWhere(() => true);
+  const { rows } = indexed;
   const cellsOf = placeCells(places, typed);
   const cells = (row: number) => [places.id(rows[row]), ...cellsOf(rows[row])];
-  return { rows, index, targets: { kind: 'nearest', columns: places.table.columns, cells } };
+  return { ...indexed, targets: { kind: 'nearest', columns: places.table.columns, cells } };
 }

@@ -49,6 +49,14 @@ test.each([
   expect((await server.fetch(`${path}?vector=1,2,3&minConfidence=80`)).status).toBe(400);
 });
 
+test('with cosine, the vector that has no direction is the one that scales to zeros', async () => {
+  const places = tempFile('a.csv', 'x,y,kind\n0,0,low\n2,4,high\n');
+  const flags = '--features x,y --label kind -k 1 --metric cosine --scale standard --format json'.split(' ');
+  const { stdout } = await nearmost(['classify', places, '-', ...flags], { input: 'x,y\n0,0\n1,2\n3,3\n' });
+  const answers = JSON.parse(stdout).map((row) => row.knn_label ?? row.knn_note);
+  expect(answers).toEqual(['low', expect.stringContaining('scales to zeros'), 'high']);
+});
+
 test('inspect points out the feature that drowns the others', async () => {
   const args = ['inspect', placesFile(), '--features', 'x,y,z'];
   expect((await nearmost(args)).stdout).toMatch(/"y".*--scale standard/);

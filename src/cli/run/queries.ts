@@ -3,7 +3,7 @@ import type { Dataset } from '../../io/dataset.ts';
 import type { ReadOptions } from '../../io/options.ts';
 import { Skips } from '../../io/skips.ts';
 import { outputShape, runJob } from '../../jobs/job.ts';
-import type { Model } from '../../jobs/model.ts';
+import type { Prepared } from '../../jobs/prepare.ts';
 import type { Question } from '../../jobs/question.ts';
 import type { Output } from '../output.ts';
 import { startProgress } from '../progress.ts';
@@ -20,7 +20,7 @@ const count = (rows: number) => `${rows.toLocaleString('en-US')} ${rows === 1 ? 
 export async function answerFile(
   path: string,
   places: Dataset,
-  model: Model,
+  model: Prepared,
   question: Question,
   flags: Flags,
   output: Output,
@@ -31,6 +31,7 @@ export async function answerFile(
   const progress = process.stderr.isTTY && !output.isOnScreen ? await startProgress() : undefined;
   try {
     const layout = file.layout(queries, places);
+    if (model.scale && layout.kind === 'vectors' && layout.origin) layout.origin = model.scale.offsets;
     const { suffix, ...shape } = outputShape(model, question, queries);
     for (const note of [layout.description, ...queries.notes]) tell(file.reword(note));
     if (suffix) tell(`it has columns with the names of the added ones, so those end in ${suffix}`);

@@ -11,7 +11,8 @@ export interface FileOptions extends ReadOptions, FileSettings {}
 const stemOf = (file: string) => (file === '-' ? 'stdin' : parse(basename(file).replace(/\.gz$/i, '')).name);
 
 /** Files as read-only collections. The label goes to those that have its column, and is an error if none has. */
-export async function loadFiles(files: string[], { label, scale, ...reading }: FileOptions): Promise<Collection[]> {
+export async function loadFiles(files: string[], { label, ...reading }: FileOptions): Promise<Collection[]> {
+  const { scale } = reading;
   const datasets: Dataset[] = [];
   for (const file of files) datasets.push(await loadPlaces(file, reading));
   const labeled = datasets.filter(({ table, fields }) => label && lookUpField(table, label, '--label', fields));
