@@ -103,6 +103,12 @@ export class Catalog {
     return this.write(name, 1, (planner) => planner.configure(name, { ...settings }));
   }
 
+  /** Creates a collection unless it exists, in which case it keeps its settings. True if it was created. */
+  async create(name: string): Promise<boolean> {
+    checkSettings(name, {});
+    return this.write(name, 1, (planner) => !planner.exists(name) && planner.configure(name, {}));
+  }
+
   async drop(name: string): Promise<void> {
     return this.write(name, 1, (planner) => planner.drop(name));
   }
@@ -200,17 +206,26 @@ export class Catalog {
   }
 
   private async apply({ clock, changes }: Commit): Promise<void> {
-    for (const change of changes) {
+    // Settings wait for the items that follow them, so that no read sees half of a batch that creates or configures.
+    let staged: { collection: Collection; settings: Settings } | undefined;
+    for (const [position, change] of changes.entries()) {
       const name = change.collection;
-      const collection = this.stored.get(name);
-      if (change.type === 'drop') this.stored.delete(name);
-      else if (change.type === 'configure') {
-        if (collection) collection.settings = change.settings;
-        else this.stored.set(name, await Collection.of(name, change.settings, []));
-      } else if (collection === undefined) throw new Error(`The store changed ${show(name)}, which it never created.`);
+      let collection = staged?.collection ?? this.stored.get(name);
+      if (change.type === 'configure') {
+        collection ??= await Collection.of(name, change.settings, []);
+        staged = { collection, settings: change.settings };
+      } else if (change.type === 'drop') collection = undefined;
+      else if (collection === undefined) throw new Error(`The store changed ${show(name)}, which it never created.`);
       else if (change.type === 'put') await collection.put(change.items);
       else if (change.type === 'remove') for (const { id } of change.items) collection.remove(id);
-      else this.stored.set(name, await Collection.of(name, collection.settings, change.items));
+      else collection = await Collection.of(name, collection.settings, change.items);
+
+      const isLeading = change.type === 'configure' || change.type === 'remove';
+      if (staged && isLeading && changes[position + 1]?.collection === name) continue;
+      if (collection && staged) collection.settings = staged.settings;
+      staged = undefined;
+      if (collection) this.stored.set(name, collection);
+      else this.stored.delete(name);
     }
     this.clock = clock;
   }

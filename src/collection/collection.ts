@@ -6,7 +6,7 @@ import { Expiry } from './expiry.ts';
 import { itemsOf, offerPlaces } from './holders.ts';
 import type { Hit, Item } from './item.ts';
 import { type Electorate, LabelCounts } from './label-counts.ts';
-import { Layers } from './layers.ts';
+import { Layers, type Stack } from './layers.ts';
 import { Lookup } from './lookup.ts';
 import { Hits, type ListQuery, type NearestQuery } from './query.ts';
 import { Segment, ViewNeeded } from './segment.ts';
@@ -17,6 +17,8 @@ export interface Settings {
   /** The property that votes unless a query names another. */
   label?: string;
 }
+
+type Run<Answer> = (isPatient: boolean, stack?: Stack) => Answer;
 
 /** A batch of at least this many gets a static index of its own, built before the batch shows. */
 const LARGE_BATCH = 4096;
@@ -88,10 +90,10 @@ export class Collection {
     checkDistance('maxDistance', maxDistance);
     checkDistance('minDistance', minDistance);
     this.space.check(point);
-    return this.read(query, (isPatient) => {
+    return this.read(query, (isPatient, stack) => {
       const hits = new Hits(point, k, query);
       const few = filter && this.lookup.candidates(filter);
-      if (few === undefined) this.layers.search(hits, isPatient);
+      if (few === undefined) this.layers.search(hits, isPatient, stack);
       else if (this.space === PLACES) offerPlaces(few, hits);
       else for (const item of itemsOf(few)) hits.offer(item, this.space.distance(point, item));
       return hits.finish();
@@ -105,11 +107,11 @@ export class Collection {
     if (limit !== Infinity) checkCount('limit', limit);
     if (box && this.space !== PLACES) throw new InputError('Vectors lie in no box of degrees. Leave the box out.');
     const boxes = box && splitBox(box);
-    const isWanted = ({ rank, lat, lon, properties }: Item) =>
-      rank > after && (!boxes || boxesHold(boxes, lat, wrapLongitude(lon))) && filter?.test(properties);
-    return this.read(query, (isPatient) => {
+    const isWanted = ({ id, rank, lat, lon, properties }: Item) =>
+      rank > after && (!boxes || boxesHold(boxes, lat, wrapLongitude(lon))) && filter?.test(properties, id);
+    return this.read(query, (isPatient, stack) => {
       const few = filter && this.lookup.candidates(filter);
-      const found = few ? [...itemsOf(few)].filter(isWanted) : this.layers.list(query, after, limit, isPatient);
+      const found = few ? [...itemsOf(few)].filter(isWanted) : this.layers.list(query, after, limit, isPatient, stack);
       return found.sort(byRank).slice(0, limit);
     });
   }
@@ -170,23 +172,29 @@ export class Collection {
   }
 
   /** Runs a query at one moment, after building whatever would make it quick. */
-  private read<Answer>({ filter }: ListQuery | NearestQuery, run: (isPatient: boolean) => Answer) {
+  private read<Answer>({ filter }: ListQuery | NearestQuery, run: Run<Answer>) {
     if (filter !== undefined) return this.readFiltered(this.lookup.prepare(filter), run);
     this.expire();
     return run(true);
   }
 
-  private async readFiltered<Answer>(ready: Promise<unknown> | undefined, run: (isPatient: boolean) => Answer) {
+  private async readFiltered<Answer>(ready: Promise<unknown> | undefined, run: Run<Answer>) {
     if (ready) await ready;
-    // A fold may replace a segment while its view is being built, so the last attempt does without.
-    for (let attempt = 1; ; attempt++) {
-      try {
-        this.expire();
-        return run(attempt > 8);
-      } catch (error) {
-        if (!(error instanceof ViewNeeded)) throw error;
-        await error.build();
+    let pinned: Stack | undefined;
+    try {
+      // Large batches may go on adding segments while views are being built, so the last attempt does without.
+      for (let attempt = 1; ; attempt++) {
+        try {
+          this.expire();
+          return run(attempt > 8, pinned);
+        } catch (error) {
+          if (!(error instanceof ViewNeeded)) throw error;
+          pinned ??= this.layers.pin();
+          await error.build();
+        }
       }
+    } finally {
+      if (pinned) this.layers.unpin(pinned);
     }
   }
 

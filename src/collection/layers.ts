@@ -22,13 +22,21 @@ const CALM_MS = 1000;
 const MAX_SEGMENTS = 6;
 const WHOLE_GLOBE: Box = [-180, -90, 180, 90];
 
+/** Layers that together hold every live item once. */
+export interface Stack {
+  segments: Segment[];
+  recent: RecentPlaces<Item>[];
+}
+
 export class Layers {
-  private segments: Segment[] = [];
-  private recent = [new RecentPlaces<Item>()];
+  private readonly current: Stack = { segments: [], recent: [new RecentPlaces()] };
+  /** Each gains every new layer, as the current one does, but no fold swaps any out of a pinned one. */
+  private readonly stacks = new Set([this.current]);
   /** Items added or retired since the last fold began. */
   private changes = 0;
   private newestVersion = -1;
   private folding: Promise<void> | undefined;
+  private isFoldDue = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -39,21 +47,35 @@ export class Layers {
   /** `segment` indexes exactly these items, if the caller built one. */
   add(items: Item[], segment?: Segment): void {
     for (const { version } of items) if (version > this.newestVersion) this.newestVersion = version;
-    if (segment) this.segments.push(segment);
-    else this.recent[this.recent.length - 1].add(items);
-    if (!segment || this.segments.length > 1) this.noteChanges(items.length);
+    const { segments, recent } = this.current;
+    if (segment) for (const stack of this.stacks) stack.segments.push(segment);
+    else recent[recent.length - 1].add(items);
+    if (!segment || segments.length > 1) this.noteChanges(items.length);
+  }
+
+  /** Keeps today's segments searchable until `unpin`, so that a fold doesn't throw away a view that a query waits for. */
+  pin(): Stack {
+    const stack = { segments: [...this.current.segments], recent: [...this.current.recent] };
+    this.stacks.add(stack);
+    return stack;
+  }
+
+  unpin(stack: Stack): void {
+    this.stacks.delete(stack);
   }
 
   noteChanges(count: number): void {
     this.changes += count;
-    if (this.changes < FEWEST_CHANGES || this.folding) return;
+    if (this.changes < FEWEST_CHANGES || this.folding || this.isFoldDue) return;
     // A failed fold loses nothing: the layers stay as they are, and the next change tries again.
     const fold = () => void this.fold().catch((error) => process.emitWarning(error));
-    if (this.changes * ITEMS_PER_CHANGE >= this.items.size || this.segments.length > MAX_SEGMENTS) queueMicrotask(fold);
+    this.isFoldDue = this.changes * ITEMS_PER_CHANGE >= this.items.size || this.current.segments.length > MAX_SEGMENTS;
+    if (this.isFoldDue) queueMicrotask(fold);
     else this.timer ??= setTimeout(fold, (CALM_MS * this.items.size) / 100_000).unref();
   }
 
   fold(): Promise<void> {
+    this.isFoldDue = false;
     this.folding ??= this.rebuild().then(
       () => {
         this.folding = undefined;
@@ -68,10 +90,10 @@ export class Layers {
     return this.folding;
   }
 
-  search(hits: Hits, isPatient: boolean): void {
-    const isWhole = this.changes === 0 && this.folding === undefined;
-    for (const segment of this.segments) segment.search(hits, isPatient, isWhole);
-    for (const recent of this.recent) {
+  search(hits: Hits, isPatient: boolean, stack = this.current): void {
+    const isWhole = stack === this.current && this.changes === 0 && this.folding === undefined;
+    for (const segment of stack.segments) segment.search(hits, isPatient, isWhole);
+    for (const recent of stack.recent) {
       if (recent.size === 0) continue;
       for (const item of recent.inBox(capBox(hits.point as Place, hits.reach))) {
         if (!item.isGone) hits.offer(item, this.space.distance(hits.point, item));
@@ -80,11 +102,12 @@ export class Layers {
   }
 
   /** Items in no order, among which are the first `limit` that meet the query, and none that doesn't. */
-  list({ box, filter }: ListQuery, after: number, limit: number, isPatient: boolean): Item[] {
-    const isWanted = (item: Item) => !item.isGone && item.rank > after && (!filter || filter.test(item.properties));
+  list({ box, filter }: ListQuery, after: number, limit: number, isPatient: boolean, stack = this.current): Item[] {
+    const isWanted = (item: Item) =>
+      !item.isGone && item.rank > after && (!filter || filter.test(item.properties, item.id));
     return ([] as Item[]).concat(
-      ...this.segments.map((segment) => segment.list(box, filter, after, limit, isPatient)),
-      ...this.recent.map((recent) => recent.inBox(box ?? WHOLE_GLOBE).filter(isWanted)),
+      ...stack.segments.map((segment) => segment.list(box, filter, after, limit, isPatient)),
+      ...stack.recent.map((recent) => recent.inBox(box ?? WHOLE_GLOBE).filter(isWanted)),
     );
   }
 
@@ -92,16 +115,18 @@ export class Layers {
     clearTimeout(this.timer);
     this.timer = undefined;
     this.changes = 0;
-    const { newestVersion } = this;
-    const coveredSegments = this.segments.length;
-    const coveredRecent = this.recent.push(new RecentPlaces()) - 1;
+    const { newestVersion, current } = this;
+    const coveredSegments = current.segments.length;
+    const coveredRecent = current.recent.length;
+    const next = new RecentPlaces<Item>();
+    for (const stack of this.stacks) stack.recent.push(next);
 
     // The map is in order of rank, and can be walked while it changes.
     const items: Item[] = [];
     await inSlices(this.items.values(), (item) => {
       if (!item.isGone && item.version <= newestVersion) items.push(item);
     });
-    this.segments = [await Segment.of(items, this.space)].concat(this.segments.slice(coveredSegments));
-    this.recent = this.recent.slice(coveredRecent);
+    current.segments = [await Segment.of(items, this.space)].concat(current.segments.slice(coveredSegments));
+    current.recent = current.recent.slice(coveredRecent);
   }
 }

@@ -1,9 +1,9 @@
 // Finds items by the value of a property. A property is indexed when a filter first needs it, and kept current after.
-import type { Filter, Scalar } from './filter/filter.ts';
+import { type Filter, filteredValue, type Scalar } from './filter/filter.ts';
 import { meaningOf } from './filter/values.ts';
 import { FEW_MATCHES, type Group, Holders } from './holders.ts';
-import { type Item, propertyOf } from './item.ts';
-import { inSlices } from './slices.ts';
+import type { Item } from './item.ts';
+import { inSharedSlices } from './slices.ts';
 
 const MAX_INDEXED = 16;
 
@@ -17,13 +17,13 @@ class PropertyIndex {
     private readonly property: string,
     items: Iterable<Item>,
   ) {
-    this.ready = inSlices(items, (item) => item.isGone || this.update(item, true)).then(() => {
+    this.ready = inSharedSlices(items, (item) => item.isGone || this.update(item, true)).then(() => {
       this.isReady = true;
     });
   }
 
   update(item: Item, isHeld: boolean): void {
-    const value = propertyOf(item.properties, this.property);
+    const value = filteredValue(item.properties, item.id, this.property);
     if (Array.isArray(value)) {
       for (const member of value) if (typeof member !== 'object') this.link(meaningOf(member), item, isHeld);
     } else if (typeof value !== 'object') this.link(meaningOf(value), item, isHeld);

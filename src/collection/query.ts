@@ -52,7 +52,7 @@ export class Hits {
     const { minDistance = 0, after, except, filter } = this.query;
     if (distance > this.reach || distance < minDistance || item.id === except) return;
     if (after && (distance < after.distance || (distance === after.distance && item.rank <= after.rank))) return;
-    if (filter && !filter.test(item.properties)) return;
+    if (filter && !filter.test(item.properties, item.id)) return;
     const { hits } = this;
     if (hits.length > 0 && distance <= hits[hits.length - 1].distance) this.isSorted = false;
     if (hits.push({ item, distance }) >= 2 * this.k) this.finish();

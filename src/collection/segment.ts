@@ -8,7 +8,7 @@ import type { SearchIndex } from '../search/search-index.ts';
 import type { Filter } from './filter/filter.ts';
 import type { Item } from './item.ts';
 import type { Hits } from './query.ts';
-import { inSlices } from './slices.ts';
+import { inSharedSlices } from './slices.ts';
 import type { Space } from './space.ts';
 
 /** How many rows a filter may refuse in one query before a view is worth its build. */
@@ -93,7 +93,7 @@ export class Segment {
     // A tree of vectors is built on this thread, and too slowly to be worth it.
     let patience = isPatient || this.space.dimensions !== undefined ? Infinity : PATIENCE;
     return (item) => {
-      if (filter.test(item.properties)) return true;
+      if (filter.test(item.properties, item.id)) return true;
       if (--patience < 0) throw new ViewNeeded(() => this.buildView(filter));
       return false;
     };
@@ -116,8 +116,8 @@ export class Segment {
 
   private async addView(filter: Filter): Promise<void> {
     const matches: Item[] = [];
-    await inSlices(this.items, (item) => {
-      if (!item.isGone && filter.test(item.properties)) matches.push(item);
+    await inSharedSlices(this.items, (item) => {
+      if (!item.isGone && filter.test(item.properties, item.id)) matches.push(item);
     });
     this.views.set(filter.key, await Segment.of(matches, this.space));
     let held = 0;

@@ -58,6 +58,12 @@ async function parse(bytes: Buffer): Promise<unknown> {
   }
 }
 
+/** A body that the mounting app has read already. If its parser rounded an integer, that is still past 2^53. */
+function adopt(body: unknown): unknown {
+  if (body === undefined) return undefined;
+  return parse(Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)));
+}
+
 /** The reader gives undefined for a request with no body. */
 export function bodyReader(limit: number): (request: Request, response: Response) => Promise<unknown> {
   const receive = promisify(raw({ type: () => true, limit }));
@@ -74,8 +80,7 @@ export function bodyReader(limit: number): (request: Request, response: Response
     await receive(request, response).catch(({ status = 400, message }) => {
       throw status === 413 ? tooLarge() : new HttpError(status, `The body can't be read: ${message}.`);
     });
-    // The app that mounts the router may have parsed it already.
-    if (!Buffer.isBuffer(request.body)) return request.body;
+    if (!Buffer.isBuffer(request.body)) return adopt(request.body);
     return request.body.length === 0 ? undefined : parse(request.body);
   };
 }

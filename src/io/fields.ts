@@ -91,9 +91,20 @@ export function lookUpField(table: Table, wanted: string, option: string, fields
   return column in table.columns ? { name: table.columns[column], column, path: [] } : undefined;
 }
 
-export function listNames(fields: Field[]): string {
+export function listNames(fields: Pick<Field, 'name'>[]): string {
   const names = fields.slice(0, MOST_NAMES_LISTED).map(({ name }) => show(name));
   return names.join(', ') + (fields.length > names.length ? ` and ${fields.length - names.length} more` : '');
+}
+
+/** A sentence, with a space before it, that offers the name nearest to a mistyped one. Empty if none is near. */
+export function didYouMean(wanted: string, fields: Pick<Field, 'name'>[]): string {
+  const { distance }: typeof import('fastest-levenshtein') = createRequire(import.meta.url)('fastest-levenshtein');
+  const key = loosely(wanted);
+  const [nearest] = fields
+    .map(({ name }) => ({ name, edits: distance(key, loosely(name)) }))
+    .filter(({ name, edits }) => edits <= Math.max(2, key.length / 3) || loosely(name).includes(key))
+    .sort((a, b) => a.edits - b.edits);
+  return nearest ? ` Did you mean ${show(nearest.name)}?` : '';
 }
 
 /** As `lookUpField`, but an unknown name is an error that offers the nearest real one. */
@@ -106,13 +117,7 @@ export function findField(
   const wanted = String(nameOrNumber);
   const found = lookUpField(table, wanted, option, fields);
   if (found) return found;
-  const { distance }: typeof import('fastest-levenshtein') = createRequire(import.meta.url)('fastest-levenshtein');
-  const key = loosely(wanted);
-  const [nearest] = fields
-    .map(({ name }) => ({ name, edits: distance(key, loosely(name)) }))
-    .filter(({ name, edits }) => edits <= Math.max(2, key.length / 3) || loosely(name).includes(key))
-    .sort((a, b) => a.edits - b.edits);
-  const guess = nearest && table.hasHeader ? ` Did you mean ${show(nearest.name)}?` : '';
+  const guess = table.hasHeader ? didYouMean(wanted, fields) : '';
   const choices = table.hasHeader
     ? `The columns are ${listNames(fields)}.`
     : `The file has no header, so give a number from 1 to ${table.columns.length}.`;

@@ -2,6 +2,10 @@
 // Every line carries the format's version and the collection's settings, so any selection of lines is a backup too:
 //
 //   {"type":"Feature","nearmost":{"version":1,"label":"kind"},"id":"a","geometry":…,"properties":…,"expires":…}
+//
+// A collection with no items is one line, so that it can be told from an export that failed:
+//
+//   {"type":"FeatureCollection","nearmost":{"version":1,"label":"kind"},"features":[]}
 import type { Settings } from '../collection/collection.ts';
 import { draftOf, featureOf } from '../collection/feature.ts';
 import { type Draft, type Item, isObject } from '../collection/item.ts';
@@ -10,11 +14,17 @@ import type { Input } from '../io/input.ts';
 import { InputError, show } from '../search/errors.ts';
 
 const VERSION = 1;
-const START = /^\s*\{\s*"type"\s*:\s*"Feature"\s*,\s*"nearmost"\s*:/;
+const START = /^\s*\{\s*"type"\s*:\s*"Feature(Collection)?"\s*,\s*"nearmost"\s*:/;
 
 export function backupLine(item: Item, settings: Settings): string {
   return `${JSON.stringify({ type: 'Feature', nearmost: { version: VERSION, ...settings }, ...featureOf(item) })}\n`;
 }
+
+export function emptyBackup(settings: Settings): string {
+  return `${JSON.stringify({ type: 'FeatureCollection', nearmost: { version: VERSION, ...settings }, features: [] })}\n`;
+}
+
+const isEmpty = (record: unknown) => isObject(record) && Array.isArray(record.features) && record.features.length === 0;
 
 export const isBackup = (input: Input) => START.test(input.head.toString());
 
@@ -33,7 +43,7 @@ export async function readBackup(input: Input): Promise<{ drafts: Draft[]; setti
           );
         }
         if (typeof label === 'string') settings.label ??= label;
-        drafts.push(draftOf(record));
+        if (!isEmpty(record)) drafts.push(draftOf(record));
       } catch (error) {
         throw error instanceof InputError ? new InputError(`${input.name}, line ${lines[i]}: ${error.message}`) : error;
       }

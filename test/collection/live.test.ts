@@ -93,7 +93,7 @@ test('an item that moves 100,000 times leaves a bounded trail', async () => {
     await Promise.all(Array.from({ length: 5000 }, (_, i) => catalog.put('c', at('van', round, i / 100))));
   }
   expect(await collection.nearest(origin)).toMatchObject([{ item: { lat: 19, lon: 49.99 } }]);
-  const { segments, recent } = collection.layers;
+  const { segments, recent } = collection.layers.current;
   expect(segments.flatMap(({ items }) => items).length + recent.flatMap((tree) => tree.all()).length).toBeLessThan(
     5000,
   );

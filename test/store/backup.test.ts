@@ -93,3 +93,13 @@ test('export names what is missing, and creates nothing', async () => {
   await (await open(options)).configure('shops');
   expect((await run(options, ['export'])).stderr).toMatch(/no collection "c". Try one of "shops"/);
 });
+
+test('an empty collection is restored as empty, with its label', async () => {
+  const [source, target] = [place(), place()];
+  await (await open(source)).configure('c', { label: 'kind' });
+  await run(target, ['import', '-'], 'id,lat,lon\na,1,2\n');
+  const { stdout } = await run(source, ['export']);
+  expect(await run(target, ['import', '-', '--replace'], stdout)).toMatchObject({ code: 0 });
+  const restored = (await open(target)).get('c');
+  expect([restored.size, restored.settings]).toEqual([0, { label: 'kind' }]);
+});

@@ -4,7 +4,7 @@ import type { Item } from '../../collection/item.ts';
 import type { Cell } from '../../io/table.ts';
 import { freeSuffix } from '../../io/write/shape.ts';
 import { InputError, show } from '../../search/errors.ts';
-import { backupLine } from '../../store/backup.ts';
+import { backupLine, emptyBackup } from '../../store/backup.ts';
 import { readStore, type StoreOptions } from '../../store/open.ts';
 import { type Output, type OutputFlags, openOutput } from '../output.ts';
 import { cleanUpOnSignals } from '../signals.ts';
@@ -19,13 +19,16 @@ const NAMES_SHOWN = 20;
 function writeFeatures(output: Output, items: Items, settings: Settings): Promise<void> {
   return output.write({ columns: [] }, async (writer) => {
     let text = '';
+    let isEmpty = true;
     const flush = () => writer.write({ bytes: new TextEncoder().encode(text), guarded: 0 });
     for (const item of items()) {
+      isEmpty = false;
       text += output.format === 'ndjson' ? backupLine(item, settings) : `${text && ','}\n${featureText(item)}`;
       if (text.length < CHUNK_LENGTH) continue;
       await flush();
       text = '';
     }
+    if (isEmpty && output.format === 'ndjson') text = emptyBackup(settings);
     await flush();
   });
 }

@@ -1,4 +1,5 @@
-import type { Properties } from '../item.ts';
+import type { Json } from '../../io/table.ts';
+import { type Properties, propertyOf } from '../item.ts';
 
 export type Scalar = string | number | boolean;
 
@@ -12,18 +13,24 @@ export interface Term {
 export interface Filter {
   /** Equal for filters that mean the same, so that work done for one serves the other. */
   key: string;
-  test(properties: Properties): boolean;
+  /** `id` is the item's own. */
+  test(properties: Properties, id?: string): boolean;
   /** Whatever passes meets at least one term of each of these lists. They let a rare value be looked up. */
   needs: Term[][];
   /** The names that it mentions. */
   properties: string[];
 }
 
+/** What a name stands for in a filter: a property or, for `id` where there is none, the item's own id. */
+export function filteredValue(properties: Properties, id: string | undefined, name: string): Json {
+  return propertyOf(properties, name) ?? (name === 'id' ? (id ?? null) : null);
+}
+
 export function both(a: Filter, b: Filter | undefined): Filter {
   if (b === undefined) return a;
   return {
     key: JSON.stringify([a.key, b.key]),
-    test: (properties) => a.test(properties) && b.test(properties),
+    test: (properties, id) => a.test(properties, id) && b.test(properties, id),
     needs: [...a.needs, ...b.needs],
     properties: [...new Set([...a.properties, ...b.properties])],
   };

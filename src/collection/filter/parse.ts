@@ -24,7 +24,7 @@ import {
   type Operand,
   overlaps,
 } from './conditions.ts';
-import type { Filter, Scalar } from './filter.ts';
+import { type Filter, filteredValue, type Scalar } from './filter.ts';
 import { FILTER_LIMITS } from './limits.ts';
 import { faultAt, type Token, tokensOf } from './tokens.ts';
 
@@ -264,11 +264,18 @@ function compile(text: string): Filter {
   const tokens = tokensOf(text);
   const parser = new Parser(tokens);
   const { truth, needs } = parser.whole();
+  const names = [...parser.properties];
+  // Conditions read properties alone, so the id reaches them in a stand-in, refilled for each item.
+  const seen = Object.create(null);
+  const testWithId: Filter['test'] = (properties, id) => {
+    for (const name of names) seen[name] = filteredValue(properties, id, name);
+    return truth(seen) === true;
+  };
   return {
     key: JSON.stringify(tokens.map(({ source }) => source)),
-    test: (properties) => truth(properties) === true,
+    test: names.includes('id') ? testWithId : (properties) => truth(properties) === true,
     needs,
-    properties: [...parser.properties],
+    properties: names,
   };
 }
 

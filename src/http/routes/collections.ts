@@ -66,8 +66,10 @@ export const collectionRoutes = [
     answer,
     statuses: [200, 201],
     async handle(call) {
-      const { catalog, params, body = catalog.find(params.name)?.settings } = call;
-      const isNew = await catalog.configure(params.name, body?.label ? { label: body.label } : {});
+      const { catalog, params, body } = call;
+      const isNew = await (body
+        ? catalog.configure(params.name, body.label ? { label: body.label } : {})
+        : catalog.create(params.name));
       const reply = { body: await describe(call, catalog.get(params.name)) };
       return isNew ? { ...reply, status: 201, headers: { Location: collectionUrl(call, params.name) } } : reply;
     },

@@ -1,7 +1,6 @@
 // Reading and writing items, many at once or one by one.
 import { z } from 'zod';
 import { draftOf, featureOf, featureText } from '../../collection/feature.ts';
-import { parseFilter } from '../../collection/filter/parse.ts';
 import { type Draft, type Item, isObject, type Properties, propertyOf } from '../../collection/item.ts';
 import { missingItem } from '../../collection/planner.ts';
 import { inSlices } from '../../collection/slices.ts';
@@ -15,6 +14,7 @@ import { REQUEST_LIMITS } from '../limits.ts';
 import { collectionUrl, itemUrl, link, pageUrl } from '../links.ts';
 import { mergePatch } from '../merge-patch.ts';
 import { HttpError } from '../problems.ts';
+import { filterFor } from '../property-names.ts';
 import { GEOJSON_TYPE, JSON_TYPE, listed, type Reply } from '../reply.ts';
 import { type Call, type Route, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
@@ -108,7 +108,7 @@ export const itemRoutes = [
       const limit = Math.min(call.query.limit ?? schemas.DEFAULT_LIMIT, REQUEST_LIMITS.pageSize);
       const items = await collection.list({
         box: (bbox?.length === 6 ? [bbox[0], bbox[1], bbox[3], bbox[4]] : bbox) as Box | undefined,
-        filter: filter === undefined ? undefined : parseFilter(filter),
+        filter: await filterFor(call.catalog, collection, filter),
         after: cursor === undefined ? undefined : readCursor(cursor, 1)[0],
         limit: limit + 1,
       });

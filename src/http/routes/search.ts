@@ -2,8 +2,7 @@
 import { z } from 'zod';
 import type { Collection } from '../../collection/collection.ts';
 import { featureText } from '../../collection/feature.ts';
-import { parseFilter } from '../../collection/filter/parse.ts';
-import { type Hit, type Properties, propertyOf } from '../../collection/item.ts';
+import type { Hit } from '../../collection/item.ts';
 import { missingItem } from '../../collection/planner.ts';
 import { inSlices } from '../../collection/slices.ts';
 import type { Point } from '../../collection/space.ts';
@@ -18,7 +17,7 @@ import { REQUEST_LIMITS } from '../limits.ts';
 import { link, pageUrl } from '../links.ts';
 import { check } from '../parameters.ts';
 import { HttpError } from '../problems.ts';
-import { propertyTypes } from '../property-types.ts';
+import { checkLabel, checkValue, filterFor } from '../property-names.ts';
 import { GEOJSON_TYPE, JSON_TYPE, listed, type Pieces } from '../reply.ts';
 import { type Call, type Route, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
@@ -87,23 +86,8 @@ async function originsOf(collection: Collection, points: unknown[]): Promise<Ori
   return origins;
 }
 
-function queryOf({ k, maxDistance, minDistance, filter }: Search) {
-  return { k, maxDistance, minDistance, filter: filter === undefined ? undefined : parseFilter(filter) };
-}
-
-/** A file never gains a property, so one that it lacks is a mistake. A live collection may just not have it yet. */
-async function checkProperty({ catalog }: Call, collection: Collection, name: string | undefined): Promise<void> {
-  if (name === undefined || catalog.isWritable(collection.name)) return;
-  const types = await propertyTypes(collection);
-  if (types.has(name)) return;
-  const test = (properties: Properties) => propertyOf(properties, name) !== null;
-  const found = await collection.list({
-    filter: { key: `has ${name}`, test, needs: [], properties: [name] },
-    limit: 1,
-  });
-  if (found.length > 0) return;
-  const known = [...types.keys()].slice(0, 20).map(show).join(', ');
-  throw new InputError(`No item of ${show(collection.name)} has the property ${show(name)}. They have ${known}.`);
+async function queryOf({ catalog }: Call, collection: Collection, { k, maxDistance, minDistance, filter }: Search) {
+  return { k, maxDistance, minDistance, filter: await filterFor(catalog, collection, filter) };
 }
 
 /** How many hits make one piece of an answer. */
@@ -151,7 +135,7 @@ const nearestPage = route({
     const from = query.cursor === undefined ? undefined : readCursor(query.cursor, canMove ? 4 : 2);
     const pinned = from && canMove ? { lat: from[2], lon: from[3] } : undefined;
     const { point, except } = originOf(collection, query, pinned);
-    const { k = DEFAULT_K, maxDistance, minDistance, filter } = queryOf(query);
+    const { k = DEFAULT_K, maxDistance, minDistance, filter } = await queryOf(call, collection, query);
     const after = from && { rank: from[0], distance: from[1] };
     // One more than a page tells whether there is a next.
     const hits = await collection.nearest(point, { k: k + 1, maxDistance, minDistance, filter, after, except });
@@ -214,8 +198,8 @@ const nearest: Question<typeof schemas.search> = {
   options: schemas.search,
   answer: schemas.page,
   defaultK: DEFAULT_K,
-  async prepare(_call, collection, options) {
-    const query = queryOf(options);
+  async prepare(call, collection, options) {
+    const query = await queryOf(call, collection, options);
     return async ({ point, except }) => hitsText(await collection.nearest(point, { ...query, except }));
   },
 };
@@ -228,8 +212,8 @@ const classification: Question<typeof schemas.classifying> = {
   defaultK: DEFAULT_VOTERS,
   async prepare(call, collection, options) {
     const { weights, classWeights, minConfidence, label = collection.settings.label } = options;
-    const query = { ...queryOf(options), weights, classWeights, minConfidence, label };
-    await checkProperty(call, collection, options.label);
+    const query = { ...(await queryOf(call, collection, options)), weights, classWeights, minConfidence, label };
+    await checkLabel(call.catalog, collection, options.label);
     return async ({ point, except }) => withNeighbors(await classify(collection, point, { ...query, except }));
   },
 };
@@ -241,8 +225,8 @@ const estimation: Question<typeof schemas.estimating> = {
   answer: schemas.average,
   defaultK: DEFAULT_VOTERS,
   async prepare(call, collection, options) {
-    const query = { ...queryOf(options), weights: options.weights, value: options.value };
-    await checkProperty(call, collection, options.value);
+    const query = { ...(await queryOf(call, collection, options)), weights: options.weights, value: options.value };
+    await checkValue(call.catalog, collection, options.value);
     return async ({ point, except }) => withNeighbors(await estimate(collection, point, { ...query, except }));
   },
 };
