@@ -11,6 +11,7 @@ const SWAGGER_FILES = [
   'LICENSE',
   'NOTICE',
 ];
+const ATLAS_FILES = ['countries-50m.json', 'LICENSE'];
 
 const root = join(import.meta.dirname, '..');
 const command = join(root, 'dist/cli/main.js');
@@ -23,6 +24,28 @@ if (!isInstalling && changed('node_modules/.package-lock.json') + 60_000 < chang
   run('npm ci --include=dev --ignore-scripts');
 }
 
+/** Bundles a folder's main.ts and its styles for the browser, over what tsc made of it, with the licenses. */
+async function bundle(folder) {
+  const { build } = await import('vite');
+  await build({
+    root,
+    configFile: false,
+    logLevel: 'warn',
+    build: {
+      outDir: join('dist', folder),
+      license: { fileName: 'licenses.md' },
+      reportCompressedSize: false,
+      lib: {
+        entry: [join('src', folder, 'main.ts')],
+        name: 'page',
+        formats: ['iife'],
+        fileName: () => 'main.js',
+        cssFileName: 'main',
+      },
+    },
+  });
+}
+
 const sources = readdirSync(join(root, 'src'), { recursive: true }).map((path) => join('src', path));
 const isStale = [...sources, 'package.json'].some((path) => changed(path) > changed('dist/cli/main.js'));
 if (isStale || !process.argv.includes('--if-stale')) {
@@ -32,8 +55,13 @@ if (isStale || !process.argv.includes('--if-stale')) {
     for (const file of SWAGGER_FILES) {
       cpSync(join(root, 'node_modules/swagger-ui-dist', file), join(root, 'dist/http/swagger-ui', file));
     }
+    await bundle('report/page');
+    for (const file of ATLAS_FILES) {
+      cpSync(join(root, 'node_modules/world-atlas', file), join(root, 'dist/report/world-atlas', file));
+    }
     chmodSync(command, 0o755);
-  } catch {
+  } catch (error) {
+    console.error(error.message);
     rmSync(command, { force: true });
     process.exit(1);
   }
