@@ -20,8 +20,8 @@ class Census {
 
   constructor(private readonly electorate: Electorate) {}
 
-  update({ rank, properties }: Item, isHeld: boolean): void {
-    if (rank > this.reached || !this.electorate.test(properties)) return;
+  update({ id, rank, properties }: Item, isHeld: boolean): void {
+    if (rank > this.reached || !this.electorate.test(properties, id)) return;
     const label = this.electorate.labelOf(properties);
     const count = (this.counts.get(label) ?? 0) + (isHeld ? 1 : -1);
     if (count > 0) this.counts.set(label, count);
