@@ -2,6 +2,7 @@
 import { InputError, show } from '../search/errors.ts';
 import { type Draft, type Item, isObject, type Properties } from './item.ts';
 
+const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON,LAT]},"properties":{}}';
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 /** A vector has no geometry. The time of expiry is the foreign member `expires`. */
@@ -24,7 +25,9 @@ export const parseInstant = (text: unknown) =>
 function featureFault(feature: unknown): string | undefined {
   if (!isObject(feature)) return `it is ${show(feature)}, not a GeoJSON Feature`;
   const { type, id, geometry, expires } = feature;
+  if (type === undefined) return `it has no type. Write it as ${EXAMPLE}`;
   if (type !== 'Feature') return `its type is ${show(type)}, not "Feature"`;
+  if (geometry == null) return 'it has no geometry, but every item needs a Point';
   if (!isObject(geometry)) return `its geometry is ${show(geometry)}, not a Point`;
   if (geometry.type !== 'Point') return `its geometry's type is ${show(geometry.type)}, but only a "Point" can be kept`;
   const { coordinates } = geometry;

@@ -8,8 +8,8 @@ import { LIMITS } from './limits.ts';
 import { inSlices } from './slices.ts';
 import type { Change } from './store.ts';
 
-/** Decides whether a write may go ahead, given the item's version, or undefined if there is no such item. */
-export type Precondition = (version: number | undefined) => boolean;
+/** Decides whether a write may go ahead, given the item and its version, both undefined if there is no such item. */
+export type Precondition = (version: number | undefined, item: Item | undefined) => boolean;
 
 /** A collection as it will be: what memory holds, unless that was replaced, under the planned writes. */
 interface Pending {
@@ -98,9 +98,12 @@ export class Planner {
   current(collection: string, id: string, precondition: Precondition | undefined): Item | undefined {
     const found = stored(this.open(collection), id);
     const item = found && isLive(found) ? found : undefined;
-    if (precondition === undefined || precondition(item?.version)) return item;
-    const state = item ? `is at version ${item.version}` : 'does not exist';
-    throw new Refusal('precondition', `The item ${show(id)} ${state}, which the write rules out. Read it again.`);
+    if (precondition === undefined || precondition(item?.version, item)) return item;
+    const state = item ? 'has changed or already exists' : 'does not exist';
+    throw new Refusal(
+      'precondition',
+      `The item ${show(id)} ${state}, which the write's condition rules out. Read it again.`,
+    );
   }
 
   async edit(collection: string, old: Item, draft: Draft, expires: number | undefined): Promise<Item> {

@@ -5,10 +5,10 @@ import { featureText } from '../collection/feature.ts';
 import type { Item } from '../collection/item.ts';
 import type { Precondition } from '../collection/planner.ts';
 
-export const versionTag = (version: number) => `"${version}"`;
-
-/** For an item of a file, whose version says nothing of edits made to the file between two runs. */
-export const contentTag = (item: Item) => `"${createHash('sha256').update(featureText(item)).digest('base64url')}"`;
+/** A version alone would repeat for other content, after a restore into a new store or an edit to a served file. */
+export function tagOf(item: Item): string {
+  return `"${item.version}-${createHash('sha256').update(featureText(item)).digest('base64url').slice(0, 16)}"`;
+}
 
 function names(header: string, tag: string | undefined, allowsWeak: boolean): boolean {
   if (tag === undefined) return false;
@@ -24,8 +24,8 @@ export const meetsIfNoneMatch = ({ headers }: IncomingMessage, tag: string | und
   headers['if-none-match'] === undefined || !names(headers['if-none-match'], tag, true);
 
 export function preconditionOf(request: IncomingMessage): Precondition {
-  return (version) => {
-    const tag = version === undefined ? undefined : versionTag(version);
+  return (_version, item) => {
+    const tag = item && tagOf(item);
     return meetsIfMatch(request, tag) && meetsIfNoneMatch(request, tag);
   };
 }

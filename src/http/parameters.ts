@@ -23,7 +23,8 @@ export function check<Schema extends z.ZodType>(schema: Schema, value: unknown, 
   const given = issue.path.reduce((outer, key) => (outer as Record<PropertyKey, unknown>)[key], value);
   const name = z.core.toDotPath(issue.path);
   if (given === undefined) throw new InputError(`The ${name ? `${noun} ${name}` : 'body'} is required.`);
-  throw new InputError(`${name || 'The body'} ${issue.message}, but got ${show(given)}.`);
+  const got = Array.isArray(given) ? `a list of ${given.length}` : show(given);
+  throw new InputError(`${name || 'The body'} ${issue.message}, but got ${got}.`);
 }
 
 /** Text that is no number stays text, for the schema to refuse. */

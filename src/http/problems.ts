@@ -38,7 +38,8 @@ export const sendProblem: ErrorRequestHandler = (error, _request, response, _nex
   if (response.headersSent) return void response.destroy();
   if (status === 405 && error instanceof Refusal) response.setHeader('Allow', 'GET, HEAD, OPTIONS');
   if (status === 503) response.setHeader('Retry-After', '1');
-  const detail = status === 500 ? 'The request failed. The cause is in the server log.' : error.message;
+  let detail = status === 500 ? 'The request failed. The cause is in the server log.' : error.message;
+  if (error instanceof URIError) detail = `${detail}. Percent-encode the path as UTF-8, and a % itself as %25.`;
   response.statusCode = status;
   response.setHeader('Content-Type', 'application/problem+json');
   response.end(JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail }));

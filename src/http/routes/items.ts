@@ -8,7 +8,7 @@ import type { Box } from '../../geo/box.ts';
 import { checkCrs } from '../../io/crs.ts';
 import { InputError, show } from '../../search/errors.ts';
 import { checkLength } from '../body.ts';
-import { contentTag, meetsIfMatch, meetsIfNoneMatch, preconditionOf, versionTag } from '../conditions.ts';
+import { meetsIfMatch, meetsIfNoneMatch, preconditionOf, tagOf } from '../conditions.ts';
 import { readCursor, writeCursor } from '../cursor.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
 import { collectionUrl, itemUrl, link, pageUrl } from '../links.ts';
@@ -67,7 +67,7 @@ function patched(item: Item, patch: Properties): Draft {
   return draftAt(item.id, mergePatch(feature, patch));
 }
 
-function itemReply(call: Call, item: Item, tag = versionTag(item.version)): Reply {
+function itemReply(call: Call, item: Item, tag = tagOf(item)): Reply {
   const links = [
     link('self', GEOJSON_TYPE, itemUrl(call, item.id)),
     link('collection', JSON_TYPE, collectionUrl(call, call.params.name)),
@@ -78,7 +78,7 @@ function itemReply(call: Call, item: Item, tag = versionTag(item.version)): Repl
 const created = (call: Call, item: Item, reply: Reply): Reply => ({
   ...reply,
   status: 201,
-  headers: { ETag: versionTag(item.version), Location: itemUrl(call, item.id) },
+  headers: { ETag: tagOf(item), Location: itemUrl(call, item.id) },
 });
 
 const writtenReply = (items: Item[]): Reply => ({
@@ -156,7 +156,7 @@ export const itemRoutes = [
       const { catalog, params, request } = call;
       const item = catalog.get(params.name).get(params.id);
       if (item === undefined) throw missingItem(params.name, params.id);
-      const tag = catalog.isWritable(params.name) ? versionTag(item.version) : contentTag(item);
+      const tag = tagOf(item);
       if (!meetsIfMatch(request, tag)) throw new HttpError(412, `The item's ETag is now ${tag}. Read it again.`);
       return meetsIfNoneMatch(request, tag) ? itemReply(call, item, tag) : { status: 304, headers: { ETag: tag } };
     },
