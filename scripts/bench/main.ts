@@ -8,6 +8,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   single: () => import('./suites/single.ts'),
   build: () => import('./suites/build.ts'),
   vectors: () => import('./suites/vectors.ts'),
+  evaluate: () => import('./suites/evaluate.ts'),
   files: () => import('./suites/files.ts'),
   formats: () => import('./suites/formats.ts'),
   http: () => import('./suites/http.ts'),

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addClassify } from './commands/classify.ts';
 import { addEstimate } from './commands/estimate.ts';
+import { addEvaluate } from './commands/evaluate.ts';
 import { addExport } from './commands/export.ts';
 import { addImport } from './commands/import.ts';
 import { addInspect } from './commands/inspect.ts';
@@ -22,6 +23,7 @@ const program = new Command('nearmost').description(description).version(version
 addNearest(program);
 addClassify(program);
 addEstimate(program);
+addEvaluate(program);
 addInspect(program);
 addServe(program);
 addImport(program);

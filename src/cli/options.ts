@@ -76,13 +76,11 @@ function parseVector(text: string): number[] {
   throw new InvalidArgumentError('Give numbers with commas between them, such as 5.1,3.5,-1.4.');
 }
 
-export function withOutputOptions(command: Command): Command {
+export function withOutputOptions(command: Command, formats: readonly string[] = OUTPUT_FORMATS): Command {
   return command
     .optionsGroup('Writing:')
     .option('-o, --output <file>', 'write to a file, in the format of its extension')
-    .addOption(
-      new Option('--format <format>', 'by default a table on a terminal, and CSV in a pipe').choices(OUTPUT_FORMATS),
-    )
+    .addOption(new Option('--format <format>', 'by default a table on a terminal, and CSV in a pipe').choices(formats))
     .option('--raw', "CSV: no ' before text that a spreadsheet would run, and no byte-order mark");
 }
 

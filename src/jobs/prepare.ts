@@ -22,7 +22,7 @@ export interface PrepareOptions {
   scale?: Scaling;
 }
 
-function pick(points: Points, rows: Int32Array): Points {
+export function pick(points: Points, rows: Int32Array): Points {
   if ('lat' in points) return { lat: gather(points.lat, rows), lon: gather(points.lon, rows) };
   return { data: gather(points.data, rows, points.dimensions), dimensions: points.dimensions };
 }

@@ -32,9 +32,9 @@ interface Column {
   isCut?: boolean;
 }
 
-function measure(name: string, texts: string[]): Column {
+function measure(name: string, texts: string[], findNumbers: boolean): Column {
   const widest = (measureOne: (text: string) => number) => texts.reduce((most, t) => Math.max(most, measureOne(t)), 0);
-  if (texts.length === 0 || texts.some((text) => parseNumber(text) === undefined)) {
+  if (!findNumbers || texts.length === 0 || texts.some((text) => parseNumber(text) === undefined)) {
     return { name, width: Math.max(widthOf(name), widest(widthOf)) };
   }
   const decimals = widest(decimalsOf);
@@ -49,9 +49,9 @@ function measure(name: string, texts: string[]): Column {
 export class TerminalTable {
   private readonly columns: Column[];
 
-  constructor(names: string[], first: string[][], screenWidth = Infinity) {
+  constructor(names: string[], first: string[][], screenWidth = Infinity, { findNumbers = true } = {}) {
     this.columns = names.map((name, at) =>
-      measure(printable(name), first.map((row) => printable(row[at])).filter(Boolean)),
+      measure(printable(name), first.map((row) => printable(row[at])).filter(Boolean), findNumbers),
     );
     const texts = this.columns.filter((column) => column.decimals === undefined);
     let excess = this.columns.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length) - screenWidth;

@@ -1,0 +1,81 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { OUTPUT_FORMATS } from '../../io/write/shape.ts';
+import { recordOptions } from '../command-line.ts';
+import { parseDistance } from '../distance.ts';
+import {
+  classWeightsOption,
+  filterOption,
+  minConfidenceOption,
+  scaleOption,
+  withExamples,
+  withOutputOptions,
+} from '../options.ts';
+import { withReadOptions, withRoleOptions } from '../read-options.ts';
+
+const MOST_KS = 1000;
+
+/** Every other option means the same to classify and estimate. */
+const ONLY_HERE = /^--(buffer|group|queries|report|output|format|raw|(no-)?test(-.*)?)$/;
+
+function parseKs(text: string): number[] {
+  const ks = new Set<number>();
+  for (const part of text.split(',')) {
+    const [, first, last = first] = /^(\d{1,9})(?:\s*(?:\.\.|-)\s*(\d{1,9}))?$/.exec(part.trim()) ?? [];
+    if (!(+first >= 1 && +last >= +first)) {
+      throw new InvalidArgumentError(
+        'Give whole numbers of 1 or more: one, a rising range or a list, such as 5, 1..25 or 1,3,5.',
+      );
+    }
+    for (let k = +first; k <= +last; k++) {
+      if (ks.add(k).size > MOST_KS) {
+        throw new InvalidArgumentError(
+          `Give at most ${MOST_KS} values. A list such as 1,10,100,1000 covers a wide range.`,
+        );
+      }
+    }
+  }
+  return [...ks];
+}
+
+export function addEvaluate(program: Command): void {
+  const command = program
+    .command('evaluate')
+    .description('measure how far to trust the labels or estimates, and choose k')
+    .argument('<places>', 'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet, or - for standard input')
+    .option('--label <column>', 'the column of labels to predict')
+    .addOption(
+      new Option('--value <column>', 'the column of numbers to predict').conflicts([
+        'label',
+        'classWeights',
+        'minConfidence',
+      ]),
+    )
+    .option('-k <counts>', 'the values of k to score, such as 5, 1..25 or 1,3,5 (default: 1..25)', parseKs)
+    .option('--queries <file>', 'the points that you mean to label, to see whether the score holds at their range')
+    .option('--report <file>', 'also write a self-contained HTML page, with charts and a map of the mistakes')
+    .helpOption('-h, --help', 'show this help')
+    .optionsGroup('What to hold out (default: each row in turn):')
+    .option('--buffer <distance>', 'also everything nearer to the row than this, such as 500m', parseDistance)
+    .addOption(new Option('--group <column>', 'also every row with the same value in this column').conflicts('test'))
+    .option('--test <file>', 'score the rows of this file instead')
+    .option('--test-column <column>', 'its true labels or values (default: as --label or --value)')
+    .optionsGroup('Voting:')
+    .option('--max-distance <distance>', 'ignore places farther than this, such as 500m, 5km or 3mi', parseDistance)
+    .addOption(filterOption())
+    .addOption(scaleOption())
+    .addOption(classWeightsOption())
+    .addOption(minConfidenceOption());
+  const formats = OUTPUT_FORMATS.filter((format) => format !== 'geojson');
+  withReadOptions(withOutputOptions(command, formats));
+  withRoleOptions(command, 'test');
+  withRoleOptions(command, 'query');
+  const carried = recordOptions(command, (flag) => !ONLY_HERE.test(flag));
+  withExamples(command, [
+    'places.csv --label zone --queries gps.csv',
+    'houses.csv --value price --buffer 500m --report report.html',
+    'train.csv --label digit --features 1-64 --test test.csv -k 1..9',
+  ]).action(async (places, flags) => {
+    const { runEvaluate } = await import('../run/evaluate.ts');
+    await runEvaluate(places, flags, carried);
+  });
+}

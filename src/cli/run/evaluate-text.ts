@@ -1,0 +1,136 @@
+// An evaluation for a person at a terminal: a few short tables, and the verdict last, where the eye ends up.
+import { printable, TerminalTable } from '../../io/write/terminal.ts';
+import type { Evaluation, LabelEvaluation, LabelScores, ValueScores } from '../../learn/evaluation/types.ts';
+import {
+  type Context,
+  describeRange,
+  describeScheme,
+  formatBand,
+  formatCount,
+  formatNumber,
+  formatPercent,
+  verdict,
+} from '../../report/words.ts';
+
+const SHOWN_KS = 6;
+const WORST_LABELS = 5;
+const WIDEST_PROSE = 100;
+
+/** Figures carry signs such as %, so they are set to the right here. A label that looks like a number stays text. */
+function table(names: string[], rows: string[][], isFigure: (column: number) => boolean, width: number): string {
+  const all = [names, ...rows];
+  const widths = names.map((_, at) => (isFigure(at) ? Math.max(...all.map((row) => row[at].length)) : 0));
+  const [head, ...body] = all.map((row) => row.map((cell, at) => cell.padStart(widths[at])));
+  const layout = new TerminalTable(head, body, width, { findNumbers: false });
+  return (layout.head() + body.map((row) => layout.row(row)).join('')).trimEnd();
+}
+
+function wrap(text: string, width: number): string {
+  const line = new RegExp(`(.{1,${Math.min(width, WIDEST_PROSE)}}|\\S+)(?: +|$)`, 'gu');
+  return printable(text).replace(line, '$1\n').trimEnd();
+}
+
+/** A few k, closer together where they are small and the score moves fastest. */
+function spreadKs(ks: number[]): number[] {
+  if (ks.length <= SHOWN_KS) return ks;
+  return Array.from({ length: SHOWN_KS }, (_, i) => ks[Math.max(i, Math.round(ks.length ** (i / (SHOWN_KS - 1))) - 1)]);
+}
+
+function scoreCells(scores: LabelScores | ValueScores): string[] {
+  if ('rmse' in scores)
+    return [formatNumber(scores.rmse), formatNumber(scores.mae), scores.r2?.toFixed(3) ?? formatNumber(null)];
+  return [formatPercent(scores.accuracy), formatPercent(scores.balancedAccuracy), scores.macroF1.toFixed(3)];
+}
+
+function settingsTable({ kind, results, best, top, baseline }: Evaluation, width: number): string {
+  const ks = [...new Set(results.map(({ k }) => k))];
+  const shownKs = new Set([...spreadKs(ks), best.k, top.k]);
+  // At k = 1 the two weightings are one.
+  const shown = results.filter(({ k, weights }) => shownKs.has(k) && (k > 1 || weights === 'uniform'));
+  const abstains = shown.some(({ coverage }) => coverage < 1);
+  const cells = (scores: LabelScores | ValueScores) => [
+    ...scoreCells(scores),
+    ...(abstains ? [formatPercent(scores.coverage)] : []),
+  ];
+  const figures = kind === 'labels' ? ['accuracy', 'balanced', 'macro F1'] : ['RMSE', 'MAE', 'R²'];
+  const names = ['k', 'weights', ...figures, ...(abstains ? ['answered'] : []), ''];
+  const markOf = (result: unknown) =>
+    best.coverage === 0 ? '' : result === best ? '← best' : result === top ? '← top score' : '';
+  const rows = shown.map((result) => [String(result.k), result.weights, ...cells(result), markOf(result)]);
+  rows.push([
+    '',
+    'baseline',
+    ...cells(baseline),
+    'label' in baseline ? `always "${baseline.label}"` : 'always the mean',
+  ]);
+  return table(names, rows, (at) => at !== 1 && at < names.length - 1, width);
+}
+
+function distanceTable({ kind, byDistance, queries }: Evaluation, { unit }: Context, width: number): string {
+  const names = [
+    'nearest voter',
+    'rows',
+    ...(kind === 'labels' ? ['accuracy'] : ['RMSE', 'MAE']),
+    ...(queries ? ['queries'] : []),
+  ];
+  const rows = byDistance.map((band) => [
+    formatBand(band, unit),
+    formatCount(band.rows),
+    ...('accuracy' in band ? [formatPercent(band.accuracy)] : [formatNumber(band.rmse), formatNumber(band.mae)]),
+    ...(queries ? [formatCount(band.queries ?? 0)] : []),
+  ]);
+  return rows.length > 0 ? table(names, rows, (at) => at > 0, width) : '';
+}
+
+/** The labels that cost the most rows. By recall alone, those with a single row would always come first. */
+function labelsTable({ labels, confusion, best }: LabelEvaluation, width: number): string {
+  const worst = labels
+    .map((entry) => ({ ...entry, missed: Math.round(entry.rows * (1 - (entry.recall ?? 1))) }))
+    .filter(({ missed }) => missed > 0)
+    .sort((a, b) => b.missed - a.missed)
+    .slice(0, WORST_LABELS);
+  if (worst.length === 0 || best.coverage === 0) return '';
+  const rows = worst.map(({ label, rows, missed, recall, precision }) => [
+    String(label),
+    formatCount(rows),
+    formatCount(missed),
+    formatPercent(recall),
+    formatPercent(precision),
+    String(
+      confusion.find(({ actual, predicted }) => actual === label && predicted !== label)?.predicted ?? '(no answer)',
+    ),
+  ]);
+  return table(
+    ['most missed', 'rows', 'missed', 'recall', 'precision', 'taken for'],
+    rows,
+    (at) => at > 0 && at < 5,
+    width,
+  );
+}
+
+/** The command is never wrapped, so that it can be pasted. */
+export function conclusion(
+  evaluation: Evaluation,
+  context: Context,
+  command: string | null,
+  width = WIDEST_PROSE,
+): string {
+  const paragraphs = [verdict(evaluation).join(' '), describeRange(evaluation, context) ?? ''];
+  return [...paragraphs.map((text) => wrap(text, width)), command && `  ${command}`].filter(Boolean).join('\n\n');
+}
+
+export function evaluationText(
+  evaluation: Evaluation,
+  context: Context,
+  command: string | null,
+  width = WIDEST_PROSE,
+): string {
+  const parts = [
+    wrap(describeScheme(evaluation, context), width),
+    settingsTable(evaluation, width),
+    distanceTable(evaluation, context, width),
+    evaluation.kind === 'labels' && labelsTable(evaluation, width),
+    conclusion(evaluation, context, command, width),
+  ];
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}
