@@ -6,7 +6,7 @@ import { shorten } from './html.ts';
 const MAX_MATRIX_LABELS = 300;
 const MAX_LISTED_LABELS = 2000;
 /** Up to this many labels are drawn at once, with their counts. */
-export const WINDOW_LABELS = 26;
+export const WINDOW_LABELS = 30;
 
 /** Columns that are no label. */
 export const OTHER = -1;

@@ -6,7 +6,7 @@ import type { Outcome, Position } from '../rows.ts';
 import { formatDistance, formatNumber } from '../words.ts';
 import { BLUE, button, chart, controls, element, legend, MUTED, ORANGE, readBlock, WIDTH } from './dom.ts';
 import { describeOutcome, errorColor, errorOf } from './errors.ts';
-import { fit, HEIGHT, positionAt, projectionOf, type View, zoom } from './view.ts';
+import { fit, fitMost, HEIGHT, positionAt, projectionOf, type View, zoom } from './view.ts';
 
 /** The outline is off by kilometres, so at fewer metres a pixel it would put a coastal town at sea. */
 const FINEST_OUTLINE = 150;
@@ -74,7 +74,9 @@ export function drawMap({ kind, marked, right }: Content): Node[] {
     });
   }
 
-  const whole = fit([...right, ...marked.map((outcome) => outcome.at as Position)]);
+  const places = [...right, ...marked.map((outcome) => outcome.at as Position)];
+  const [whole, most] = [fit(places), fitMost(places)];
+  const hasStrays = projectionOf(most).scale() > ZOOM_STEP * projectionOf(whole).scale();
   const holder = element('div', { className: 'map' });
   let view: View;
   const show = (next: View) => {
@@ -118,6 +120,7 @@ export function drawMap({ kind, marked, right }: Content): Node[] {
     controls(
       button('Zoom in', () => show(zoom(view, ZOOM_STEP))),
       button('Zoom out', () => show(zoom(view, 1 / ZOOM_STEP))),
+      hasStrays ? button('Zoom to most places', () => show(most)) : '',
       button('Reset', () => show(whole)),
       'Double-click to zoom in on a spot, drag to move, point at a dot for its row.',
     ),

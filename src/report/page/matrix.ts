@@ -32,6 +32,7 @@ function drawWindow({ labels, cells }: Matrix, places: number[]) {
   const marginTop = isSlanted ? room(columns) * 0.75 + 44 : 44;
   const marginRight = isSlanted ? room(columns) * 0.7 : 4;
   const side = Math.min(52, (WIDTH - marginLeft - marginRight) / columns.length);
+  const exactBelow = side < 26 ? 1e3 : side < 48 ? 1e4 : 1e5;
   const shareOf = ([actual, , rows]: Cell) => rows / labels[actual].rows;
   const at = { x: (cell: Cell) => cell[1], y: (cell: Cell) => cell[0] };
   const names = { tickFormat: nameOf, tickSize: 0, lineWidth: NAME_WIDTH, textOverflow: 'ellipsis-middle' } as const;
@@ -44,7 +45,6 @@ function drawWindow({ labels, cells }: Matrix, places: number[]) {
     marginBottom: 4,
     x: { domain: columns, padding: 0, round: false },
     y: { domain: places, padding: 0, round: false },
-    opacity: { type: 'sqrt', domain: [0, 1], range: [0.12, 0.7] },
     marks: [
       Plot.axisX({ ...names, anchor: 'top', label: 'Answer', tickRotate: isSlanted ? -45 : 0 }),
       Plot.axisY({ ...names, label: 'True label' }),
@@ -55,13 +55,18 @@ function drawWindow({ labels, cells }: Matrix, places: number[]) {
       Plot.cell(shown, {
         ...at,
         fill: colorOf,
-        fillOpacity: shareOf,
+        // One mistake still shows, and a whole row is light enough to read its count on.
+        fillOpacity: (cell: Cell) => 0.14 + 0.52 * Math.sqrt(shareOf(cell)),
         inset: 0.5,
         tip: true,
         title: (cell: Cell) =>
           `truth: ${nameOf(cell[0])}\nanswer: ${nameOf(cell[1])}\nrows: ${formatCount(cell[2])} (${formatPercent(shareOf(cell))})`,
       }),
-      Plot.text(shown, { ...at, text: (cell: Cell) => compact(cell[2]), fontSize: side < 32 ? 10.5 : 13 }),
+      Plot.text(shown, {
+        ...at,
+        text: (cell: Cell) => (cell[2] < exactBelow ? String(cell[2]) : compact(cell[2])),
+        fontSize: side < 32 ? 10 : 13,
+      }),
     ],
   });
 }
@@ -73,6 +78,19 @@ function partnersOf({ cells }: Matrix, place: number): number[] {
     .sort((a, b) => b[2] - a[2])
     .map(([actual, predicted]) => (actual === place ? predicted : actual));
   return [...new Set([place, ...partners])].slice(0, WINDOW_LABELS);
+}
+
+/** Where the window holds the most mistakes. */
+function worstStart({ labels, cells }: Matrix): number {
+  const mistakes = new Array<number>(labels.length - WINDOW_LABELS + 1).fill(0);
+  for (const [actual, predicted, rows] of cells) {
+    if (predicted < 0 || actual === predicted) continue;
+    const last = Math.min(actual, predicted, mistakes.length - 1);
+    for (let start = Math.max(0, Math.max(actual, predicted) - WINDOW_LABELS + 1); start <= last; start++) {
+      mistakes[start] += rows;
+    }
+  }
+  return mistakes.indexOf(Math.max(...mistakes));
 }
 
 function drawOverview({ labels, cells }: Matrix) {
@@ -118,7 +136,7 @@ export function drawMatrix(matrix: Matrix): Node[] {
   };
   canvas.onclick = ({ offsetY }) => moveTo((offsetY / OVERVIEW_SIZE) * count - WINDOW_LABELS / 2);
   canvas.style.width = `${OVERVIEW_SIZE}px`;
-  moveTo(0);
+  moveTo(worstStart(matrix));
 
   const steps = controls(
     button('Previous', () => moveTo(start - WINDOW_LABELS)),

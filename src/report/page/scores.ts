@@ -75,12 +75,13 @@ export function drawByDistance(content: Content): Node[] {
     y: { ...axis, domain: kind === 'labels' ? [0, 1] : undefined },
     marks: [
       Plot.barY(bands, { x, y: 'score', fill: BLUE }),
-      Plot.ruleY([best.score], { strokeDasharray: '5 4' }),
+      Plot.ruleY([best.score], { strokeDasharray: '5 4', strokeOpacity: 0.6 }),
       Plot.text(bands, {
         x,
         y: 'score',
         text: (b) => format(b.score),
         dy: -9,
+        strokeWidth: 7,
         stroke: 'var(--paper)',
         fill: 'currentColor',
       }),

@@ -46,6 +46,13 @@ export function fit(coordinates: Position[]): View {
   return { center: fitted.invert?.([WIDTH / 2, HEIGHT / 2]) as Position, scale: fitted.scale() * 0.97 };
 }
 
+/** Leaves out the twentieth that lies farthest off, since one stray place can shrink a town to a dot. */
+export function fitMost(coordinates: Position[]): View {
+  const center = geoCentroid({ type: 'MultiPoint', coordinates });
+  const nearest = coordinates.toSorted((a, b) => geoDistance(center, a) - geoDistance(center, b));
+  return fit(nearest.slice(0, Math.ceil(nearest.length * 0.95)));
+}
+
 export function zoom(view: View, factor: number, center = positionAt(view, WIDTH / 2, HEIGHT / 2)): View {
   const scale = Math.min(MAX_SCALE, projectionOf(view).scale() * factor);
   return scale < 1.5 * world().scale() ? undefined : { center, scale };

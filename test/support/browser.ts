@@ -1,0 +1,28 @@
+import { type Browser, chromium, type Page } from 'playwright-core';
+import { afterAll, expect } from 'vitest';
+import { findOnPath, testWith } from './programs.ts';
+
+let browser: Promise<Browser> | undefined;
+
+afterAll(async () => (await browser)?.close());
+
+/** A test with a fresh page in Chromium. It fails on any error or warning there, a breach of policy included. */
+export function testInBrowser(name: string, run: (page: Page) => Promise<unknown>) {
+  testWith('chromium', name, async () => {
+    // Playwright's own flags already turn off background networking, updates and sync.
+    browser ??= chromium.launch({ executablePath: findOnPath('chromium'), args: ['--disable-gpu', '--disable-quic'] });
+    const page = await (await browser).newPage();
+    const complaints: string[] = [];
+    page.setDefaultTimeout(15_000);
+    page.on('pageerror', (error) => complaints.push(String(error)));
+    page.on('console', (message) => {
+      if (['error', 'warning'].includes(message.type())) complaints.push(message.text());
+    });
+    try {
+      await run(page);
+    } finally {
+      await page.close();
+      expect.soft(complaints).toEqual([]);
+    }
+  });
+}
