@@ -1,9 +1,10 @@
 // An evaluation in plain sentences, and its numbers as people write them. The terminal and the report say the same.
 import type { Band, Evaluation, LabelEvaluation, Setting, ValueEvaluation } from '../learn/evaluation/types.ts';
+import type { VoteRules } from '../learn/rules.ts';
 
 export type Unit = 'metres' | 'plain';
 
-export interface Context {
+export interface Context extends VoteRules {
   /** The name of the column that is predicted. */
   target: string;
   unit: Unit;
@@ -63,7 +64,7 @@ export function describeScheme({ scheme, rows }: Evaluation, { target, unit, buf
   return `Predicted ${target} for ${rowCount(rows)}, ${how[scheme]}.`;
 }
 
-function labelVerdict({ best, baseline }: LabelEvaluation): string[] {
+function labelVerdict({ best, baseline }: LabelEvaluation, { classWeights, minConfidence }: VoteRules): string[] {
   const [low, high] = best.interval.map(formatPercent);
   const trivial = `always answering "${baseline.label}", which is right for ${formatPercent(baseline.accuracy)}`;
   const comparison =
@@ -81,7 +82,24 @@ function labelVerdict({ best, baseline }: LabelEvaluation): string[] {
       `It answers ${formatPercent(best.coverage)} of the rows, and is right for ${formatPercent(best.accuracyWhenAnswered)} of those.`,
     );
   }
+  if (classWeights === 'balanced') {
+    const [ours, theirs] = [best, baseline].map(({ balancedAccuracy }) => formatPercent(balancedAccuracy));
+    sentences.push(
+      `The setting was chosen with every label counting equally, and so counted it scores ${ours} to the baseline's ${theirs}.`,
+    );
+  }
+  if (minConfidence) {
+    sentences.push(`In choosing it, no answer counted as ${formatNumber(1 - minConfidence)} of a mistake.`);
+  }
   return sentences;
+}
+
+/** The figure that settings were ranked by, where a single one says it. */
+function rankingScore({ top }: Evaluation, { classWeights, minConfidence }: VoteRules): string {
+  if ('rmse' in top) return `RMSE ${formatNumber(top.rmse)}`;
+  if (minConfidence)
+    return `right for ${formatPercent(top.accuracyWhenAnswered)} of the ${formatPercent(top.coverage)} that it answers`;
+  return classWeights === 'balanced' ? `${formatPercent(top.balancedAccuracy)} balanced` : formatPercent(top.accuracy);
 }
 
 function valueVerdict({ best, baseline }: ValueEvaluation): string[] {
@@ -96,12 +114,12 @@ function valueVerdict({ best, baseline }: ValueEvaluation): string[] {
 }
 
 /** The setting to use and how far to trust it, a sentence each. */
-export function verdict(evaluation: Evaluation, _context?: Context): string[] {
+export function verdict(evaluation: Evaluation, rules: VoteRules = {}): string[] {
   const { kind, rows, unanswered, best, top, results } = evaluation;
   if (unanswered === rows) return ['No row had a neighbor left, so no setting can be recommended.'];
-  const sentences = evaluation.kind === 'labels' ? labelVerdict(evaluation) : valueVerdict(evaluation);
+  const sentences = evaluation.kind === 'labels' ? labelVerdict(evaluation, rules) : valueVerdict(evaluation);
   if (top.k !== best.k || top.weights !== best.weights) {
-    const score = 'accuracy' in top ? formatPercent(top.accuracy) : `RMSE ${formatNumber(top.rmse)}`;
+    const score = rankingScore(evaluation, rules);
     sentences.push(`The top score is at ${formatSetting(top)} (${score}), but the data can't tell the two apart.`);
   }
   if (best.k > results[0].k && best.k === results[results.length - 1].k) {
@@ -122,7 +140,7 @@ export function describeRange({ distances, queries }: Evaluation, { unit }: Cont
   if (!queries) return `${earned} The score may not hold for points that lie farther from a labeled row.`;
   const typical = formatDistance(queries.distances.median, unit);
   if (!queries.isShorter) {
-    return `${earned} Half the queries have one within ${typical}, so the score was earned at no shorter range than it will be used at.`;
+    return `${earned} The queries are not clearly farther off: half have one within ${typical}.`;
   }
   return (
     `The score was earned at shorter range than it will be used at, so expect worse. ${earned} ` +

@@ -15,3 +15,11 @@ test('the verdict owns up to a model that is no use', () => {
   expect(said({ values: [0, 9, 0, 9] })).toContain('no better than always answering the mean, 4.5');
   expect(said(['a', 'b', 'a', 'b'], { maxDistance: 1 })).toContain('no setting can be recommended');
 });
+
+test('the verdict says what a setting was chosen by, where that is not accuracy', () => {
+  const index = GeoIndex.from({ lat: [0, 0, 0, 0], lon: [0, 1, 5, 6] });
+  const rules = { classWeights: 'balanced', minConfidence: 0.7 } as const;
+  const said = verdict(evaluate(index, ['a', 'a', 'b', 'b'], rules), rules).join(' ');
+  expect(said).toContain("scores 100.0% to the baseline's 50.0%");
+  expect(said).toContain('no answer counted as 0.3 of a mistake');
+});

@@ -102,6 +102,8 @@ export async function score(path: string, column: string, flags: ScoreFlags): Pr
     unit: places.layout.kind === 'places' ? 'metres' : 'plain',
     buffer,
     group: group && nameOf(group, '--group'),
+    classWeights,
+    minConfidence,
   };
   const progress = process.stderr.isTTY ? await startProgress() : undefined;
   const onProgress = (done: number, total: number) => progress?.update(done, done / total);

@@ -42,6 +42,10 @@ function scoreCells(scores: LabelScores | ValueScores): string[] {
   return [formatPercent(scores.accuracy), formatPercent(scores.balancedAccuracy), scores.macroF1.toFixed(3)];
 }
 
+function coverageCells(scores: LabelScores | ValueScores): string[] {
+  return [scores.coverage, ...('accuracy' in scores ? [scores.accuracyWhenAnswered] : [])].map(formatPercent);
+}
+
 function settingsTable({ kind, results, best, top, baseline }: Evaluation, width: number): string {
   const ks = [...new Set(results.map(({ k }) => k))];
   const shownKs = new Set([...spreadKs(ks), best.k, top.k]);
@@ -50,10 +54,11 @@ function settingsTable({ kind, results, best, top, baseline }: Evaluation, width
   const abstains = shown.some(({ coverage }) => coverage < 1);
   const cells = (scores: LabelScores | ValueScores) => [
     ...scoreCells(scores),
-    ...(abstains ? [formatPercent(scores.coverage)] : []),
+    ...(abstains ? coverageCells(scores) : []),
   ];
   const figures = kind === 'labels' ? ['accuracy', 'balanced', 'macro F1'] : ['RMSE', 'MAE', 'R²'];
-  const names = ['k', 'weights', ...figures, ...(abstains ? ['answered'] : []), ''];
+  const coverage = kind === 'labels' ? ['answered', 'of them'] : ['answered'];
+  const names = ['k', 'weights', ...figures, ...(abstains ? coverage : []), ''];
   const markOf = (result: unknown) =>
     best.coverage === 0 ? '' : result === best ? '← best' : result === top ? '← top score' : '';
   const rows = shown.map((result) => [String(result.k), result.weights, ...cells(result), markOf(result)]);
@@ -115,7 +120,7 @@ export function conclusion(
   command: string | null,
   width = WIDEST_PROSE,
 ): string {
-  const paragraphs = [verdict(evaluation).join(' '), describeRange(evaluation, context) ?? ''];
+  const paragraphs = [verdict(evaluation, context).join(' '), describeRange(evaluation, context) ?? ''];
   return [...paragraphs.map((text) => wrap(text, width)), command && `  ${command}`].filter(Boolean).join('\n\n');
 }
 

@@ -53,7 +53,7 @@ function commandFor({ kind, best }: Evaluation, path: string, queries: string | 
 
 function toJson({ evaluation, context }: Scores, command: string | null): string {
   const range = describeRange(evaluation, context);
-  const words = [describeScheme(evaluation, context), ...verdict(evaluation), ...(range ? [range] : [])];
+  const words = [describeScheme(evaluation, context), ...verdict(evaluation, context), ...(range ? [range] : [])];
   const summary = { ...context, ...evaluation, predictions: undefined, errors: undefined, verdict: words, command };
   return `${JSON.stringify(summary, null, 2)}\n`;
 }
