@@ -1,0 +1,93 @@
+// The one way to the service. The key lives in this tab's session storage, and goes to no other address.
+import { byId } from './dom.ts';
+
+/** The page's script is served from `web/` under the service's root, wherever that is mounted. */
+export const ROOT = new URL('..', (document.currentScript as HTMLScriptElement).src).href;
+const KEY_SLOT = `nearmost key ${ROOT}`;
+
+export interface Problem {
+  status: number;
+  detail: string;
+  columns?: string[];
+}
+
+export class ApiError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.detail);
+  }
+}
+
+/** A browser that blocks site data throws on any use of the storage. The key then lasts until the page is left. */
+function inStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+let key = inStorage((storage) => storage.getItem(KEY_SLOT));
+let asking: Promise<boolean> | undefined;
+
+/** False if the user gives none. Requests that are refused together share one dialog. */
+function askForKey(): Promise<boolean> {
+  asking ??= new Promise((resolve) => {
+    const [dialog, input] = [byId<HTMLDialogElement>('key-dialog'), byId<HTMLInputElement>('key')];
+    byId('key-wrong').hidden = !key;
+    byId('key-cancel').onclick = () => dialog.close();
+    dialog.returnValue = '';
+    dialog.onclose = () => {
+      const isGiven = dialog.returnValue === 'use';
+      if (isGiven) {
+        key = input.value.trim();
+        inStorage((storage) => storage.setItem(KEY_SLOT, input.value.trim()));
+      }
+      input.value = '';
+      asking = undefined;
+      resolve(isGiven);
+    };
+    dialog.showModal();
+  });
+  return asking;
+}
+
+/** The headers that a request for `url` needs. */
+export const credentialsFor = (url: string): Record<string, string> =>
+  key && url.startsWith(`${ROOT}collections`) ? { Authorization: `Bearer ${key}` } : {};
+
+interface ApiInit extends RequestInit {
+  /** Nobody is waiting for this request, so it opens no dialog. */
+  isBackground?: boolean;
+}
+
+async function request(path: string, init: ApiInit = {}): Promise<Response> {
+  const url = ROOT + path.replace(/^\//, '');
+  const sentKey = key;
+  const headers = { ...Object.fromEntries(new Headers(init.headers)), ...credentialsFor(url) };
+  const response = await fetch(url, { ...init, headers }).catch((error) => {
+    if (init.signal?.aborted) throw error;
+    throw new ApiError({ status: 0, detail: "The server doesn't answer. Check that it is still running." });
+  });
+  if (response.ok) return response;
+  const { status } = response;
+  if (status === 401 && !init.isBackground && (key !== sentKey || (await askForKey()))) return request(path, init);
+  const problem = await response.json().catch(() => undefined);
+  throw new ApiError({ detail: `The server answered with status ${status}.`, ...problem, status });
+}
+
+export const api = {
+  /** `path` is relative to the service's root. Asks for the key when one is needed, and throws `ApiError`. */
+  fetch: request,
+  json: async <Body>(path: string, init?: ApiInit): Promise<Body> => (await request(path, init)).json(),
+};
+
+export type Api = typeof api;
+export type Query = Record<string, string | number | undefined>;
+
+/** The path of a collection's route. Empty parameters are left out. */
+export function pathOf(collection: string, route: string, parameters: Query = {}): string {
+  const query = Object.entries(parameters)
+    .filter(([, value]) => value !== undefined && value !== '')
+    .map(([name, value]) => `${name}=${encodeURIComponent(value as string)}`);
+  return `collections/${encodeURIComponent(collection)}/${route}${query.length > 0 ? '?' : ''}${query.join('&')}`;
+}
