@@ -147,3 +147,15 @@ test.each([
   );
   expect(measured).toBeLessThan(4000 * 200);
 });
+
+test('shares out distances that a buffer has crowded together', () => {
+  const random = seeded(5);
+  const xs = times(1000, () => 5000 * random());
+  const { byDistance } = evaluate(
+    line(xs),
+    xs.map((x) => x < 2500),
+    { buffer: 500 },
+  );
+  expect(byDistance.reduce((sum, { rows }) => sum + rows, 0)).toBe(1000);
+  expect(Math.max(...byDistance.map(({ rows }) => rows))).toBeLessThan(400);
+});

@@ -1,10 +1,13 @@
 import type { Trials } from './trials.ts';
 
+/** The normal quantile for 95%. */
+export const Z = 1.959963984540054;
+
 /** The cost of an outcome for a row. */
 export type Loss = (row: number, outcome: number) => number;
 
 /**
- * The setting with the least loss, and the first whose loss is within one standard error of it. The error is that of
+ * The setting with the least loss, and the first whose loss is within Z standard errors of it. The error is that of
  * their difference row by row: settings share most of their mistakes, so it is far smaller than that of either score.
  */
 export function choose({ rows, outcomes, settings }: Trials, loss: Loss): { top: number; best: number } {
@@ -26,7 +29,7 @@ export function choose({ rows, outcomes, settings }: Trials, loss: Loss): { top:
   }
   const best = squares.findIndex((sum, setting) => {
     const gap = totals[setting] - totals[top];
-    return gap * gap <= (sum - (gap * gap) / rows.length) * (rows.length / Math.max(1, rows.length - 1)) * (1 + 1e-9);
+    return (gap / Z) ** 2 <= (sum - (gap * gap) / rows.length) * (rows.length / Math.max(1, rows.length - 1));
   });
   return { top, best: best < 0 ? top : best };
 }

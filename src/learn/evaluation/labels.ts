@@ -3,13 +3,10 @@ import type { SearchIndex } from '../../search/search-index.ts';
 import { Ballot, NO_LABEL } from '../ballot.ts';
 import { codeLabels, type Label, type Labels } from '../labels.ts';
 import { checkVoteRules, classFactors, countLabels, isConfident } from '../rules.ts';
-import { choose, type Loss } from './choose.ts';
+import { choose, type Loss, Z } from './choose.ts';
 import { measureRange } from './range.ts';
 import { runTrials, type Task } from './trials.ts';
 import type { LabelEvaluation, LabelOptions, LabelScores } from './types.ts';
-
-/** The normal quantile for 95%. */
-const Z = 1.959963984540054;
 
 const ratio = (part: number, whole: number) => (whole > 0 ? part / whole : null);
 const sum = (values: ArrayLike<number> & Iterable<number>) => [...values].reduce((a, b) => a + b, 0);

@@ -3,7 +3,15 @@ import type { SearchIndex } from '../../search/search-index.ts';
 import type { Task, Trials } from './trials.ts';
 import type { Band, RangeComparison, Spread } from './types.ts';
 
-const MAX_BANDS = 12;
+/** Each band ends between two of these quantiles. They crowd toward the far end, where the score usually falls. */
+const BAND_ENDS = [
+  [0.05, 0.15],
+  [0.2, 0.35],
+  [0.45, 0.6],
+  [0.7, 0.8],
+  [0.87, 0.93],
+  [0.96, 0.985],
+];
 /** Queries are clearly farther off when this share of them lies where a tenth of the scored rows did. */
 const FAR_SHARE = 0.25;
 
@@ -11,26 +19,33 @@ const quantile = (sorted: Float64Array, share: number) => sorted[Math.ceil(share
 const spreadOf = (sorted: Float64Array): Spread => ({ median: quantile(sorted, 0.5), p90: quantile(sorted, 0.9) });
 const finiteSorted = (distances: Float64Array) => distances.filter((distance) => distance < Infinity).sort();
 
-/** Round upper edges, such as 100, 200, 500, that cover the distances with the rarest extremes lumped in. */
+/** The roundest number from `low` to `high`, or else `low` rounded up to three digits. */
+function roundest(low: number, high: number): number {
+  const power = Math.floor(Math.log10(low));
+  let edge = low;
+  for (const [step, exponent] of [
+    [1, power + 1],
+    ...[0, 1, 2].flatMap((digit) => [5, 1].map((unit) => [unit, power - digit])),
+  ]) {
+    edge = Number(`${Math.ceil(low / Number(`${step}e${exponent}`)) * step}e${exponent}`);
+    if (edge <= high) break;
+  }
+  // Rounding may leave it just short, and a subnormal has no round neighbor.
+  return edge >= low && edge < Infinity ? edge : low;
+}
+
+/** Round upper edges that share out each set of distances, however wide or narrow its spread. */
 function edgesFor(sets: Float64Array[]): number[] {
   const positive = sets.map((set) => set.filter((distance) => distance > 0)).filter((set) => set.length > 0);
-  if (positive.length === 0) return [0];
-  const low = Math.min(...positive.map((set) => quantile(set, 0.02)));
-  const high = Math.max(...positive.map((set) => quantile(set, 0.995)));
-  const most = Math.max(...positive.map((set) => set[set.length - 1]));
-  const ladder = (steps: number[], to: number) => {
-    const edges: number[] = [];
-    for (let power = Math.floor(Math.log10(low)); ; power++) {
-      for (const edge of steps.map((step) => Number(`${step}e${power}`))) {
-        if (edge >= low) edges.push(edge);
-        if (edge >= to) return edges;
-      }
+  const edges = [0];
+  for (const set of positive) {
+    for (const [low, high] of BAND_ENDS.map((shares) => shares.map((share) => quantile(set, share)))) {
+      if (!edges.some((edge) => edge >= low && edge <= high)) edges.push(roundest(low, high));
     }
-  };
-  const ladders = [[1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8], [1, 2, 5], [1, 3], [1]];
-  const steps = ladders.find((candidate) => ladder(candidate, high).length <= MAX_BANDS) ?? [1];
-  const edges = ladder(steps, high).slice(-MAX_BANDS, -1);
-  return [0, ...edges, ladder(steps, most).at(-1) as number];
+  }
+  const most = Math.max(0, ...positive.map((set) => set[set.length - 1]));
+  if (most > Math.max(...edges)) edges.push(roundest(most, 1.25 * most));
+  return [...new Set(edges)].sort((a, b) => a - b);
 }
 
 export interface Range {
