@@ -14,6 +14,7 @@ import { collectionRoutes } from './routes/collections.ts';
 import { healthRoutes } from './routes/health.ts';
 import { itemRoutes } from './routes/items.ts';
 import { searchRoutes } from './routes/search.ts';
+import { tileRoutes } from './routes/tiles.ts';
 
 export interface RouterOptions extends GuardOptions, ObserverOptions {
   /** The URL at which clients reach the router, for links. By default, each request's own. */
@@ -63,6 +64,7 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
   const routes: Route[] = [
     ...searchRoutes,
     ...itemRoutes,
+    ...tileRoutes,
     ...collectionRoutes,
     ...healthRoutes(health),
     ...aboutRoutes(() => routes),

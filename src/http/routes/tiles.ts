@@ -1,0 +1,134 @@
+// Clustered vector tiles, and the TileJSON that describes them.
+import { createHash, randomUUID } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import { z } from 'zod';
+import { InputError, show } from '../../search/errors.ts';
+import { LAYER } from '../../tiles/encode.ts';
+import { type Address, MAX_LATITUDE, MAX_ZOOM } from '../../tiles/mercator.ts';
+import { type Selection, withView } from '../../tiles/views.ts';
+import { meetsIfNoneMatch } from '../conditions.ts';
+import { collectionUrl } from '../links.ts';
+import { searchOf } from '../parameters.ts';
+import { checkLabel, filterFor } from '../property-names.ts';
+import { JSON_TYPE, json } from '../reply.ts';
+import { type Call, route } from '../route.ts';
+import * as schemas from '../schemas.ts';
+
+const TILE_TYPE = 'application/vnd.mapbox-vector-tile';
+const FIELDS = { count: 'Number', label: 'String', share: 'Number', id: 'String' };
+/** A collection's revisions start again in each process. */
+const PROCESS = randomUUID().slice(0, 8);
+const compress = promisify(gzip);
+
+const query = schemas.object({
+  label: schemas.classifying.label,
+  ...schemas.filtering,
+  revision: z.string().optional().describe('Ignored. A new value makes a map client fetch its tiles again.'),
+});
+
+const tileJson = z
+  .object({
+    tilejson: z.string(),
+    name: z.string(),
+    tiles: z.array(z.string()),
+    bounds: z.array(z.number()),
+    minzoom: z.int(),
+    maxzoom: z.int(),
+    vector_layers: z.array(z.object({ id: z.string(), fields: z.record(z.string(), z.string()) })),
+    revision: z.string(),
+    legend: z.object({
+      label: z.string().nullable(),
+      count: z.int(),
+      labels: z.array(z.object({ label: z.string(), count: z.int() })),
+      distinct: z.int(),
+    }),
+  })
+  .meta({ id: 'TileJSON' });
+
+async function selectionOf({ catalog, params, query: given }: Call<z.output<typeof query>>): Promise<Selection> {
+  const collection = catalog.get(params.name);
+  if (collection.space.dimensions !== undefined) {
+    throw new InputError(`The collection ${show(params.name)} holds vectors, which lie on no map, so it has no tiles.`);
+  }
+  await checkLabel(catalog, collection, given.label);
+  const filter = await filterFor(catalog, collection, given.filter);
+  return { collection, label: given.label ?? collection.settings.label, filter };
+}
+
+function addressOf(params: Call['params']): Address {
+  const path = `${params.z}/${params.x}/${params.y}`;
+  const [z, x, y] = /^(\d+)\/(\d+)\/(\d+)(?:\.mvt|\.pbf)?$/.exec(path)?.slice(1).map(Number) ?? [];
+  if (z <= MAX_ZOOM && x < 2 ** z && y < 2 ** z) return { z, x, y };
+  throw new InputError(
+    `${show(path)} is no tile. Give z/x/y, with z from 0 to ${MAX_ZOOM}, and x and y from 0 to 2^z - 1.`,
+  );
+}
+
+/** Clients ask for no tile outside the bounds, and a write may land anywhere. */
+function boundsOf({ catalog }: Call, { collection }: Selection): number[] {
+  const extent = catalog.isWritable(collection.name) ? undefined : collection.extent;
+  const [west, south, east, north] = extent ?? [-180, -90, 180, 90];
+  const onMap = (lat: number) => Math.min(Math.max(lat, -MAX_LATITUDE), MAX_LATITUDE);
+  return [west, onMap(south), east, onMap(north)];
+}
+
+export const tileRoutes = [
+  route({
+    name: 'describeTiles',
+    method: 'get',
+    path: '/collections/:name/tiles',
+    summary: 'TileJSON for the vector tiles, with a legend of labels',
+    access: 'read',
+    query,
+    answer: { type: JSON_TYPE, schema: tileJson },
+    async handle(call) {
+      const selection = await selectionOf(call);
+      const { snapshot, revision } = await withView(selection, (view) => view.edition());
+      const { name } = selection.collection;
+      // Encoded afresh, so that braces in a filter are not taken for the template's.
+      const search = new URLSearchParams(searchOf(call.request.url)).toString();
+      const description: z.output<typeof tileJson> = {
+        tilejson: '3.0.0',
+        name,
+        tiles: [`${collectionUrl(call, name)}/tiles/{z}/{x}/{y}${search && '?'}${search}`],
+        bounds: boundsOf(call, selection),
+        minzoom: 0,
+        maxzoom: MAX_ZOOM,
+        vector_layers: [{ id: LAYER, fields: FIELDS }],
+        revision: `${PROCESS}-${revision}`,
+        legend: {
+          label: selection.label ?? null,
+          count: snapshot.items.length,
+          labels: snapshot.legend,
+          distinct: snapshot.labels.length,
+        },
+      };
+      return { ...json(description), headers: { 'Cache-Control': 'no-cache' } };
+    },
+  }),
+  route({
+    name: 'getTile',
+    method: 'get',
+    path: '/collections/:name/tiles/:z/:x/:y',
+    summary: 'A vector tile of clustered items',
+    access: 'read',
+    query,
+    answer: { type: TILE_TYPE, schema: z.string().meta({ format: 'binary' }) },
+    statuses: [200, 304],
+    conditions: ['If-None-Match'],
+    async handle(call) {
+      const { request, response, params } = call;
+      const address = addressOf(params);
+      const tile = await withView(await selectionOf(call), (view) => view.tile(address));
+      const isZipped = request.acceptsEncodings('gzip') === 'gzip';
+      const tag = `"${createHash('sha256').update(tile).digest('base64url').slice(0, 22)}${isZipped ? '-gzip' : ''}"`;
+      response.vary('Accept-Encoding').set({ ETag: tag, 'Cache-Control': 'no-cache' });
+      if (!meetsIfNoneMatch(request, tag)) return { status: 304 };
+      const body = isZipped ? await compress(tile, { level: 1 }) : tile;
+      if (isZipped) response.setHeader('Content-Encoding', 'gzip');
+      response.setHeader('Content-Type', TILE_TYPE).setHeader('Content-Length', body.length).end(body);
+      return undefined;
+    },
+  }),
+];
