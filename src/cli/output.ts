@@ -1,9 +1,10 @@
 // Where a command's rows go, and in what format.
 import { fstatSync, type Stats, statSync } from 'node:fs';
 import { extname } from 'node:path';
-import type { OutputFormat, Shape } from '../io/write/shape.ts';
+import { isForSpreadsheets, type OutputFormat, type Shape } from '../io/write/shape.ts';
 import { fileSink, type Sink, streamSink } from '../io/write/sink.ts';
 import { Writer } from '../io/write/writer.ts';
+import { guardNote } from '../jobs/answer-table.ts';
 import { UsageError } from './failure.ts';
 
 export interface OutputFlags {
@@ -84,7 +85,7 @@ export async function checkOutput(flags: OutputFlags, inputs: string[]): Promise
 /** Checks the destination before any work is done. `piped` is the format for a pipe. */
 export async function openOutput(flags: OutputFlags, inputs: string[], piped: OutputFormat = 'csv'): Promise<Output> {
   const { path, isOnScreen, format } = destinationOf(flags, inputs, piped);
-  const markUtf8 = (format === 'csv' || format === 'tsv') && !flags.raw;
+  const markUtf8 = isForSpreadsheets({ format, raw: flags.raw });
   const sink: Sink = path === undefined ? streamSink(process.stdout) : await fileSink(path, { markUtf8 });
   return {
     format,
@@ -104,10 +105,7 @@ export async function openOutput(flags: OutputFlags, inputs: string[], piped: Ou
       try {
         const result = await produce(writer);
         await writer.end();
-        if (writer.guarded > 0) {
-          const cells = writer.guarded === 1 ? '1 cell' : `${writer.guarded.toLocaleString('en-US')} cells`;
-          console.error(`Put ' before ${cells} that a spreadsheet would run as a formula. --raw turns that off.`);
-        }
+        if (writer.guarded > 0) console.error(guardNote(writer.guarded));
         return result;
       } finally {
         await sink.discard();

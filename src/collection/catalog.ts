@@ -26,6 +26,8 @@ export interface BatchOptions {
   ttl?: number;
   /** Create the collection, or change its settings, in the same commit. `true` creates it and changes none. */
   create?: Settings | true;
+  /** Refuse if the collection exists. */
+  mustBeNew?: boolean;
 }
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,127}$/u;
@@ -123,6 +125,13 @@ export class Catalog {
     return this.writeBatch('replace', name, drafts, options);
   }
 
+  /** Throws now what a batch would be refused for whatever its items, to spare the work of making them. */
+  checkBatch(name: string, { mustBeNew }: BatchOptions = {}): void {
+    checkSettings(name, {});
+    this.queueFor(name);
+    if (mustBeNew && this.find(name)) throw nameTaken(name);
+  }
+
   /** Adds or replaces one item. Without `ttl` it never expires. */
   async put(name: string, draft: Draft & { id: string }, { ttl, precondition }: WriteOptions = {}) {
     checkDraft(draft);
@@ -161,7 +170,8 @@ export class Catalog {
     await this.store?.close();
   }
 
-  private async writeBatch(kind: 'upsert' | 'replace', name: string, drafts: Draft[], { ttl, create }: BatchOptions) {
+  private async writeBatch(kind: 'upsert' | 'replace', name: string, drafts: Draft[], options: BatchOptions) {
+    const { ttl, create, mustBeNew } = options;
     checkTtl(ttl);
     if (create) checkSettings(name, create === true ? {} : create);
     if (!Array.isArray(drafts)) throw new InputError(`Give the items as a list, not ${show(drafts)}.`);
@@ -177,6 +187,7 @@ export class Catalog {
       positions.set(id, position);
     });
     return this.write(name, drafts.length + 1, (planner) => {
+      if (mustBeNew && planner.exists(name)) throw nameTaken(name);
       if (create === true ? !planner.exists(name) : create)
         planner.configure(name, create === true ? {} : { ...create });
       return planner[kind](name, drafts, expiryOf(ttl));
@@ -184,12 +195,16 @@ export class Catalog {
   }
 
   private write<Result>(name: string, weight: number, plan: (planner: Planner) => Result | Promise<Result>) {
+    return this.queueFor(name).add(weight, plan);
+  }
+
+  private queueFor(name: string): WriteQueue {
     if (this.files.has(name)) {
       throw new Refusal('read-only', `${show(name)} is served from a file, and can't be written. Import it instead.`);
     }
     if (this.queue === undefined) throw new Refusal('read-only', 'There is no store to write to. Open one.');
     if (this.isClosed) throw new Refusal('unavailable', 'The store is closing. Nothing was written.');
-    return this.queue.add(weight, plan);
+    return this.queue;
   }
 
   private sweep(): void {
@@ -230,6 +245,9 @@ export class Catalog {
     this.clock = clock;
   }
 }
+
+const nameTaken = (name: string) =>
+  new Refusal('precondition', `There is already a collection ${show(name)}. Choose another name. Nothing was written.`);
 
 function checkSettings(name: string, settings: Settings): void {
   if (typeof name !== 'string' || !NAME.test(name)) {

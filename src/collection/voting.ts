@@ -31,19 +31,18 @@ function voters(collection: Collection, point: Point, query: VoteQuery, filter: 
   return collection.nearest(point, { ...search, k, filter });
 }
 
+/** The property that votes: the one named, or else the collection's own. */
+export function labelFor({ name, settings }: Collection, label = settings.label): string {
+  if (label !== undefined) return label;
+  throw new InputError(`The collection ${show(name)} has no label of its own. Name a property as label.`);
+}
+
 export async function classify(
   collection: Collection,
   point: Point,
-  {
-    label = collection.settings.label,
-    classWeights,
-    minConfidence,
-    ...query
-  }: VoteQuery & VoteRules & { label?: string } = {},
+  { label: named, classWeights, minConfidence, ...query }: VoteQuery & VoteRules & { label?: string } = {},
 ): Promise<Vote<string> & { neighbors: Hit[] }> {
-  if (label === undefined) {
-    throw new InputError(`The collection ${show(collection.name)} has no label of its own. Name a property as label.`);
-  }
+  const label = labelFor(collection, named);
   checkVoteRules({ classWeights, minConfidence });
   const filter = passing(`label ${label}`, (of) => labelOf(of, label) !== null, query.filter);
   const labelIn = (of: Properties) => labelOf(of, label) as string;

@@ -69,7 +69,10 @@ export function createGuard({ apiKey, publicRead = false, cors = [], allowedHost
     const allowed = origin !== undefined && origins.has(origin) ? origin : '*';
     if (!origins.has(allowed)) return false;
     response.setHeader('Access-Control-Allow-Origin', allowed);
-    response.setHeader('Access-Control-Expose-Headers', 'ETag, Location, Link, Retry-After, Content-Crs');
+    response.setHeader(
+      'Access-Control-Expose-Headers',
+      'ETag, Location, Link, Retry-After, Content-Crs, Content-Disposition, Nearmost-Report',
+    );
     return true;
   }
 

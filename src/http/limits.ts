@@ -11,3 +11,16 @@ export const REQUEST_LIMITS = {
   itemBytes: 4 * 2 ** 20,
   settingsBytes: 2 ** 16,
 } as const;
+
+/** What a file sent as a body may ask for. docs/api.md states these. */
+export const UPLOAD_LIMITS = {
+  bytes: 256 * 2 ** 20,
+  /** After gunzip, or unzipping a workbook. */
+  unpackedBytes: 512 * 2 ** 20,
+  collectionRows: 2_000_000,
+  answerRows: 10_000_000,
+  atOnce: 3,
+  /** For the process that reads it. */
+  heapMegabytes: 1536,
+  seconds: 300,
+} as const;

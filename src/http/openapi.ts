@@ -31,6 +31,9 @@ function operationOf(route: Route): RouteConfig {
     const content = { [method === 'patch' ? MERGE_PATCH_TYPE : JSON_TYPE]: { schema: body.whole ?? body.schema } };
     request.body = { required: !(body.schema instanceof z.ZodOptional), content };
   }
+  if (route.upload) {
+    request.body = { required: true, content: { [route.upload]: { schema: { type: 'string', format: 'binary' } } } };
+  }
   // Whether a key is needed depends on how the service was started.
   const security: RouteConfig['security'] = access === 'open' ? [] : [{ apiKey: [] }, {}];
   const tags = [path.startsWith('/collections') ? access : 'service'];

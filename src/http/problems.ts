@@ -10,6 +10,8 @@ export class HttpError extends Error {
   constructor(
     readonly status: number,
     detail: string,
+    /** Further members of the problem. */
+    readonly members?: object,
   ) {
     super(detail);
   }
@@ -42,5 +44,6 @@ export const sendProblem: ErrorRequestHandler = (error, _request, response, _nex
   if (error instanceof URIError) detail = `${detail}. Percent-encode the path as UTF-8, and a % itself as %25.`;
   response.statusCode = status;
   response.setHeader('Content-Type', 'application/problem+json');
-  response.end(JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail }));
+  const members = error instanceof HttpError ? error.members : undefined;
+  response.end(JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail, ...members }));
 };

@@ -31,6 +31,8 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
     whole?: z.ZodType;
     bytes: number;
   };
+  /** In place of `body`: the media type of a file, which the handler reads by itself. */
+  upload?: string;
   /** The media type and shape of a successful answer. */
   answer?: { type: string; schema?: z.ZodType };
   /** The statuses of success, if not just 200. */

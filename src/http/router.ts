@@ -11,6 +11,7 @@ import { send } from './reply.ts';
 import type { Call, Route } from './route.ts';
 import { aboutRoutes } from './routes/about.ts';
 import { collectionRoutes } from './routes/collections.ts';
+import { fileRoutes } from './routes/files.ts';
 import { healthRoutes } from './routes/health.ts';
 import { itemRoutes } from './routes/items.ts';
 import { searchRoutes } from './routes/search.ts';
@@ -66,6 +67,7 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
     ...itemRoutes,
     ...tileRoutes,
     ...collectionRoutes,
+    ...fileRoutes,
     ...healthRoutes(health),
     ...aboutRoutes(() => routes),
   ];

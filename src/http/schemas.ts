@@ -159,4 +159,12 @@ export const collection = z
 export const collections = z.object({ collections: z.array(collection), links });
 export const landing = z.object({ title: text, description: text, links });
 export const conformance = z.object({ conformsTo: z.array(text) });
-export const problem = z.object({ type: text, title: text, status: z.int(), detail: text }).meta({ id: 'Problem' });
+export const problem = z
+  .object({
+    type: text,
+    title: text,
+    status: z.int(),
+    detail: text,
+    columns: z.array(text).optional().describe('Those of a file that was refused.'),
+  })
+  .meta({ id: 'Problem' });

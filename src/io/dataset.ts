@@ -5,6 +5,7 @@ import type { FlatVectors } from '../vector/vectors.ts';
 import { type Extracted, readPoints } from './extract.ts';
 import { descend, type Field, fieldsOf, findField, isMissing, lookUpField, numberOf, textOf } from './fields.ts';
 import type { Input, Source } from './input.ts';
+import { checkRows } from './limit-error.ts';
 import { openTable } from './open.ts';
 import type { ReadOptions } from './options.ts';
 import { parsePiece } from './pieces.ts';
@@ -16,6 +17,8 @@ import type { Cell, Json, Table } from './table.ts';
 export interface DatasetOptions extends ReadOptions {
   /** Hold only these columns, and the ids, to save memory. */
   keep?: string[];
+  /** The most rows to read, the skipped ones included. */
+  maxRows?: number;
 }
 
 interface Contents {
@@ -223,6 +226,7 @@ export async function loadDataset(
   let size = 0;
   for await (const piece of table.pieces()) {
     const rows = parsePiece(piece);
+    checkRows(table.name, total + rows.cells.length, options.maxRows);
     const { usable, faults, points: found } = readPoints(rows, layout);
     for (const [row, cause] of faults) skipped.add(rows.lines[row], cause);
     for (const column of kept ?? table.columns.keys()) {

@@ -8,10 +8,11 @@ import { createGunzip } from 'node:zlib';
 import { InputError } from '../search/errors.ts';
 import { type Chunks, peek } from './chunks.ts';
 import { decode } from './decode.ts';
+import { LimitError } from './limit-error.ts';
 import type { TableOptions } from './table.ts';
 
-/** A path, `-` for standard input, or a stream of bytes. */
-export type Source = string | { name: string; stream: Readable };
+/** A path, `-` for standard input, a stream of bytes, or a file that messages call by another name. */
+export type Source = string | { name: string; stream: Readable } | { name: string; path: string };
 
 const CHUNK_BYTES = 256 * 1024;
 const HEAD_BYTES = 4096;
@@ -68,6 +69,7 @@ export class Input {
     const input = new Input(typeof from === 'string' ? from : from.name, options);
     try {
       if (typeof from === 'string') await input.#openFile(from);
+      else if ('path' in from) await input.#openFile(from.path);
       else input.#stream = from.stream;
       [input.head, input.#unread] = await peek(input.#content(), HEAD_BYTES);
       return input;
@@ -153,7 +155,7 @@ export class Input {
     for await (const chunk of chunks) {
       total += chunk.length;
       if (total > limit) {
-        throw new InputError(`${this.name} is over the limit of ${limit.toLocaleString('en')} bytes. Split it.`);
+        throw new LimitError(`${this.name} is over the limit of ${limit.toLocaleString('en')} bytes. Split it.`);
       }
       yield chunk;
     }

@@ -1,8 +1,7 @@
 // Answers for every row of a file, which may be laid out quite differently from the places.
 import type { Dataset } from '../../io/dataset.ts';
 import type { ReadOptions } from '../../io/options.ts';
-import { Skips } from '../../io/skips.ts';
-import { outputShape, runJob } from '../../jobs/job.ts';
+import { answerTable } from '../../jobs/answer-table.ts';
 import type { Prepared } from '../../jobs/prepare.ts';
 import type { Question } from '../../jobs/question.ts';
 import type { Output } from '../output.ts';
@@ -14,8 +13,6 @@ export interface QueryFlags extends RoleFlags<'query'> {
 }
 
 type Flags = ReadOptions & QueryFlags;
-
-const count = (rows: number) => `${rows.toLocaleString('en-US')} ${rows === 1 ? 'row' : 'rows'}`;
 
 export async function answerFile(
   path: string,
@@ -32,38 +29,19 @@ export async function answerFile(
   try {
     const layout = file.layout(queries, places);
     if (model.scale && layout.kind === 'vectors' && layout.origin) layout.origin = model.scale.offsets;
-    const { suffix, ...shape } = outputShape(model, question, queries);
-    for (const note of [layout.description, ...queries.notes]) tell(file.reword(note));
-    if (suffix) tell(`it has columns with the names of the added ones, so those end in ${suffix}`);
-
-    const skips = new Skips(queries, flags);
-    const tally = await output.write(shape, async (writer) => {
-      const done = await runJob({
-        model,
-        question,
-        queries,
-        layout,
-        writer,
-        threads: flags.threads,
-        onFault: (line, cause) => skips.add(line, cause),
-        onProgress: (rows) => progress?.update(rows, queries.progress()),
-      });
-      progress?.stop();
-      skips.check(done.rows, layout);
-      return done;
+    const { skips, notes } = await answerTable({
+      model,
+      question,
+      queries,
+      layout,
+      threads: flags.threads,
+      strict: flags.strict,
+      write: (shape, produce) => output.write(shape, (writer) => produce(writer).finally(() => progress?.stop())),
+      onNote: (note) => tell(file.reword(note)),
+      onProgress: (rows) => progress?.update(rows, queries.progress()),
     });
-
     if (skips.count > 0) console.error(skips.summary('wrote a note in place of an answer for'));
-    if (tally.outOfRange > 0) tell(`no place is within the maximum distance of ${count(tally.outOfRange)}`);
-    if (question.kind === 'classify' && question.minConfidence !== undefined && tally.rows > 0) {
-      const labeled = tally.rows - skips.count - tally.outOfRange - tally.abstained;
-      const coverage = Math.floor((1000 * labeled) / tally.rows) / 10;
-      tell(
-        `labeled ${labeled.toLocaleString('en-US')} of ${count(tally.rows)} (coverage ${coverage}%); ` +
-          `${count(tally.abstained)} fell short of --min-confidence ${question.minConfidence}`,
-      );
-    }
-    if (tally.ties > 0) tell(`the vote was tied for ${count(tally.ties)}, and went to the nearest; --ties marks them`);
+    for (const note of notes) tell(note);
   } catch (error) {
     file.fail(error);
   } finally {

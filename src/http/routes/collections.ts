@@ -11,7 +11,7 @@ const CRS84 = 'http://www.opengis.net/def/crs/OGC/1.3/CRS84';
 const ONE = '/collections/:name';
 const answer = { type: JSON_TYPE, schema: schemas.collection };
 
-async function describe(call: Call, collection: Collection): Promise<Pieces> {
+export async function describe(call: Call, collection: Collection): Promise<Pieces> {
   const types = await propertyTypes(collection);
   const { name, settings, size, space, extent } = collection;
   const url = collectionUrl(call, name);

@@ -2,6 +2,7 @@ import { parquetMetadataAsync, parquetRead, parquetSchema } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { InputError } from '../../search/errors.ts';
 import type { Input } from '../input.ts';
+import { LimitError } from '../limit-error.ts';
 import type { Rows, Table, TableOptions } from '../table.ts';
 import { claimColumn, PARSERS } from './parquet-cells.ts';
 import { findGeoColumn } from './parquet-geo.ts';
@@ -36,7 +37,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
   for (const { columns, total_byte_size } of metadata.row_groups) {
     const values = columns.reduce((sum, { meta_data }) => sum + Number(meta_data?.num_values ?? 0), 0);
     if (values > mostValues || total_byte_size > mostBytes) {
-      throw new InputError(
+      throw new LimitError(
         `${input.name} has a row group over the limit of ${mostValues.toLocaleString('en')} values or ${mostBytes.toLocaleString('en')} bytes. Save it with smaller row groups.`,
       );
     }

@@ -1,5 +1,6 @@
 import { unzipSync, zipSync } from 'fflate';
 import { InputError } from '../../search/errors.ts';
+import { LimitError } from '../limit-error.ts';
 
 const MOST_UNPACKED_BYTES = 500_000_000;
 /** Sheets are read into full rectangles, so one stray cell far away costs as much as a full sheet. */
@@ -39,11 +40,11 @@ export function checkedWorkbook(name: string, bytes: Uint8Array, maxBytes = Infi
     throw new InputError(`${name} is a zip archive but not an xlsx workbook. Unzip it, or save it as xlsx or CSV.`);
   }
   if (total > limit) {
-    throw new InputError(`${name} unpacks to over the limit of ${limit.toLocaleString('en')} bytes. Save it as CSV.`);
+    throw new LimitError(`${name} unpacks to over the limit of ${limit.toLocaleString('en')} bytes. Save it as CSV.`);
   }
   const parts = unzipSync(bytes, { filter: (part) => isXml(part.name) });
   if (Object.values(parts).reduce((sum, part) => sum + cellsSpanned(part), 0) > MOST_CELLS) {
-    throw new InputError(
+    throw new LimitError(
       `${name} spans over the limit of ${MOST_CELLS.toLocaleString('en')} cells. Delete stray cells far from the data, or save it as CSV.`,
     );
   }

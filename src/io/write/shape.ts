@@ -46,3 +46,7 @@ export function freeSuffix(names: readonly string[], taken: ReadonlySet<string>)
     if (names.every((name) => !taken.has(name + suffix))) return suffix;
   }
 }
+
+/** Whether the output is made safe and legible for a spreadsheet. */
+export const isForSpreadsheets = ({ format, raw }: Pick<Shape, 'format' | 'raw'>) =>
+  (format === 'csv' || format === 'tsv') && !raw;

@@ -1,0 +1,81 @@
+// What is done with an uploaded file. It runs in the worker, and leaves its bulk in the file `output`.
+import { writeFile } from 'node:fs/promises';
+import { draftsOf, propertyName } from '../../collection/file.ts';
+import type { Draft } from '../../collection/item.ts';
+import type { Poll, Voters } from '../../collection/voters.ts';
+import { loadDataset } from '../../io/dataset.ts';
+import { checkRows } from '../../io/limit-error.ts';
+import type { ReadOptions } from '../../io/options.ts';
+import { findLayout } from '../../io/points.ts';
+import { profileOf } from '../../io/profile.ts';
+import type { Table } from '../../io/table.ts';
+import { isForSpreadsheets, type Shape } from '../../io/write/shape.ts';
+import { fileSink } from '../../io/write/sink.ts';
+import { Writer } from '../../io/write/writer.ts';
+import { answerTable, guardNote } from '../../jobs/answer-table.ts';
+import { buildIndex } from '../../jobs/model.ts';
+import { UPLOAD_LIMITS } from '../limits.ts';
+import { inParameters } from './advice.ts';
+
+export type Task = { reading: ReadOptions } & (
+  | { kind: 'collect'; label?: string }
+  | ({ kind: 'answer'; question: Poll; voters: Voters } & Pick<Shape, 'format' | 'raw'>)
+);
+
+export interface Results {
+  collect: Awaited<ReturnType<typeof collect>>;
+  answer: Awaited<ReturnType<typeof answer>>;
+}
+
+/** The server parses a line in a millisecond or two. */
+const LINE_CHARS = 2 ** 17;
+
+/** Each line is a JSON list of drafts. */
+function* linesOf(drafts: Draft[]): Iterable<string> {
+  let line = '';
+  for (const draft of drafts) {
+    line += (line ? ',' : '[') + JSON.stringify(draft);
+    if (line.length < LINE_CHARS) continue;
+    yield `${line}]\n`;
+    line = '';
+  }
+  if (line) yield `${line}]\n`;
+}
+
+export async function collect(table: Table, task: Task & { kind: 'collect' }, output: string) {
+  const dataset = await loadDataset(table, { ...task.reading, maxRows: UPLOAD_LIMITS.collectionRows });
+  const profile = profileOf(dataset);
+  const notes = [...profile.notes];
+  const column = task.label ?? profile.labels.at(0);
+  const label = column === undefined ? undefined : propertyName(dataset, column);
+  if (task.label === undefined && label !== undefined) {
+    notes.push(`Took ${JSON.stringify(label)} as the label, the first column whose values repeat enough.`);
+  }
+  await writeFile(output, linesOf(draftsOf(dataset, (note) => notes.push(note))));
+  const skippedRows = profile.skippedRows.map(({ line, cause }) => ({ line, cause: inParameters(cause) }));
+  return { label, report: { ...profile, skippedRows, notes: notes.map(inParameters) } };
+}
+
+export async function answer(queries: Table, task: Task & { kind: 'answer' }, output: string) {
+  const { reading, question, voters, format, raw } = task;
+  const told: string[] = [];
+  const { rows, labeled, skips, notes } = await answerTable({
+    layout: findLayout(queries, reading),
+    model: { index: await buildIndex(voters.places), targets: voters.targets },
+    question,
+    queries,
+    strict: reading.strict,
+    onNote: (note) => told.push(note),
+    onProgress: (rows) => checkRows(queries.name, rows, UPLOAD_LIMITS.answerRows),
+    async write(shape, produce) {
+      const sink = await fileSink(output, { markUtf8: isForSpreadsheets({ format, raw }) });
+      const writer = new Writer({ ...shape, format, raw }, sink);
+      const tally = await produce(writer);
+      await writer.end();
+      if (writer.guarded > 0) told.push(guardNote(writer.guarded));
+      return tally;
+    },
+  });
+  const faults = skips.first.map(({ line, cause }) => `${queries.unit} ${line}: ${cause}`);
+  return { rows, labeled, skipped: skips.count, notes: [...told, ...notes, ...faults].map(inParameters) };
+}

@@ -1,0 +1,40 @@
+// The entry of the process that reads one upload. See upload.ts.
+import { fieldsOf } from '../../io/fields.ts';
+import { LimitError } from '../../io/limit-error.ts';
+import { openTable } from '../../io/open.ts';
+import type { Table } from '../../io/table.ts';
+import { InputError } from '../../search/errors.ts';
+import { UPLOAD_LIMITS } from '../limits.ts';
+import { inParameters } from './advice.ts';
+import { answer, collect, type Task } from './tasks.ts';
+
+export interface Order {
+  task: Task;
+  source: { name: string; path: string };
+  output: string;
+}
+
+export type Verdict<Result> =
+  { result: Result } | { status: number; detail: string; columns?: string[] } | { failure: unknown };
+
+const MOST_COLUMNS_OFFERED = 1000;
+
+async function carryOut({ task, source, output }: Order): Promise<Verdict<unknown>> {
+  let table: Table | undefined;
+  try {
+    const allColumns = task.kind === 'answer';
+    table = await openTable(source, { ...task.reading, allColumns, maxBytes: UPLOAD_LIMITS.unpackedBytes });
+    return { result: await (task.kind === 'answer' ? answer(table, task, output) : collect(table, task, output)) };
+  } catch (error) {
+    if (!(error instanceof InputError)) return { failure: error };
+    const detail = inParameters(error.message);
+    if (error instanceof LimitError) return { status: 413, detail };
+    const fields = table && fieldsOf(table).slice(0, MOST_COLUMNS_OFFERED);
+    return { status: 400, detail, columns: fields?.map(({ name, column }) => name || String(column + 1)) };
+  } finally {
+    await table?.close();
+  }
+}
+
+process.once('disconnect', () => process.exit(1));
+process.once('message', async (order: Order) => process.send?.(await carryOut(order)));

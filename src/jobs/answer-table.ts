@@ -1,0 +1,47 @@
+// A job from start to end, with what its user should be told. The command and the service both run this.
+import { Skips } from '../io/skips.ts';
+import type { Shape } from '../io/write/shape.ts';
+import type { Writer } from '../io/write/writer.ts';
+import { type Job, outputShape, runJob, type Tally } from './job.ts';
+
+export interface TableJob extends Omit<Job, 'writer' | 'onFault'> {
+  /** Makes a row that can't be used an error. */
+  strict?: boolean;
+  /** Runs `produce`, and completes the output only if that succeeds. */
+  write(shape: Omit<Shape, 'format' | 'raw'>, produce: (writer: Writer) => Promise<Tally>): Promise<Tally>;
+  /** Told how the file is read, before the work begins. */
+  onNote(note: string): void;
+}
+
+const count = (things: number, noun = 'row') => `${things.toLocaleString('en-US')} ${noun}${things === 1 ? '' : 's'}`;
+
+export const guardNote = (cells: number) =>
+  `Put ' before ${count(cells, 'cell')} that a spreadsheet would run as a formula. --raw turns that off.`;
+
+/** `notes` tell how the answers came out. */
+export async function answerTable({ strict, write, onNote, ...job }: TableJob) {
+  const { model, question, queries, layout } = job;
+  const { suffix, ...shape } = outputShape(model, question, queries);
+  for (const note of [layout.description, ...queries.notes]) onNote(note);
+  if (suffix) onNote(`it has columns with the names of the added ones, so those end in ${suffix}`);
+
+  const skips = new Skips(queries, { strict });
+  const { rows, outOfRange, abstained, ties } = await write(shape, async (writer) => {
+    const tally = await runJob({ ...job, writer, onFault: (line, cause) => skips.add(line, cause) });
+    skips.check(tally.rows, layout);
+    return tally;
+  });
+
+  const labeled = rows - skips.count - outOfRange - abstained;
+  const notes: string[] = [];
+  if (outOfRange > 0) notes.push(`no place is within the maximum distance of ${count(outOfRange)}`);
+  if (question.kind === 'classify' && question.minConfidence !== undefined && rows > 0) {
+    const coverage = Math.floor((1000 * labeled) / rows) / 10;
+    notes.push(
+      `labeled ${labeled.toLocaleString('en-US')} of ${count(rows)} (coverage ${coverage}%); ` +
+        `${count(abstained)} fell short of --min-confidence ${question.minConfidence}`,
+    );
+  }
+  if (ties > 0) notes.push(`the vote was tied for ${count(ties)}, and went to the nearest; --ties marks them`);
+  return { rows, labeled, skips, notes };
+}

@@ -1,0 +1,137 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { UPLOAD_LIMITS } from '../../../src/http/limits.ts';
+import { startApi } from '../../support/api.ts';
+import { COMMAND, spawnNode } from '../../support/cli.ts';
+import { tempDirectory } from '../../support/files.ts';
+
+const SHOPS = 'name,lat,lon,kind,rent\nA,1,1,café,10\nB,1,2,café,20\nC,9,9,=bar,30\nD,9,8,=bar,45\nE,,3,café,7\n';
+const HOMES = 'home,latitude,longitude\nx,1,1.2\ny,9,8.5\nz,none,2\n';
+const FILE = '/collections/shops/file';
+const CLASSIFY = '/collections/shops/classify/file';
+
+async function start(options?) {
+  const api = await startApi(options);
+  const uploads = tempDirectory();
+  vi.stubEnv('TMPDIR', uploads);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const send = (method, path, body, headers?) =>
+    api.call(method, path, body, { 'content-type': 'application/octet-stream', ...headers });
+  /** A request whose body has begun and not ended. */
+  function begin(method, path, headers?) {
+    const open = request(api.url + path, { method, headers }).on('error', () => {});
+    open.write(HOMES);
+    return open;
+  }
+  const held = () => readdirSync(uploads).filter((name) => name.startsWith('nearmost-upload-'));
+  return { ...api, send, begin, held, uploads };
+}
+
+function limit(name, value) {
+  const before = UPLOAD_LIMITS[name];
+  UPLOAD_LIMITS[name] = value;
+  onTestFinished(() => void Object.assign(UPLOAD_LIMITS, { [name]: before }));
+}
+
+async function command(...args) {
+  const cwd = tempDirectory();
+  writeFileSync(join(cwd, 'shops.csv'), SHOPS);
+  writeFileSync(join(cwd, 'homes.csv'), HOMES);
+  const { stdout } = await spawnNode([COMMAND, ...args], { cwd }).finished;
+  return { stdout, read: (name) => readFileSync(join(cwd, name)) };
+}
+
+test('a file becomes a collection, with the report that inspect gives', async () => {
+  const { send, get, held } = await start();
+  const { status, body } = await send('PUT', `${FILE}?filename=shops.csv`, SHOPS);
+  const inspected = JSON.parse((await command('inspect', 'shops.csv', '--format', 'json')).stdout);
+  expect(status).toBe(201);
+  expect(body.report).toEqual({ ...inspected, notes: [expect.stringContaining('Took "kind" as the label')] });
+  expect(body.collection).toEqual(await get('/collections/shops'));
+  expect(body.collection).toMatchObject({ count: 4, label: 'kind' });
+  expect(held()).toEqual([]);
+});
+
+test('a collection is replaced whole or not at all, and never against If-None-Match', async () => {
+  const { send, get } = await start();
+  const racers = await Promise.all([1, 2].map(() => send('PUT', FILE, SHOPS, { 'if-none-match': '*' })));
+  expect(racers.map(({ status }) => status).sort()).toEqual([201, 412]);
+  expect((await send('PUT', `${FILE}?strict=true`, HOMES)).body.detail).toMatch(/line 4.*drop strict\.$/);
+  expect((await get('/collections/shops')).count).toBe(4);
+  expect(await send('PUT', FILE, gzipSync(HOMES))).toMatchObject({ status: 200, body: { collection: { count: 2 } } });
+});
+
+test.each([
+  ['classify', 'label', 'kind', 'csv'],
+  ['estimate', 'value', 'rent', 'geojson'],
+])('%s gives the bytes that the command writes', async (verb, option, column, format) => {
+  const { send, url } = await start();
+  await send('PUT', FILE, SHOPS);
+  const query = new URLSearchParams({ [option]: column, format, k: '2', weights: 'distance', filter: 'rent < 40' });
+  const flags = [...query].flatMap(([name, value]) => [name === 'k' ? '-k' : `--${name}`, value]);
+  const response = await fetch(`${url}/collections/shops/${verb}/file?${query}`, { method: 'POST', body: HOMES });
+  const { read } = await command(verb, 'shops.csv', 'homes.csv', ...flags, '-o', 'out');
+  expect(Buffer.from(await response.arrayBuffer())).toEqual(read('out'));
+  const report = JSON.parse(decodeURIComponent(response.headers.get('nearmost-report')));
+  expect(report).toMatchObject({ rows: 3, labeled: 2, skipped: 1 });
+  expect(report.notes.at(-1)).toMatch(/^line 4: /);
+});
+
+test('a refusal names parameters, offers the columns, and leaves quoted text alone', async () => {
+  const { send } = await start();
+  const file = 'a,b,--id\n1.5,2.5,x\n3.5,4.5,y\n';
+  const { body } = await send('PUT', FILE, file);
+  expect(body).toMatchObject({ status: 400, columns: ['a', 'b', '--id'] });
+  expect(body.detail).toMatch(/latColumn.*lonColumn/);
+  expect(body.detail.replace('"--id"', '')).not.toContain('--');
+  expect((await send('PUT', `${FILE}?latColumn=a&lonColumn=b`, file)).status).toBe(201);
+});
+
+test("a file's name stays text in the header", async () => {
+  const { send } = await start();
+  await send('PUT', FILE, SHOPS);
+  const filename = encodeURIComponent('../a"\r\nX: 1;東.csv.gz');
+  const { headers } = await send('POST', `${CLASSIFY}?filename=${filename}`, HOMES);
+  expect(headers['content-disposition']).toContain("filename*=UTF-8''a%22X%3A%201%3B%E6%9D%B1-labeled.csv");
+});
+
+test('uploads need the key, and pages of other sites can start no work', async () => {
+  const { send } = await start({ apiKey: 'key', publicRead: true });
+  const [key, origin] = [{ authorization: 'Bearer key' }, { origin: 'https://other.example' }];
+  expect((await send('PUT', FILE, SHOPS)).status).toBe(401);
+  expect((await send('PUT', FILE, SHOPS, { ...key, ...origin })).status).toBe(403);
+  expect((await send('PUT', FILE, SHOPS, key)).status).toBe(201);
+  expect((await send('POST', CLASSIFY, HOMES, { ...origin, 'content-type': 'text/plain' })).status).toBe(415);
+});
+
+test('a file past a limit is refused, and the server goes on', async () => {
+  const { send, begin, get, held } = await start();
+  const rows = gzipSync(`lat,lon\n${'1,2\n'.repeat(UPLOAD_LIMITS.collectionRows + 1)}`);
+  expect((await send('PUT', FILE, rows)).body).toMatchObject({ status: 413, detail: expect.stringMatching(/ rows/) });
+  limit('heapMegabytes', 32);
+  expect((await send('PUT', FILE, rows)).body).toMatchObject({ status: 413, detail: expect.stringMatching(/memory/) });
+  limit('bytes', 10);
+  for (const headers of [{ 'content-length': 1000 }, {}]) {
+    const open = begin('PUT', FILE, headers);
+    expect(await new Promise((resolve) => open.on('response', resolve))).toMatchObject({ statusCode: 413 });
+    open.destroy();
+  }
+  expect((await get('/collections')).collections).toEqual([]);
+  expect(held()).toEqual([]);
+});
+
+test('clients that hang up give back their turns, and leave no file and no collection', async () => {
+  const { send, begin, held, uploads } = await start();
+  const open = Array.from({ length: UPLOAD_LIMITS.atOnce }, () => begin('PUT', FILE));
+  await expect.poll(held).toHaveLength(open.length);
+  expect((await send('PUT', FILE, SHOPS)).status).toBe(503);
+  open[0].end('w,1,2\n'.repeat(300_000));
+  const isWriting = () => held().some((folder) => readdirSync(join(uploads, folder)).includes('output'));
+  await expect.poll(isWriting, { timeout: 20_000, interval: 5 }).toBe(true);
+  for (const each of open) each.destroy();
+  await expect.poll(held, { timeout: 5000 }).toEqual([]);
+  expect((await send('PUT', FILE, SHOPS)).status).toBe(201);
+});
