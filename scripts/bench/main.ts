@@ -14,6 +14,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   http: () => import('./suites/http.ts'),
   live: () => import('./suites/live.ts'),
   filters: () => import('./suites/filters.ts'),
+  tiles: () => import('./suites/tiles.ts'),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
