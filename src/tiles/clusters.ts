@@ -3,7 +3,7 @@
 import { NO_LABEL } from '../learn/ballot.ts';
 import { type Address, WORLD, WORLD_BITS } from './mercator.ts';
 import { firstWithBit, type Snapshot } from './snapshot.ts';
-import { STRIDE, type Steps, strides } from './steps.ts';
+import { STRIDE, strides } from './steps.ts';
 
 /** The width of a tile in its own units. */
 export const EXTENT = 4096;
@@ -29,21 +29,23 @@ interface Cell {
 }
 
 /** The cells in and just around a tile that hold items, on a grid 2^depth cells across. */
-export function* cellsOf({ x, y }: Snapshot, tile: Address, depth: number): Steps<Cell[]> {
+export function* cellsOf({ x, y }: Snapshot, tile: Address, depth: number): Generator<Cell> {
   const width = WORLD / 2 ** tile.z;
   const margin = (width * BUFFER) / EXTENT;
   const touches = (start: number, size: number, at: number) =>
     start + size > at * width - margin && start < (at + 1) * width + margin;
-  const cells: Cell[] = [];
   const pending: Cell[] = [];
   function offer(west: number, north: number, bits: number, from: number, to: number): void {
     if (from === to) return;
     const size = 2 ** bits;
-    if (!touches(west, size, tile.x) || !touches(north, size, tile.y)) return;
-    (bits === WORLD_BITS - tile.z - depth ? cells : pending).push({ west, north, bits, from, to });
+    if (touches(west, size, tile.x) && touches(north, size, tile.y)) pending.push({ west, north, bits, from, to });
   }
   for (const west of [-WORLD, 0, WORLD]) offer(west, 0, WORLD_BITS, 0, x.length);
   for (let cell = pending.pop(); cell; cell = pending.pop()) {
+    if (cell.bits === WORLD_BITS - tile.z - depth) {
+      yield cell;
+      continue;
+    }
     const { west, north, from, to } = cell;
     const bits = cell.bits - 1;
     const half = 2 ** bits;
@@ -54,9 +56,7 @@ export function* cellsOf({ x, y }: Snapshot, tile: Address, depth: number): Step
     offer(west + half, north, bits, northEast, south);
     offer(west, north + half, bits, south, southEast);
     offer(west + half, north + half, bits, southEast, to);
-    yield;
   }
-  return cells;
 }
 
 /** It depends on the place alone, so a dot tends to stay where it is through zooms and writes. */
@@ -104,19 +104,22 @@ class Election {
   }
 }
 
-export function* clustersOf(snapshot: Snapshot, tile: Address, depth: number): Steps<Cluster[]> {
+/**
+ * Yields nothing at the pauses within a large cell. Clusters come one at a time because thousands that outlive a
+ * garbage collection make it long enough to delay other requests.
+ */
+export function* clustersOf(snapshot: Snapshot, tile: Address, depth: number): Generator<Cluster | undefined> {
   const { x, y, codes, labels, items, sources } = snapshot;
   const scale = (EXTENT * 2 ** tile.z) / WORLD;
   const election = new Election(snapshot);
-  const clusters: Cluster[] = [];
-  for (const { west, from, to } of yield* cellsOf(snapshot, tile, depth)) {
+  for (const { west, from, to } of cellsOf(snapshot, tile, depth)) {
     const count = to - from;
     for (const pass of election.passes) {
       if (count <= STRIDE) pass(from, to);
       else yield* strides(from, to, pass);
     }
     const { row, votes } = election;
-    clusters.push({
+    yield {
       x: Math.floor((x[row] + Math.floor(west / WORLD) * WORLD) * scale) - tile.x * EXTENT,
       y: Math.floor(y[row] * scale) - tile.y * EXTENT,
       count,
@@ -124,8 +127,6 @@ export function* clustersOf(snapshot: Snapshot, tile: Address, depth: number): S
       // Two decimals keep the tile's table of values short.
       share: votes > 0 ? Math.max(Math.round((100 * votes) / count), 1) / 100 : undefined,
       id: count === 1 ? items[sources[row]].id : undefined,
-    });
-    yield;
+    };
   }
-  return clusters;
 }

@@ -35,7 +35,7 @@ function writeFeature({ tags, x, y }: { tags: number[]; x: number; y: number }, 
 }
 
 /** Gives up once the tile is past `mostBytes`. */
-function* encode(clusters: Cluster[], mostBytes: number): Steps<Uint8Array | undefined> {
+function* encode(clusters: Iterable<Cluster | undefined>, mostBytes: number): Steps<Uint8Array | undefined> {
   const layer = new PbfWriter();
   layer.writeVarintField(IN_LAYER.version, 2);
   layer.writeStringField(IN_LAYER.name, LAYER);
@@ -43,6 +43,8 @@ function* encode(clusters: Cluster[], mostBytes: number): Steps<Uint8Array | und
   for (const key of KEYS) layer.writeStringField(IN_LAYER.key, key);
   const values = new Map<string | number, number>();
   for (const cluster of clusters) {
+    yield;
+    if (cluster === undefined) continue;
     const tags: number[] = [];
     for (let key = 0; key < KEYS.length; key++) {
       const value = cluster[KEYS[key]];
@@ -55,7 +57,6 @@ function* encode(clusters: Cluster[], mostBytes: number): Steps<Uint8Array | und
     }
     layer.writeMessage(IN_LAYER.feature, writeFeature, { tags, x: cluster.x, y: cluster.y });
     if (layer.pos > mostBytes) return undefined;
-    yield;
   }
   const tile = new PbfWriter();
   tile.writeBytesField(TILE.layer, layer.finish());
@@ -65,7 +66,7 @@ function* encode(clusters: Cluster[], mostBytes: number): Steps<Uint8Array | und
 /** The tile on the finest grid that keeps it small. */
 export function* tileOf(snapshot: Snapshot, address: Address): Steps<Uint8Array> {
   for (let depth = FINEST_DEPTH; ; depth--) {
-    const clusters = yield* clustersOf(snapshot, address, depth);
+    const clusters = clustersOf(snapshot, address, depth);
     const bytes = yield* encode(clusters, depth > COARSEST_DEPTH ? MOST_BYTES : Infinity);
     if (bytes) return bytes;
   }

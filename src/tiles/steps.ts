@@ -1,7 +1,7 @@
 import { inSharedSlices } from '../collection/slices.ts';
 
 /** Long work that yields every few microseconds, wherever it may be paused. */
-export type Steps<Result = void> = Generator<void, Result>;
+export type Steps<Result = void> = Generator<undefined, Result>;
 
 /** How many rows of typed arrays make one step. */
 export const STRIDE = 256;

@@ -18,6 +18,8 @@ const REST_MS = 2000;
 const STALE_MS = 5000;
 /** How many items are listed at once. */
 const PAGE = 4096;
+/** A tile with fewer items in and around it is light. */
+const LIGHT = 1024;
 const MOST_BUILDS = 16;
 const MOST_CACHED_BYTES = 4_000_000;
 /** Roughly what a cached tile costs beyond its bytes. */
@@ -89,11 +91,11 @@ export class View {
   private async fewAround(address: Address): Promise<Item[] | undefined> {
     const { collection, latest, filter } = this;
     if (!latest || filter || latest.revision === collection.revision) return undefined;
-    const cells = await finish(cellsOf(latest.snapshot, address, COARSEST_DEPTH));
-    if (cells.reduce((sum, { from, to }) => sum + to - from, 0) >= PAGE) return undefined;
+    const cells = [...cellsOf(latest.snapshot, address, COARSEST_DEPTH)];
+    if (cells.reduce((sum, { from, to }) => sum + to - from, 0) >= LIGHT) return undefined;
     // A little more than the widest cell, so that rounding leaves none of its items out.
-    const items = await collection.list({ box: boxOf(address, 1.01 / 2 ** COARSEST_DEPTH), limit: PAGE });
-    return items.length < PAGE ? items : undefined;
+    const items = await collection.list({ box: boxOf(address, 1.01 / 2 ** COARSEST_DEPTH), limit: LIGHT });
+    return items.length < LIGHT ? items : undefined;
   }
 
   private async renew(): Promise<Edition> {
@@ -119,16 +121,19 @@ export class View {
     const { collection, filter } = this;
     const { revision } = collection;
     const revisions = new Set<number>();
-    const items: Item[] = [];
+    // Grown by pushes, it would be copied, and scanned by the garbage collector, again and again.
+    const items = new Array<Item>(collection.size);
+    let count = 0;
     // An item keeps its rank when it moves, so paging by rank meets it once whatever is written meanwhile.
     for (let after: number | undefined = -1; after !== undefined; ) {
       const page: Item[] = await collection.list({ after, limit: PAGE });
       await inSharedSlices(page, (item) => {
-        if (!filter || filter.test(item.properties, item.id)) items.push(item);
+        if (!filter || filter.test(item.properties, item.id)) items[count++] = item;
       });
       after = page[PAGE - 1]?.rank;
       revisions.add(collection.revision);
     }
+    items.length = count;
     const snapshot = await finish(snapshotOf(items, this.label));
     revisions.add(collection.revision).delete(revision);
     const isChased = collection.size > SMALL && revisions.size > 1;
