@@ -2,7 +2,7 @@
 // With --if-stale it builds only when a source file is newer than the last build.
 import { execSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 
 const SWAGGER_FILES = [
   'swagger-ui.css',
@@ -12,6 +12,7 @@ const SWAGGER_FILES = [
   'NOTICE',
 ];
 const ATLAS_FILES = ['countries-50m.json', 'LICENSE'];
+const PAGE_FILES = ['src/web/index.html', 'src/web/icon.svg', 'node_modules/maplibre-gl/dist/maplibre-gl-worker.mjs'];
 
 const root = join(import.meta.dirname, '..');
 const command = join(root, 'dist/cli/main.js');
@@ -31,6 +32,8 @@ async function bundle(folder) {
     root,
     configFile: false,
     logLevel: 'warn',
+    // MapLibre reads this only to find its worker, whose URL the page gives it.
+    define: { 'import.meta.url': '""' },
     build: {
       outDir: join('dist', folder),
       license: { fileName: 'licenses.md' },
@@ -59,6 +62,8 @@ if (isStale || !process.argv.includes('--if-stale')) {
     for (const file of ATLAS_FILES) {
       cpSync(join(root, 'node_modules/world-atlas', file), join(root, 'dist/report/world-atlas', file));
     }
+    await bundle('web');
+    for (const path of PAGE_FILES) cpSync(join(root, path), join(root, 'dist/web', basename(path)));
     chmodSync(command, 0o755);
   } catch (error) {
     console.error(error.message);

@@ -40,3 +40,12 @@ export function checkPublicUrl(text: string): string {
   }
   return url.href.replace(/\/+$/, '');
 }
+
+/** Its origin goes into a Content-Security-Policy, where only a plain host name may stand. */
+export function checkBasemap(text: string): string {
+  const url = urlOf(text);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || !hostName(url.host)) {
+    throw new InputError(`The basemap must be a style's URL, like https://example.com/style.json, but got ${show(text)}.`);
+  }
+  return url.href;
+}

@@ -14,12 +14,15 @@ import { collectionRoutes } from './routes/collections.ts';
 import { fileRoutes } from './routes/files.ts';
 import { healthRoutes } from './routes/health.ts';
 import { itemRoutes } from './routes/items.ts';
+import { forBrowsers, mapPage } from './routes/page.ts';
 import { searchRoutes } from './routes/search.ts';
 import { tileRoutes } from './routes/tiles.ts';
 
 export interface RouterOptions extends GuardOptions, ObserverOptions {
   /** The URL at which clients reach the router, for links. By default, each request's own. */
   publicUrl?: string;
+  /** The URL of a MapLibre style for the map page. By default it has a bundled outline, and calls no other host. */
+  basemap?: string;
 }
 
 function handlerOf(route: Route, catalog: Catalog, publicUrl: string | undefined): RequestHandler {
@@ -61,6 +64,7 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
   const publicUrl = options.publicUrl === undefined ? undefined : checkPublicUrl(options.publicUrl);
   const { guard, preflight } = createGuard(options);
   const { watch, ...health } = createObserver(catalog, options);
+  const { sendPage, fileRoute } = mapPage(options.basemap);
   // Express tries paths in turn, so the busiest comes first.
   const routes: Route[] = [
     ...searchRoutes,
@@ -70,11 +74,13 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
     ...fileRoutes,
     ...healthRoutes(health),
     ...aboutRoutes(() => routes),
+    fileRoute,
   ];
 
   const router = Router();
   for (const path of new Set(routes.map((route) => route.path))) {
     const siblings = routes.filter((route) => route.path === path);
+    if (path === '/') router.get(path, forBrowsers, watch('page'), guard('open'), sendPage);
     const entry = router.route(path);
     for (const route of siblings) {
       entry[route.method](watch(route.name), guard(route.access), handlerOf(route, catalog, publicUrl));

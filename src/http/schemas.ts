@@ -53,6 +53,10 @@ export const classifying = {
     .optional()
     .describe('A winner with a smaller share of the weight gives a null label.'),
 };
+/** Members that only a batch of votes or estimates has. */
+export const brevity = {
+  neighbors: z.boolean('must be true or false').optional().describe('`false` leaves the neighbors out of each result.'),
+};
 export const estimating = { ...voting, value: property.describe('The numeric property to average.') };
 
 function isTimeOrInterval(value: string): boolean {
@@ -135,10 +139,10 @@ export const vote = z
     confidence: number,
     tie: z.boolean(),
     votes: z.array(z.object({ label: text, share: number })),
-    neighbors: features,
+    neighbors: features.optional(),
   })
   .meta({ id: 'Vote' });
-export const average = z.object({ value: number.nullable(), neighbors: features }).meta({ id: 'Estimate' });
+export const average = z.object({ value: number.nullable(), neighbors: features.optional() }).meta({ id: 'Estimate' });
 export const written = z.object({ count: z.int(), ids: z.array(text) }).meta({ id: 'Written' });
 
 export const collection = z

@@ -79,6 +79,8 @@ export const api = {
   /** `path` is relative to the service's root. Asks for the key when one is needed, and throws `ApiError`. */
   fetch: request,
   json: async <Body>(path: string, init?: ApiInit): Promise<Body> => (await request(path, init)).json(),
+  post: <Body>(path: string, body: object, init?: ApiInit): Promise<Body> =>
+    api.json(path, { ...init, method: 'POST', headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(body) }),
 };
 
 export type Api = typeof api;

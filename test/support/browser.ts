@@ -2,20 +2,27 @@ import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, expect } from 'vitest';
 import { findOnPath, testWith } from './programs.ts';
 
+/** WebGL is drawn in software, so that no graphics card is needed. */
+const CHROMIUM_FLAGS = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--disable-quic'];
+
 let browser: Promise<Browser> | undefined;
 
 afterAll(async () => (await browser)?.close());
 
-/** A test with a fresh page in Chromium. It fails on any error or warning there, a breach of policy included. */
-export function testInBrowser(name: string, run: (page: Page) => Promise<unknown>) {
+/**
+ * A test with a fresh page in Chromium. It fails on any error or warning there, a breach of policy included,
+ * but for those that match `expected`.
+ */
+export function testInBrowser(name: string, run: (page: Page) => Promise<unknown>, expected?: RegExp) {
   testWith('chromium', name, async () => {
     // Playwright's own flags already turn off background networking, updates and sync.
-    browser ??= chromium.launch({ executablePath: findOnPath('chromium'), args: ['--disable-gpu', '--disable-quic'] });
+    browser ??= chromium.launch({ executablePath: findOnPath('chromium'), args: CHROMIUM_FLAGS });
     const page = await (await browser).newPage();
     const complaints: string[] = [];
     page.setDefaultTimeout(15_000);
     page.on('pageerror', (error) => complaints.push(String(error)));
     page.on('console', (message) => {
+      if (expected?.test(message.text()) || /GPU stall due to ReadPixels/.test(message.text())) return;
       if (['error', 'warning'].includes(message.type())) complaints.push(message.text());
     });
     try {

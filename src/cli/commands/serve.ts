@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { LOG_LEVELS } from '../../http/log.ts';
-import { checkPublicUrl, parseHost, parseOrigin } from '../../http/origins.ts';
+import { checkBasemap, checkPublicUrl, parseHost, parseOrigin } from '../../http/origins.ts';
 import { checkScale, numberParser, scaleOption } from '../options.ts';
 import { withReadOptions } from '../read-options.ts';
 import { withStoreOptions } from '../store-options.ts';
@@ -52,6 +52,7 @@ export function addServe(program: Command): void {
       'origins whose pages may call, such as https://app.example.com',
       listParser(parseOrigin),
     )
+    .option('--basemap <url>', 'a MapLibre style for the map page, in place of the bundled outline', checked(checkBasemap))
     .option('--public-read', 'reads and batch queries need no key')
     .addOption(new Option('--log-level <level>', 'debug logs every request').choices(LOG_LEVELS).default('info'));
   withReadOptions(withStoreOptions(command))

@@ -21,6 +21,7 @@ interface ServeOptions extends FileOptions {
   /** The user gave the store, which is otherwise the default folder. */
   isStoreNamed: boolean;
   publicUrl?: string;
+  basemap?: string;
   allowHost?: string[];
   cors?: string[];
   publicRead?: boolean;
@@ -81,7 +82,7 @@ function stopOnSignals(listener: Listener, catalog: Catalog, log: Log): void {
 }
 
 export async function serve(files: string[], options: ServeOptions): Promise<void> {
-  const { port, host, dataDir, publicUrl, allowHost, cors, publicRead } = options;
+  const { port, host, dataDir, publicUrl, allowHost, cors, publicRead, basemap } = options;
   const apiKey = keyOf();
   const address = await resolveHost(host, apiKey !== undefined);
   // Off loopback the key keeps pages out, and clients come by names that can't be foreseen, such as a container's.
@@ -94,12 +95,12 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
     store: await openStore({ dataDir }),
   });
   try {
-    const router = createRouter(catalog, { apiKey, publicRead, cors, allowedHosts, publicUrl, log });
+    const router = createRouter(catalog, { apiKey, publicRead, cors, allowedHosts, publicUrl, basemap, log });
     const listener = await listen(router, { port, host: address });
     stopOnSignals(listener, catalog, log);
     log.info({ url: listener.url, collections: catalog.list().length, hasKey: apiKey !== undefined }, 'listening');
     const reachable = listener.url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//localhost:');
-    console.log(`Listening on ${listener.url}\nTry ${reachable}${examplePath(catalog)}`);
+    console.log(`Listening on ${listener.url}\nOpen the map at ${publicUrl ?? reachable}/\nTry ${reachable}${examplePath(catalog)}`);
   } catch (error) {
     await catalog.close();
     throw error;

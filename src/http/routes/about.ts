@@ -44,7 +44,7 @@ export function aboutRoutes(allRoutes: () => Route[]): Route[] {
       ...page,
       name: 'landing',
       path: '/',
-      summary: 'The OGC landing page',
+      summary: 'The OGC landing page, or for a browser the map',
       access: 'read',
       answer: { type: JSON_TYPE, schema: schemas.landing },
       handle(call) {

@@ -36,6 +36,7 @@ interface Question<Shape extends typeof schemas.search> {
   name: string;
   summary: string;
   options: Shape;
+  batchOptions?: z.ZodRawShape;
   answer: z.ZodType;
   defaultK: number;
   prepare(call: Call, collection: Collection, options: Options<Shape>): Promise<(origin: Origin) => Promise<Pieces>>;
@@ -117,8 +118,8 @@ const hitsText = (hits: Hit[], more = '') =>
     `],"numberReturned":${hits.length}${more}}`,
   );
 
-const withNeighbors = ({ neighbors, ...result }: { neighbors: Hit[] }) =>
-  listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, groupsOf(neighbors), groupText, ']}');
+const resultText = ({ body }: Call, { neighbors, ...result }: { neighbors: Hit[] }) =>
+  (body as Options<typeof schemas.brevity> | undefined)?.neighbors === false ? [JSON.stringify(result)] : listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, groupsOf(neighbors), groupText, ']}');
 
 const nearestPage = route({
   name: 'nearest',
@@ -169,7 +170,7 @@ function forOne<Shape extends typeof schemas.search>(question: Question<Shape>):
 function forMany<Shape extends typeof schemas.search>(question: Question<Shape>): Route {
   const { batchPoints, batchNeighbors, bulkBytes } = REQUEST_LIMITS;
   const batchOf = (point: z.ZodType) =>
-    schemas.object({ points: z.array(point, 'must be a list of points'), ...question.options });
+    schemas.object({ points: z.array(point, 'must be a list of points'), ...question.options, ...question.batchOptions });
   return route({
     name: `${question.name}Batch`,
     method: 'post',
@@ -208,13 +209,14 @@ const classification: Question<typeof schemas.classifying> = {
   name: 'classify',
   summary: 'The label that the nearest items vote for',
   options: schemas.classifying,
+  batchOptions: schemas.brevity,
   answer: schemas.vote,
   defaultK: DEFAULT_VOTERS,
   async prepare(call, collection, options) {
     const { weights, classWeights, minConfidence, label = collection.settings.label } = options;
     const query = { ...(await queryOf(call, collection, options)), weights, classWeights, minConfidence, label };
     await checkLabel(call.catalog, collection, options.label);
-    return async ({ point, except }) => withNeighbors(await classify(collection, point, { ...query, except }));
+    return async ({ point, except }) => resultText(call, await classify(collection, point, { ...query, except }));
   },
 };
 
@@ -222,12 +224,13 @@ const estimation: Question<typeof schemas.estimating> = {
   name: 'estimate',
   summary: "The average of the nearest items' values",
   options: schemas.estimating,
+  batchOptions: schemas.brevity,
   answer: schemas.average,
   defaultK: DEFAULT_VOTERS,
   async prepare(call, collection, options) {
     const query = { ...(await queryOf(call, collection, options)), weights: options.weights, value: options.value };
     await checkValue(call.catalog, collection, options.value);
-    return async ({ point, except }) => withNeighbors(await estimate(collection, point, { ...query, except }));
+    return async ({ point, except }) => resultText(call, await estimate(collection, point, { ...query, except }));
   },
 };
 

@@ -1,0 +1,41 @@
+// The map and its camera. North stays up, so that the viewport is a box of longitudes and latitudes.
+import { LngLatBounds, MapLibreMap, NavigationControl, ScaleControl, setWorkerUrl } from 'maplibre-gl';
+import type { Description, Neighbor, Position } from './answers.ts';
+import { credentialsFor, ROOT } from './api.ts';
+import { greatCircle } from './geometry.ts';
+import type { Camera } from './view.ts';
+
+export function createMap(): MapLibreMap {
+  setWorkerUrl(`${ROOT}web/maplibre-gl-worker.mjs`);
+  const map = new MapLibreMap({
+    container: 'map',
+    dragRotate: false,
+    touchPitch: false,
+    maxPitch: 0,
+    maxZoom: 20,
+    locale: { 'Map.Title': 'Map. Arrow keys move it, and Enter puts the marker at its center.' },
+    transformRequest: (url) => ({ url, headers: credentialsFor(url) }),
+  });
+  map.touchZoomRotate.disableRotation();
+  map.keyboard.disableRotation();
+  map.addControl(new NavigationControl({ showCompass: false }));
+  return map.addControl(new ScaleControl(), 'bottom-right');
+}
+
+export const cameraOf = (map: MapLibreMap): Camera => [map.getZoom(), map.getCenter().lat, map.getCenter().lng];
+
+function fit(map: MapLibreMap, bounds: LngLatBounds, margin: number): void {
+  const { clientWidth, clientHeight } = map.getContainer();
+  map.fitBounds(bounds, { padding: margin * Math.min(clientWidth, clientHeight), maxZoom: 16, animate: false });
+}
+
+export function showExtent(map: MapLibreMap, { extent }: Description): void {
+  const [west, south, east, north] = extent?.spatial.bbox[0] ?? [-180, -60, 180, 75];
+  fit(map, new LngLatBounds([west, south, east < west ? east + 360 : east, north]), 0.12);
+}
+
+export function showNeighbors(map: MapLibreMap, from: Position, neighbors: Neighbor[]): void {
+  const bounds = new LngLatBounds(from, from);
+  for (const { geometry } of neighbors) for (const at of greatCircle(from, geometry.coordinates)) bounds.extend(at);
+  fit(map, bounds, 0.25);
+}

@@ -1,0 +1,32 @@
+// Where the marker starts: somewhere that the vote is contested, since that shows what a vote is.
+import type { Description, Item, Neighbor, Vote } from './answers.ts';
+import { api, pathOf } from './api.ts';
+import { beside } from './geometry.ts';
+import { placeAt, type View } from './view.ts';
+
+const CANDIDATES = 200;
+/** In the bundled cities, near where France, Germany and Switzerland meet. */
+const THREE_BORDERS = { lat: 47.64, lon: 7.57 };
+
+export async function openingPlace({ id, label }: Description, view: View): Promise<Pick<View, 'lat' | 'lon'>> {
+  const nearest = async (query: Record<string, string | number>) =>
+    (await api.json<{ features: Neighbor[] }>(pathOf(id, 'nearest', query))).features;
+  if (id === 'cities' && label === 'country') {
+    const near = await nearest({ ...THREE_BORDERS, k: 1, maxDistance: 20_000 });
+    if (near.length > 0) return THREE_BORDERS;
+  }
+  const { features } = await api.json<{ features: Item[] }>(pathOf(id, 'items', { limit: CANDIDATES }));
+  if (features.length === 0) return { lat: 0, lon: 0 };
+  let [best] = features;
+  if (label) {
+    const points = features.map(({ geometry: { coordinates: [lon, lat] } }) => ({ lat, lon }));
+    const { results } = await api.post<{ results: Vote[] }>(pathOf(id, 'classify'), { points, k: view.k, neighbors: false });
+    const gaps = results.map(({ confidence }) => Math.abs(confidence - 0.6));
+    best = features[gaps.indexOf(Math.min(...gaps))];
+  }
+  // Amid the item's neighbors, so that the marker hides none of them.
+  const [lon, lat] = best.geometry.coordinates;
+  const around = (await nearest({ lat, lon, k: 3 })).map(({ geometry }) => geometry.coordinates);
+  const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
+  return around.length === 0 ? { lat, lon } : placeAt(mean(around.map(([x]) => beside(x, lon))), mean(around.map(([, y]) => y)));
+}

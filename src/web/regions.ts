@@ -1,0 +1,143 @@
+// Decision regions: the viewport shaded by the label that wins there, paler where the vote is closer.
+import { type Coordinates, type ImageSource, type MapLibreMap, Marker, MercatorCoordinate } from 'maplibre-gl';
+import type { Position } from './answers.ts';
+import { api, pathOf } from './api.ts';
+import { element } from './dom.ts';
+import { type Area, areasOf, type Cell, type Grid, refine, type Sampler } from './grid.ts';
+import type { Palette } from './palette.ts';
+import { type View, votingOf } from './view.ts';
+
+const ID = 'nearmost-regions';
+const DEBOUNCE_MS = 150;
+/** Limits on points and on points × k. A small batch wastes little when it is cancelled. */
+const BATCH = { points: 5000, neighbors: 100_000 };
+const PASS = { points: 60_000, neighbors: 1_500_000 };
+/** Opacity where the winner has a third of the vote or less, and where it has all. */
+const [PALEST, DEEPEST] = [0.05, 0.36];
+/** A smaller share of the viewport has no room for a name. */
+const LEAST_NAMED = 0.012;
+
+type Locate = (x: number, y: number) => Position;
+
+/** Finds places from shares of the viewport, or of one copy of the world if the viewport holds more. */
+function locator(map: MapLibreMap): Locate {
+  const bounds = map.getBounds();
+  const [from, to] = [bounds.getNorthWest(), bounds.getSouthEast()].map((at) => MercatorCoordinate.fromLngLat(at));
+  const width = Math.min(1, to.x - from.x);
+  return (x, y) => new MercatorCoordinate(from.x + x * width, from.y + y * (to.y - from.y)).toLngLat().toArray();
+}
+
+const mostPoints = (limit: typeof BATCH, { k }: View) => Math.min(limit.points, Math.floor(limit.neighbors / k));
+
+function sampler(view: View, locate: Locate, signal: AbortSignal): Sampler {
+  const size = mostPoints(BATCH, view);
+  return async (spots) => {
+    const cells: Cell[] = [];
+    for (let start = 0; start < spots.length; start += size) {
+      const points = spots.slice(start, start + size).map(([x, y]) => locate(x, y)).map(([lon, lat]) => ({ lat, lon }));
+      const { results } = await api.post<{ results: Cell[] }>(pathOf(view.collection, 'classify'), { points, ...votingOf(view), neighbors: false }, { signal, isBackground: true });
+      cells.push(...results);
+    }
+    return cells;
+  };
+}
+
+function imageOf({ columns, rows, cells }: Grid, palette: Palette): ImageData {
+  const image = new ImageData(columns, rows);
+  const pixels = new DataView(image.data.buffer);
+  for (const [at, { label, confidence }] of cells.entries()) {
+    if (label === null) continue;
+    const opacity = PALEST + (DEEPEST - PALEST) * Math.max(0, 1.5 * confidence - 0.5);
+    pixels.setUint32(4 * at, Number.parseInt(palette.colorOf(label).slice(1), 16) * 256 + Math.round(255 * opacity));
+  }
+  return image;
+}
+
+export class Regions {
+  areas: Area[] = [];
+  private drawn?: { grid: Grid; locate: Locate };
+  private names: Marker[] = [];
+  private work?: AbortController;
+  /** The view to shade again once the work under way ends. */
+  private outdated?: View;
+
+  constructor(
+    private readonly map: MapLibreMap,
+    private readonly palette: Palette,
+    private readonly host: { onLabels(): void; onBusy(isBusy: boolean): void; onError(error: unknown): void },
+  ) {}
+
+  /** Starts over, from coarse to fine. */
+  update(view: View): void {
+    if (view.regions && view.label) void this.shade(view, true);
+    else this.clear();
+  }
+
+  /** After a write. Steady writes must neither starve the work nor make the picture flicker. */
+  refresh(view: View): void {
+    if (this.work) this.outdated = view;
+    else if (view.regions && view.label) void this.shade(view, false);
+  }
+
+  cancel(): void {
+    this.work?.abort();
+    this.work = this.outdated = undefined;
+    this.host.onBusy(false);
+  }
+
+  clear(): void {
+    this.cancel();
+    for (const name of this.names.splice(0)) name.remove();
+    if (this.map.getLayer(ID)) this.map.removeLayer(ID).removeSource(ID);
+    this.drawn = undefined;
+    this.areas = [];
+  }
+
+  paint(): void {
+    if (!this.drawn) return;
+    const { map, drawn: { grid, locate } } = this;
+    const coordinates: Coordinates = [locate(0, 0), locate(1, 0), locate(1, 1), locate(0, 1)];
+    if (!map.getLayer(ID)) {
+      const isAbove = (id: string) => /^nearmost-(borders|points|lines)$/.test(id);
+      map.addSource(ID, { type: 'image', coordinates });
+      map.addLayer({ id: ID, type: 'raster', source: ID, paint: { 'raster-fade-duration': 0 } }, map.getLayersOrder().find(isAbove));
+    }
+    map.getSource<ImageSource>(ID)?.updateImage({ image: imageOf(grid, this.palette), coordinates });
+  }
+
+  private async shade(view: View, showsPasses: boolean): Promise<void> {
+    this.cancel();
+    this.work = new AbortController();
+    const { signal } = this.work;
+    this.host.onBusy(true);
+    await new Promise((resolve) => setTimeout(resolve, DEBOUNCE_MS));
+    const { clientWidth, clientHeight } = this.map.getContainer();
+    const locate = locator(this.map);
+    try {
+      let first: Grid | undefined;
+      for await (const grid of refine((clientWidth || 1) / (clientHeight || 1), mostPoints(PASS, view), sampler(view, locate, signal))) {
+        signal.throwIfAborted();
+        this.drawn = { grid, locate };
+        if (!first) this.name(grid, locate);
+        first ??= grid;
+        if (showsPasses) this.paint();
+      }
+      if (!showsPasses) this.paint();
+    } catch (error) {
+      if (!signal.aborted) this.host.onError(error);
+    }
+    if (signal.aborted) return;
+    const { outdated } = this;
+    this.cancel();
+    if (outdated) this.refresh(outdated);
+  }
+
+  private name(grid: Grid, locate: Locate): void {
+    this.areas = areasOf(grid).filter(({ share }) => share >= LEAST_NAMED);
+    for (const name of this.names) name.remove();
+    this.names = this.areas.map(({ label, x, y }) =>
+      new Marker({ element: element('div', { className: 'region-name' }, label) }).setLngLat(locate(x, y)).addTo(this.map),
+    );
+    this.host.onLabels();
+  }
+}

@@ -1,0 +1,76 @@
+// The answer in words: the verdict, the vote as bars, and the neighbors.
+import { formatCount, formatDistance, formatPercent } from '../report/words.ts';
+import type { Answer, Neighbor } from './answers.ts';
+import { byId, element, tinted } from './dom.ts';
+import type { Palette } from './palette.ts';
+import type { View } from './view.ts';
+
+const MOST_BARS = 8;
+const MOST_PROPERTIES = 12;
+
+const textOf = (value: unknown) => (typeof value === 'object' ? JSON.stringify(value) : String(value));
+
+/** A neighbor's rank, ringed in its label's color. */
+export function pinOf({ properties }: Neighbor, at: number, { label }: View, palette: Palette): HTMLElement {
+  return tinted(element('span', { className: 'pin' }, String(at + 1)), palette.colorOf(textOf(properties[label])));
+}
+
+function verdictOf({ label, confidence = 0, tie, neighbors }: Answer, view: View): [headline: string, reason: string] {
+  const count = neighbors.length;
+  if (count === 0 && view.maxDistance !== undefined) {
+    return ['Nothing in range', `No ${view.filter && 'matching '}place within ${formatDistance(view.maxDistance, 'metres')}. Widen the range or move the marker.`];
+  }
+  if (count === 0) return ['No neighbors', view.label ? `No ${view.filter && 'matching '}place has a ${view.label}.` : 'No place matches.'];
+  const nearest = count === 1 ? 'the nearest place' : `the ${formatCount(count)} nearest places`;
+  const few = count < view.k ? ` No more ${view.maxDistance === undefined ? 'qualify' : 'are in range'}.` : '';
+  if (label == null) return [formatDistance(neighbors[0].distance, 'metres'), `to the nearest place. Choose a label to see a vote.${few}`];
+  if (tie) return [label, `ties among ${nearest}, and wins by having the nearer member.${few}`];
+  if (view.weights === 'distance') return [label, `has ${formatPercent(confidence)} of the weight of ${nearest}.${few}`];
+  return [label, `wins ${count === 1 ? 'the vote of' : `${Math.round(confidence * count)} of the votes of`} ${nearest}.${few}`];
+}
+
+function barOf(label: string, share: number, color: string): HTMLElement {
+  const bar = tinted(element('span', { className: 'bar' }), color);
+  bar.style.setProperty('--share', `${100 * share}%`);
+  return element('li', {}, element('span', { className: 'clipped', title: label }, label), bar, element('span', {}, formatPercent(share)));
+}
+
+function rowOf(neighbor: Neighbor, at: number, view: View, palette: Palette): HTMLElement {
+  const { id, properties, distance } = neighbor;
+  const title = ['name', 'Name', 'NAME', 'title'].find((name) => properties[name] && name !== view.label);
+  const details = Object.entries(title ? { ...properties, id } : properties)
+    .filter(([name, value]) => value !== null && name !== title && name !== view.label)
+    .slice(0, MOST_PROPERTIES)
+    .map(([name, value]) => `${name} ${textOf(value)}`)
+    .join(' · ');
+  const row = element(
+    'li',
+    {},
+    pinOf(neighbor, at, view, palette),
+    element('b', { className: 'clipped' }, title ? textOf(properties[title]) : `Item ${id}`),
+    element('span', { className: 'clipped tag' }, view.label && textOf(properties[view.label])),
+    element('span', { className: 'distance' }, formatDistance(distance, 'metres')),
+    element('small', { title: details }, details),
+  );
+  row.dataset.id = id;
+  return row;
+}
+
+export function showAnswer(answer: Answer, view: View, palette: Palette): void {
+  const { votes = [], neighbors, tie } = answer;
+  const [headline, reason] = verdictOf(answer, view);
+  const verdict = [element('strong', {}, headline), tie ? element('mark', {}, 'Tie') : '', element('span', {}, reason)];
+  // A screen reader says it again whenever it is replaced.
+  if (byId('verdict').textContent !== headline + (tie ? 'Tie' : '') + reason) byId('verdict').replaceChildren(...verdict);
+  const bars = votes.slice(0, MOST_BARS).map(({ label, share }) => barOf(label, share, palette.colorOf(label)));
+  const rest = votes.slice(MOST_BARS);
+  if (rest.length > 0) bars.push(barOf(`${rest.length} more`, rest.reduce((sum, { share }) => sum + share, 0), palette.colorOf(null)));
+  byId('votes').replaceChildren(...bars);
+  byId('neighbors').replaceChildren(...neighbors.map((neighbor, at) => rowOf(neighbor, at, view, palette)));
+  byId('answer').hidden = byId('request').hidden = false;
+  byId('found').hidden = neighbors.length === 0;
+}
+
+export function hideAnswer(): void {
+  for (const id of ['answer', 'found', 'request']) byId(id).hidden = true;
+}
