@@ -45,7 +45,9 @@ export function checkPublicUrl(text: string): string {
 export function checkBasemap(text: string): string {
   const url = urlOf(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || !hostName(url.host)) {
-    throw new InputError(`The basemap must be a style's URL, like https://example.com/style.json, but got ${show(text)}.`);
+    throw new InputError(
+      `The basemap must be a style's URL, like https://example.com/style.json, but got ${show(text)}.`,
+    );
   }
   return url.href;
 }

@@ -80,7 +80,12 @@ export const api = {
   fetch: request,
   json: async <Body>(path: string, init?: ApiInit): Promise<Body> => (await request(path, init)).json(),
   post: <Body>(path: string, body: object, init?: ApiInit): Promise<Body> =>
-    api.json(path, { ...init, method: 'POST', headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(body) }),
+    api.json(path, {
+      ...init,
+      method: 'POST',
+      headers: { 'Content-Type': 'application/json' },
+      body: JSON.stringify(body),
+    }),
 };
 
 export type Api = typeof api;

@@ -30,9 +30,19 @@ export class App {
   private urlTimer?: ReturnType<typeof setTimeout>;
 
   /** `caveat` stands over the map whenever nothing more urgent does. */
-  constructor(private readonly map: MapLibreMap, private readonly caveat: string) {
-    this.scene = new Scene(map, (place) => this.change(place), (error) => this.fail(error));
-    bindControls((part) => this.change(part), (collection) => this.show(collection));
+  constructor(
+    private readonly map: MapLibreMap,
+    private readonly caveat: string,
+  ) {
+    this.scene = new Scene(
+      map,
+      (place) => this.change(place),
+      (error) => this.fail(error),
+    );
+    bindControls(
+      (part) => this.change(part),
+      (collection) => this.show(collection),
+    );
     byId('show-neighbors').onclick = () => showNeighbors(map, [this.view.lon, this.view.lat], this.neighbors);
     byId('show-all').onclick = () => this.current && showExtent(map, this.current);
     map.on('movestart', () => this.scene.regions.cancel());
@@ -137,7 +147,10 @@ export class App {
   private async load(isBackground = false): Promise<void> {
     if (isBackground && byId('filter').ariaInvalid === 'true') return;
     const { collection, label, filter } = this.view;
-    const { scene, subject: { signal } } = this;
+    const {
+      scene,
+      subject: { signal },
+    } = this;
     try {
       const tiles = await api.json<TileSet>(pathOf(collection, 'tiles', { label, filter }), { signal, isBackground });
       complain('filter', '');
@@ -172,7 +185,10 @@ export class App {
   private async askUntilCurrent(): Promise<void> {
     while (this.isAskedAgain) {
       this.isAskedAgain = false;
-      const { view, subject: { signal } } = this;
+      const {
+        view,
+        subject: { signal },
+      } = this;
       try {
         const body = await api.json<Answer & { features?: Neighbor[] }>(questionPath(view), { signal });
         this.neighbors = body.features ?? body.neighbors;

@@ -18,13 +18,23 @@ async function outlineStyle(): Promise<StyleSpecification> {
   return {
     version: 8,
     sources: {
-      land: { type: 'geojson', data: { type: 'MultiPolygon', coordinates: land.geometry.coordinates.map(flatPolygon) }, attribution: 'Natural Earth' },
+      land: {
+        type: 'geojson',
+        data: { type: 'MultiPolygon', coordinates: land.geometry.coordinates.map(flatPolygon) },
+        attribution: 'Natural Earth',
+      },
       borders: { type: 'geojson', data: { type: 'MultiLineString', coordinates: lines.map((line) => unwrap(line)) } },
     },
     layers: [
       { id: 'nearmost-sea', type: 'background' },
       { id: 'nearmost-land', type: 'fill', source: 'land', paint: { 'fill-antialias': false } },
-      { id: 'nearmost-borders', type: 'line', source: 'borders', layout: { 'line-join': 'round' }, paint: { 'line-width': 0.8, 'line-opacity': ['interpolate', ['linear'], ['zoom'], FADE[0], 0.6, FADE[1], 0] } },
+      {
+        id: 'nearmost-borders',
+        type: 'line',
+        source: 'borders',
+        layout: { 'line-join': 'round' },
+        paint: { 'line-width': 0.8, 'line-opacity': ['interpolate', ['linear'], ['zoom'], FADE[0], 0.6, FADE[1], 0] },
+      },
     ],
   };
 }
@@ -32,7 +42,15 @@ async function outlineStyle(): Promise<StyleSpecification> {
 export function paintOutline(map: MapLibreMap): void {
   if (!map.getLayer('nearmost-sea')) return;
   const [sea, land] = [themeColor('sea'), themeColor('land')];
-  map.setPaintProperty('nearmost-sea', 'background-color', ['interpolate', ['linear'], ['zoom'], FADE[0], sea, FADE[1], land]);
+  map.setPaintProperty('nearmost-sea', 'background-color', [
+    'interpolate',
+    ['linear'],
+    ['zoom'],
+    FADE[0],
+    sea,
+    FADE[1],
+    land,
+  ]);
   map.setPaintProperty('nearmost-land', 'fill-color', land);
   map.setPaintProperty('nearmost-borders', 'line-color', themeColor('muted'));
 }

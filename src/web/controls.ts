@@ -49,7 +49,10 @@ export function bindControls(change: (part: Partial<View>) => void, open: (colle
   byId('copy').onclick = async () => {
     getSelection()?.selectAllChildren(byId('curl'));
     // There is no clipboard on a plain-HTTP host, where the selection has to do.
-    const isCopied = await navigator.clipboard?.writeText(byId('curl').textContent).then(() => true, () => false);
+    const isCopied = await navigator.clipboard?.writeText(byId('curl').textContent).then(
+      () => true,
+      () => false,
+    );
     byId('copy').textContent = isCopied ? 'Copied' : 'Selected: copy it';
     setTimeout(() => byId('copy').replaceChildren('Copy'), 2000);
   };
@@ -67,8 +70,16 @@ export function showChoices(collections: Description[], view: View): void {
   const current = collections.find(({ id }) => id === view.collection);
   const properties = current?.properties.filter(({ type }) => type !== 'array' && type !== 'object') ?? [];
   const labels = new Set([current?.label ?? '', view.label, ...properties.map(({ name }) => name)]);
-  offer('collection', collections.map(({ id }) => [id, id]), view.collection);
-  offer('label', Array.from(labels, (name) => [name, name || 'None']), view.label);
+  offer(
+    'collection',
+    collections.map(({ id }) => [id, id]),
+    view.collection,
+  );
+  offer(
+    'label',
+    Array.from(labels, (name) => [name, name || 'None']),
+    view.label,
+  );
   const numeric = properties.find(({ name, type }) => type === 'number' && name !== 'id' && /^[a-z_]\w*$/i.test(name));
   input('filter').placeholder = `For example: ${numeric ? `${numeric.name} > 50000` : "kind = 'port'"}`;
   byId('controls').hidden = collections.length === 0;

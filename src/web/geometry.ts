@@ -17,7 +17,10 @@ export function unwrap(line: number[][], start = line[0][0]): Position[] {
 
 export function greatCircle(from: Position, to: Position): Position[] {
   const at = geoInterpolate(from, to);
-  return unwrap(Array.from({ length: ARC_STEPS + 1 }, (_, step) => at(step / ARC_STEPS)), from[0]);
+  return unwrap(
+    Array.from({ length: ARC_STEPS + 1 }, (_, step) => at(step / ARC_STEPS)),
+    from[0],
+  );
 }
 
 /** A polygon's rings. One that goes round the globe is Antarctica's coast, and is closed through the pole. */

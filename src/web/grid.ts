@@ -45,7 +45,9 @@ export async function* refine(aspect: number, mostPoints: number, sample: Sample
       else cells[at] = coarse.cells[y * coarse.columns + x];
     }
     if (coarse && (open.length === 0 || open.length > mostPoints)) return;
-    const votes = await sample(open.map((at) => [((at % columns) + 0.5) / columns, (Math.floor(at / columns) + 0.5) / rows]));
+    const votes = await sample(
+      open.map((at) => [((at % columns) + 0.5) / columns, (Math.floor(at / columns) + 0.5) / rows]),
+    );
     for (const [n, at] of open.entries()) cells[at] = votes[n];
     coarse = { columns, rows, cells };
     yield coarse;
@@ -66,7 +68,9 @@ export function areasOf({ columns, rows, cells }: Grid): Area[] {
   for (const [at, { label, confidence }] of cells.entries()) {
     if (label === null) continue;
     if (!spots.has(label)) spots.set(label, []);
-    spots.get(label)?.push({ x: ((at % columns) + 0.5) / columns, y: (Math.floor(at / columns) + 0.5) / rows, confidence });
+    spots
+      .get(label)
+      ?.push({ x: ((at % columns) + 0.5) / columns, y: (Math.floor(at / columns) + 0.5) / rows, confidence });
   }
   const areas = Array.from(spots, ([label, all]) => {
     const [x, y] = (['x', 'y'] as const).map((axis) => all.reduce((sum, spot) => sum + spot[axis], 0) / all.length);

@@ -6,8 +6,16 @@ const MOST_ENTRIES = 8;
 let shown = '';
 
 /** `labels` are those in view. Pointing at one, or focusing it, calls `spotlight`. */
-export function showLegend(title: string, labels: string[], palette: Palette, spotlight: (label?: string) => void): void {
-  const colored = labels.filter((label) => palette.colorOf(label) !== GRAY).slice(0, MOST_ENTRIES).sort();
+export function showLegend(
+  title: string,
+  labels: string[],
+  palette: Palette,
+  spotlight: (label?: string) => void,
+): void {
+  const colored = labels
+    .filter((label) => palette.colorOf(label) !== GRAY)
+    .slice(0, MOST_ENTRIES)
+    .sort();
   const others = labels.length - colored.length;
   // Drawing the same again would take the focus from an entry.
   const content = JSON.stringify([title, others, colored.map((label) => [label, palette.colorOf(label)])]);
@@ -18,7 +26,12 @@ export function showLegend(title: string, labels: string[], palette: Palette, sp
   const entries = colored.map((label) => {
     const [on, off] = [() => spotlight(label), () => spotlight()];
     const events = { onmouseenter: on, onfocus: on, onmouseleave: off, onblur: off };
-    return element('li', { tabIndex: 0, title: label, ...events }, swatch(palette.colorOf(label)), element('span', { className: 'clipped' }, label));
+    return element(
+      'li',
+      { tabIndex: 0, title: label, ...events },
+      swatch(palette.colorOf(label)),
+      element('span', { className: 'clipped' }, label),
+    );
   });
   if (others > 0) entries.push(element('li', { className: 'muted' }, swatch(GRAY), `${formatCount(others)} more`));
   byId('legend').hidden = labels.length === 0;

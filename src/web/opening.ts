@@ -19,8 +19,18 @@ export async function openingPlace({ id, label }: Description, view: View): Prom
   if (features.length === 0) return { lat: 0, lon: 0 };
   let [best] = features;
   if (label) {
-    const points = features.map(({ geometry: { coordinates: [lon, lat] } }) => ({ lat, lon }));
-    const { results } = await api.post<{ results: Vote[] }>(pathOf(id, 'classify'), { points, k: view.k, neighbors: false });
+    const points = features.map(
+      ({
+        geometry: {
+          coordinates: [lon, lat],
+        },
+      }) => ({ lat, lon }),
+    );
+    const { results } = await api.post<{ results: Vote[] }>(pathOf(id, 'classify'), {
+      points,
+      k: view.k,
+      neighbors: false,
+    });
     const gaps = results.map(({ confidence }) => Math.abs(confidence - 0.6));
     best = features[gaps.indexOf(Math.min(...gaps))];
   }
@@ -28,5 +38,7 @@ export async function openingPlace({ id, label }: Description, view: View): Prom
   const [lon, lat] = best.geometry.coordinates;
   const around = (await nearest({ lat, lon, k: 3 })).map(({ geometry }) => geometry.coordinates);
   const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
-  return around.length === 0 ? { lat, lon } : placeAt(mean(around.map(([x]) => beside(x, lon))), mean(around.map(([, y]) => y)));
+  return around.length === 0
+    ? { lat, lon }
+    : placeAt(mean(around.map(([x]) => beside(x, lon))), mean(around.map(([, y]) => y)));
 }

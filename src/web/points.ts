@@ -26,10 +26,18 @@ export class Points {
   private url = '';
 
   /** The points go under the layer `above`. */
-  constructor(private readonly map: MapLibreMap, private readonly palette: Palette, private readonly above: string) {
+  constructor(
+    private readonly map: MapLibreMap,
+    private readonly palette: Palette,
+    private readonly above: string,
+  ) {
     const tip = new Popup({ closeButton: false, offset: 10, className: 'tip' });
     map.on('mousemove', ID, ({ features, lngLat }) => {
-      if (features) tip.setLngLat(lngLat).setText(describe(features[0].properties as Cluster)).addTo(map);
+      if (features)
+        tip
+          .setLngLat(lngLat)
+          .setText(describe(features[0].properties as Cluster))
+          .addTo(map);
     });
     map.on('mouseleave', ID, () => tip.remove());
   }
@@ -43,9 +51,22 @@ export class Points {
     } else {
       this.clear();
       map.addSource(ID, { type: 'vector', tiles: [url], maxzoom });
-      const radius = (least: number): ExpressionSpecification => ['min', 8, ['+', least, ['*', 1.1, ['log10', ['get', 'count']]]]];
+      const radius = (least: number): ExpressionSpecification => [
+        'min',
+        8,
+        ['+', least, ['*', 1.1, ['log10', ['get', 'count']]]],
+      ];
       map.addLayer(
-        { id: ID, type: 'circle', source: ID, 'source-layer': 'points', paint: { 'circle-radius': ['interpolate', ['linear'], ['zoom'], 2, radius(1.6), 9, radius(4)], 'circle-stroke-width': 0.7 } },
+        {
+          id: ID,
+          type: 'circle',
+          source: ID,
+          'source-layer': 'points',
+          paint: {
+            'circle-radius': ['interpolate', ['linear'], ['zoom'], 2, radius(1.6), 9, radius(4)],
+            'circle-stroke-width': 0.7,
+          },
+        },
         this.above,
       );
       this.paint();
@@ -70,7 +91,8 @@ export class Points {
   /** Fades all other labels, so that one can be found without telling its color. */
   spotlight(label: string | undefined): void {
     if (!this.map.getLayer(ID)) return;
-    const opacity: ExpressionSpecification | number = label === undefined ? 1 : ['case', ['==', ['get', 'label'], label], 1, 0.1];
+    const opacity: ExpressionSpecification | number =
+      label === undefined ? 1 : ['case', ['==', ['get', 'label'], label], 1, 0.1];
     this.map.setPaintProperty(ID, 'circle-opacity', opacity).setPaintProperty(ID, 'circle-stroke-opacity', opacity);
   }
 

@@ -10,16 +10,28 @@ export const LINES = 'nearmost-lines';
 /** More numbers than this would hide one another. */
 const MOST_PINS = 25;
 const KEY_STEP = 12;
-const ARROWS: Record<string, [number, number] | undefined> = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ARROWS: Record<string, [number, number] | undefined> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
 
 export class Probe {
   private readonly marker: Marker;
   private pins: Marker[] = [];
   private isDragged = false;
 
-  constructor(private readonly map: MapLibreMap, onMove: (place: Pick<View, 'lat' | 'lon'>) => void) {
+  constructor(
+    private readonly map: MapLibreMap,
+    onMove: (place: Pick<View, 'lat' | 'lon'>) => void,
+  ) {
     const move = ({ lng, lat }: LngLat) => onMove(placeAt(lng, lat));
-    const handle = element('div', { id: 'marker', tabIndex: 0, role: 'application', ariaLabel: 'The marker. Arrow keys move it.' }, element('span', {}, '?'));
+    const handle = element(
+      'div',
+      { id: 'marker', tabIndex: 0, role: 'application', ariaLabel: 'The marker. Arrow keys move it.' },
+      element('span', {}, '?'),
+    );
     const marker = new Marker({ element: handle, draggable: true, anchor: 'bottom' });
     this.marker = marker;
     marker.on('drag', () => {

@@ -34,8 +34,15 @@ function sampler(view: View, locate: Locate, signal: AbortSignal): Sampler {
   return async (spots) => {
     const cells: Cell[] = [];
     for (let start = 0; start < spots.length; start += size) {
-      const points = spots.slice(start, start + size).map(([x, y]) => locate(x, y)).map(([lon, lat]) => ({ lat, lon }));
-      const { results } = await api.post<{ results: Cell[] }>(pathOf(view.collection, 'classify'), { points, ...votingOf(view), neighbors: false }, { signal, isBackground: true });
+      const points = spots
+        .slice(start, start + size)
+        .map(([x, y]) => locate(x, y))
+        .map(([lon, lat]) => ({ lat, lon }));
+      const { results } = await api.post<{ results: Cell[] }>(
+        pathOf(view.collection, 'classify'),
+        { points, ...votingOf(view), neighbors: false },
+        { signal, isBackground: true },
+      );
       cells.push(...results);
     }
     return cells;
@@ -95,12 +102,18 @@ export class Regions {
 
   paint(): void {
     if (!this.drawn) return;
-    const { map, drawn: { grid, locate } } = this;
+    const {
+      map,
+      drawn: { grid, locate },
+    } = this;
     const coordinates: Coordinates = [locate(0, 0), locate(1, 0), locate(1, 1), locate(0, 1)];
     if (!map.getLayer(ID)) {
       const isAbove = (id: string) => /^nearmost-(borders|points|lines)$/.test(id);
       map.addSource(ID, { type: 'image', coordinates });
-      map.addLayer({ id: ID, type: 'raster', source: ID, paint: { 'raster-fade-duration': 0 } }, map.getLayersOrder().find(isAbove));
+      map.addLayer(
+        { id: ID, type: 'raster', source: ID, paint: { 'raster-fade-duration': 0 } },
+        map.getLayersOrder().find(isAbove),
+      );
     }
     map.getSource<ImageSource>(ID)?.updateImage({ image: imageOf(grid, this.palette), coordinates });
   }
@@ -115,7 +128,11 @@ export class Regions {
     const locate = locator(this.map);
     try {
       let first: Grid | undefined;
-      for await (const grid of refine((clientWidth || 1) / (clientHeight || 1), mostPoints(PASS, view), sampler(view, locate, signal))) {
+      for await (const grid of refine(
+        (clientWidth || 1) / (clientHeight || 1),
+        mostPoints(PASS, view),
+        sampler(view, locate, signal),
+      )) {
         signal.throwIfAborted();
         this.drawn = { grid, locate };
         if (!first) this.name(grid, locate);
@@ -136,7 +153,9 @@ export class Regions {
     this.areas = areasOf(grid).filter(({ share }) => share >= LEAST_NAMED);
     for (const name of this.names) name.remove();
     this.names = this.areas.map(({ label, x, y }) =>
-      new Marker({ element: element('div', { className: 'region-name' }, label) }).setLngLat(locate(x, y)).addTo(this.map),
+      new Marker({ element: element('div', { className: 'region-name' }, label) })
+        .setLngLat(locate(x, y))
+        .addTo(this.map),
     );
     this.host.onLabels();
   }

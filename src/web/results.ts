@@ -18,21 +18,42 @@ export function pinOf({ properties }: Neighbor, at: number, { label }: View, pal
 function verdictOf({ label, confidence = 0, tie, neighbors }: Answer, view: View): [headline: string, reason: string] {
   const count = neighbors.length;
   if (count === 0 && view.maxDistance !== undefined) {
-    return ['Nothing in range', `No ${view.filter && 'matching '}place within ${formatDistance(view.maxDistance, 'metres')}. Widen the range or move the marker.`];
+    return [
+      'Nothing in range',
+      `No ${view.filter && 'matching '}place within ${formatDistance(view.maxDistance, 'metres')}. Widen the range or move the marker.`,
+    ];
   }
-  if (count === 0) return ['No neighbors', view.label ? `No ${view.filter && 'matching '}place has a ${view.label}.` : 'No place matches.'];
+  if (count === 0)
+    return [
+      'No neighbors',
+      view.label ? `No ${view.filter && 'matching '}place has a ${view.label}.` : 'No place matches.',
+    ];
   const nearest = count === 1 ? 'the nearest place' : `the ${formatCount(count)} nearest places`;
   const few = count < view.k ? ` No more ${view.maxDistance === undefined ? 'qualify' : 'are in range'}.` : '';
-  if (label == null) return [formatDistance(neighbors[0].distance, 'metres'), `to the nearest place. Choose a label to see a vote.${few}`];
+  if (label == null)
+    return [
+      formatDistance(neighbors[0].distance, 'metres'),
+      `to the nearest place. Choose a label to see a vote.${few}`,
+    ];
   if (tie) return [label, `ties among ${nearest}, and wins by having the nearer member.${few}`];
-  if (view.weights === 'distance') return [label, `has ${formatPercent(confidence)} of the weight of ${nearest}.${few}`];
-  return [label, `wins ${count === 1 ? 'the vote of' : `${Math.round(confidence * count)} of the votes of`} ${nearest}.${few}`];
+  if (view.weights === 'distance')
+    return [label, `has ${formatPercent(confidence)} of the weight of ${nearest}.${few}`];
+  return [
+    label,
+    `wins ${count === 1 ? 'the vote of' : `${Math.round(confidence * count)} of the votes of`} ${nearest}.${few}`,
+  ];
 }
 
 function barOf(label: string, share: number, color: string): HTMLElement {
   const bar = tinted(element('span', { className: 'bar' }), color);
   bar.style.setProperty('--share', `${100 * share}%`);
-  return element('li', {}, element('span', { className: 'clipped', title: label }, label), bar, element('span', {}, formatPercent(share)));
+  return element(
+    'li',
+    {},
+    element('span', { className: 'clipped', title: label }, label),
+    bar,
+    element('span', {}, formatPercent(share)),
+  );
 }
 
 function rowOf(neighbor: Neighbor, at: number, view: View, palette: Palette): HTMLElement {
@@ -61,10 +82,18 @@ export function showAnswer(answer: Answer, view: View, palette: Palette): void {
   const [headline, reason] = verdictOf(answer, view);
   const verdict = [element('strong', {}, headline), tie ? element('mark', {}, 'Tie') : '', element('span', {}, reason)];
   // A screen reader says it again whenever it is replaced.
-  if (byId('verdict').textContent !== headline + (tie ? 'Tie' : '') + reason) byId('verdict').replaceChildren(...verdict);
+  if (byId('verdict').textContent !== headline + (tie ? 'Tie' : '') + reason)
+    byId('verdict').replaceChildren(...verdict);
   const bars = votes.slice(0, MOST_BARS).map(({ label, share }) => barOf(label, share, palette.colorOf(label)));
   const rest = votes.slice(MOST_BARS);
-  if (rest.length > 0) bars.push(barOf(`${rest.length} more`, rest.reduce((sum, { share }) => sum + share, 0), palette.colorOf(null)));
+  if (rest.length > 0)
+    bars.push(
+      barOf(
+        `${rest.length} more`,
+        rest.reduce((sum, { share }) => sum + share, 0),
+        palette.colorOf(null),
+      ),
+    );
   byId('votes').replaceChildren(...bars);
   byId('neighbors').replaceChildren(...neighbors.map((neighbor, at) => rowOf(neighbor, at, view, palette)));
   byId('answer').hidden = byId('request').hidden = false;

@@ -19,7 +19,17 @@ export type Camera = [zoom: number, lat: number, lon: number];
 
 /** More lines and rows than this can't be read. */
 export const MOST_NEIGHBORS = 1000;
-export const FIRST_VIEW: View = { collection: '', label: '', k: 7, weights: 'uniform', maxDistance: undefined, filter: '', regions: true, lat: 0, lon: 0 };
+export const FIRST_VIEW: View = {
+  collection: '',
+  label: '',
+  k: 7,
+  weights: 'uniform',
+  maxDistance: undefined,
+  filter: '',
+  regions: true,
+  lat: 0,
+  lon: 0,
+};
 
 /** To about 10 cm, with the longitude in -180..180. */
 export function placeAt(lon: number, lat: number) {
@@ -55,7 +65,13 @@ export function writeUrl(view: View, [zoom, lat, lon]: Camera): void {
 }
 
 /** The options of a vote, for one point or a batch. */
-export const votingOf = ({ label, k, weights, maxDistance, filter }: View) => ({ k, label, weights, maxDistance, filter: filter || undefined });
+export const votingOf = ({ label, k, weights, maxDistance, filter }: View) => ({
+  k,
+  label,
+  weights,
+  maxDistance,
+  filter: filter || undefined,
+});
 
 export function questionPath(view: View): string {
   const { collection, lat, lon, k, maxDistance, filter } = view;

@@ -1,9 +1,7 @@
-import { type Browser, chromium, type Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { afterAll, expect } from 'vitest';
-import { findOnPath, testWith } from './programs.ts';
-
-/** WebGL is drawn in software, so that no graphics card is needed. */
-const CHROMIUM_FLAGS = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--disable-quic'];
+import { launchChromium } from './chromium.ts';
+import { testWith } from './programs.ts';
 
 let browser: Promise<Browser> | undefined;
 
@@ -15,8 +13,7 @@ afterAll(async () => (await browser)?.close());
  */
 export function testInBrowser(name: string, run: (page: Page) => Promise<unknown>, expected?: RegExp) {
   testWith('chromium', name, async () => {
-    // Playwright's own flags already turn off background networking, updates and sync.
-    browser ??= chromium.launch({ executablePath: findOnPath('chromium'), args: CHROMIUM_FLAGS });
+    browser ??= launchChromium();
     const page = await (await browser).newPage();
     const complaints: string[] = [];
     page.setDefaultTimeout(15_000);

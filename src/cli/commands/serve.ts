@@ -52,7 +52,11 @@ export function addServe(program: Command): void {
       'origins whose pages may call, such as https://app.example.com',
       listParser(parseOrigin),
     )
-    .option('--basemap <url>', 'a MapLibre style for the map page, in place of the bundled outline', checked(checkBasemap))
+    .option(
+      '--basemap <url>',
+      'a MapLibre style for the map page, in place of the bundled outline',
+      checked(checkBasemap),
+    )
     .option('--public-read', 'reads and batch queries need no key')
     .addOption(new Option('--log-level <level>', 'debug logs every request').choices(LOG_LEVELS).default('info'));
   withReadOptions(withStoreOptions(command))

@@ -100,7 +100,9 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
     stopOnSignals(listener, catalog, log);
     log.info({ url: listener.url, collections: catalog.list().length, hasKey: apiKey !== undefined }, 'listening');
     const reachable = listener.url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//localhost:');
-    console.log(`Listening on ${listener.url}\nOpen the map at ${publicUrl ?? reachable}/\nTry ${reachable}${examplePath(catalog)}`);
+    console.log(
+      `Listening on ${listener.url}\nOpen the map at ${publicUrl ?? reachable}/\nTry ${reachable}${examplePath(catalog)}`,
+    );
   } catch (error) {
     await catalog.close();
     throw error;

@@ -42,7 +42,11 @@ export const forBrowsers: RequestHandler = (request, response, next) => {
 
 export function mapPage(basemapUrl: string | undefined) {
   const basemap = basemapUrl === undefined ? undefined : checkBasemap(basemapUrl);
-  const headers = { 'Content-Security-Policy': policyFor(basemap), 'Referrer-Policy': 'strict-origin', 'Cache-Control': 'no-cache' };
+  const headers = {
+    'Content-Security-Policy': policyFor(basemap),
+    'Referrer-Policy': 'strict-origin',
+    'Cache-Control': 'no-cache',
+  };
 
   const sendPage: RequestHandler = async (request, response) => {
     // The page's links are relative, so under a mount path it needs the final slash.

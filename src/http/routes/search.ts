@@ -119,7 +119,9 @@ const hitsText = (hits: Hit[], more = '') =>
   );
 
 const resultText = ({ body }: Call, { neighbors, ...result }: { neighbors: Hit[] }) =>
-  (body as Options<typeof schemas.brevity> | undefined)?.neighbors === false ? [JSON.stringify(result)] : listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, groupsOf(neighbors), groupText, ']}');
+  (body as Options<typeof schemas.brevity> | undefined)?.neighbors === false
+    ? [JSON.stringify(result)]
+    : listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, groupsOf(neighbors), groupText, ']}');
 
 const nearestPage = route({
   name: 'nearest',
@@ -170,7 +172,11 @@ function forOne<Shape extends typeof schemas.search>(question: Question<Shape>):
 function forMany<Shape extends typeof schemas.search>(question: Question<Shape>): Route {
   const { batchPoints, batchNeighbors, bulkBytes } = REQUEST_LIMITS;
   const batchOf = (point: z.ZodType) =>
-    schemas.object({ points: z.array(point, 'must be a list of points'), ...question.options, ...question.batchOptions });
+    schemas.object({
+      points: z.array(point, 'must be a list of points'),
+      ...question.options,
+      ...question.batchOptions,
+    });
   return route({
     name: `${question.name}Batch`,
     method: 'post',
