@@ -13,7 +13,9 @@ test('a great circle bends poleward, and runs on past 180°', () => {
 test('a coast across 180° stays whole, and one round the pole is closed through it', () => {
   const ring = (lat, ...lons) => lons.map((lon) => [lon, lat]);
   expect(flatPolygon([ring(10, 179, -179, -178, 179)])).toEqual([ring(10, 179, 181, 182, 179)]);
-  expect(flatPolygon([ring(-70, -180, -60, 60, -180)])).toEqual([[...ring(-70, -180, -60, 60, 180), ...ring(-90, 180, -180), [-180, -70]]]);
+  expect(flatPolygon([ring(-70, -180, -60, 60, -180)])).toEqual([
+    [...ring(-70, -180, -60, 60, 180), ...ring(-90, 180, -180), [-180, -70]],
+  ]);
 });
 
 test('labels never share a color, and keep theirs as others come and go', () => {
@@ -38,7 +40,8 @@ test('refining only near edges gives the picture that asking everywhere would', 
     return spots.map(([x, y]) => ({ label: labelAt(x, y), confidence: 1 }));
   }));
   const { columns, rows, cells } = grid;
-  const isWrong = ({ label }, at) => label !== labelAt(((at % columns) + 0.5) / columns, (Math.floor(at / columns) + 0.5) / rows);
+  const isWrong = ({ label }, at) =>
+    label !== labelAt(((at % columns) + 0.5) / columns, (Math.floor(at / columns) + 0.5) / rows);
   expect(cells.filter(isWrong)).toEqual([]);
   expect(asked).toBeLessThan(cells.length / 5);
   expect(areasOf(grid).map(({ x, y }) => labelAt(x, y))).toEqual(['out', 'in']);

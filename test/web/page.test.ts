@@ -38,7 +38,9 @@ testInBrowser("a click gives the API's neighbors, text stays text, and no reques
   await soon(() => fragment(page).get('lon')).toBeTruthy();
   await page.click('#map', { position: { x: 820, y: 250 } });
   await soon(() => Number(fragment(page).get('lon'))).toBeLessThan(-179);
-  const vote = await api.get(`/collections/isles/classify?k=7&lat=${fragment(page).get('lat')}&lon=${fragment(page).get('lon')}`);
+  const vote = await api.get(
+    `/collections/isles/classify?k=7&lat=${fragment(page).get('lat')}&lon=${fragment(page).get('lon')}`,
+  );
   await soon(() => listed(page)).toEqual(vote.neighbors.map(({ id }) => id));
   expect(await page.textContent('#verdict strong')).toBe(vote.label);
   expect(await page.textContent('#votes')).toContain(MARKUP);
@@ -54,47 +56,64 @@ testInBrowser("a click gives the API's neighbors, text stays text, and no reques
   await soon(() => Number(fragment(page).get('lat'))).toBeGreaterThan(before);
 });
 
-testInBrowser("ties, an empty range, a filter's error and live writes are shown", async (page) => {
-  const api = await startIslands();
-  await page.goto(`${api.url}/#k=12&lat=-17&lon=179&regions=false`);
-  await soon(() => page.textContent('#verdict')).toContain(`${MARKUP}Tie`);
-  await page.fill('#filter', 'n >');
-  await soon(() => page.textContent('#filter-error')).toBe((await api.get('/collections/isles/items?filter=n%20>')).detail);
-  await page.fill('#filter', 'n > 9');
-  await soon(() => listed(page)).toEqual(['p10', 'p11']);
-  expect(await page.isVisible('#filter-error')).toBe(false);
-  await page.fill('#range', '1');
-  await soon(() => page.textContent('#verdict')).toContain('Nothing in range');
-  await api.call('POST', '/collections/isles/items', place('new', -17, 179, { kind: 'fresh', n: 10 }));
-  await soon(() => listed(page)).toEqual(['new']);
-  await soon(() => page.textContent('#legend')).toContain('fresh');
-  await api.call('DELETE', '/collections/isles');
-  await soon(() => page.textContent('#notice')).toContain('There is no collection “isles”');
-}, /status of 40[04]/);
+testInBrowser(
+  "ties, an empty range, a filter's error and live writes are shown",
+  async (page) => {
+    const api = await startIslands();
+    await page.goto(`${api.url}/#k=12&lat=-17&lon=179&regions=false`);
+    await soon(() => page.textContent('#verdict')).toContain(`${MARKUP}Tie`);
+    await page.fill('#filter', 'n >');
+    await soon(() => page.textContent('#filter-error')).toBe(
+      (await api.get('/collections/isles/items?filter=n%20>')).detail,
+    );
+    await page.fill('#filter', 'n > 9');
+    await soon(() => listed(page)).toEqual(['p10', 'p11']);
+    expect(await page.isVisible('#filter-error')).toBe(false);
+    await page.fill('#range', '1');
+    await soon(() => page.textContent('#verdict')).toContain('Nothing in range');
+    await api.call('POST', '/collections/isles/items', place('new', -17, 179, { kind: 'fresh', n: 10 }));
+    await soon(() => listed(page)).toEqual(['new']);
+    await soon(() => page.textContent('#legend')).toContain('fresh');
+    await api.call('DELETE', '/collections/isles');
+    await soon(() => page.textContent('#notice')).toContain('There is no collection “isles”');
+  },
+  /status of 40[04]/,
+);
 
-testInBrowser('the key is asked for, and reaches neither the basemap nor the URL', async (page) => {
-  const seen = [];
-  const host = express().use(({ path, headers }, response) => {
-    seen.push([path, headers.authorization]);
-    const sources = { towns: { type: 'geojson', data: `http://${headers.host}/towns` } };
-    const style = { version: 8, sources, layers: [{ id: 'towns', type: 'circle', source: 'towns' }] };
-    response.set('Access-Control-Allow-Origin', '*').json(path === '/style' ? style : place('a', 0, 0));
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => host.close().closeAllConnections());
-  await once(host, 'listening');
-  const api = await startIslands({ apiKey: 'sesame', basemap: `http://127.0.0.1:${host.address().port}/style` });
-  const requests = requestsOf(page);
-  await page.goto(api.url);
-  await page.fill('#key', 'wrong');
-  await page.press('#key', 'Enter');
-  await page.waitForSelector('#key-wrong');
-  await page.fill('#key', 'sesame');
-  await page.press('#key', 'Enter');
-  await soon(() => page.textContent('#legend')).toContain('east');
-  expect(seen).toEqual([['/style', undefined], ['/towns', undefined]]);
-  expect(await page.textContent('#curl')).toContain('Bearer $NEARMOST_API_KEY');
-  expect([page.url(), await page.content(), ...requests.map((request) => request.url())].join()).not.toContain('sesame');
-}, /status of 401/);
+testInBrowser(
+  'the key is asked for, and reaches neither the basemap nor the URL',
+  async (page) => {
+    const seen = [];
+    const host = express()
+      .use(({ path, headers }, response) => {
+        seen.push([path, headers.authorization]);
+        const sources = { towns: { type: 'geojson', data: `http://${headers.host}/towns` } };
+        const style = { version: 8, sources, layers: [{ id: 'towns', type: 'circle', source: 'towns' }] };
+        response.set('Access-Control-Allow-Origin', '*').json(path === '/style' ? style : place('a', 0, 0));
+      })
+      .listen(0, '127.0.0.1');
+    onTestFinished(() => host.close().closeAllConnections());
+    await once(host, 'listening');
+    const api = await startIslands({ apiKey: 'sesame', basemap: `http://127.0.0.1:${host.address().port}/style` });
+    const requests = requestsOf(page);
+    await page.goto(api.url);
+    await page.fill('#key', 'wrong');
+    await page.press('#key', 'Enter');
+    await page.waitForSelector('#key-wrong');
+    await page.fill('#key', 'sesame');
+    await page.press('#key', 'Enter');
+    await soon(() => page.textContent('#legend')).toContain('east');
+    expect(seen).toEqual([
+      ['/style', undefined],
+      ['/towns', undefined],
+    ]);
+    expect(await page.textContent('#curl')).toContain('Bearer $NEARMOST_API_KEY');
+    expect([page.url(), await page.content(), ...requests.map((request) => request.url())].join()).not.toContain(
+      'sesame',
+    );
+  },
+  /status of 401/,
+);
 
 testInBrowser('a collection of vectors is said to have no map', async (page) => {
   const server = await startServer([tempFile('iris.csv', 'a,b\n1,2\n3,4\n'), '--features', 'a,b']);

@@ -10,7 +10,9 @@ test('/ is the map for a browser, with no key, and the landing page for others, 
   expect(page.headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
   expect(page.headers['content-security-policy']).not.toMatch(/http|unsafe|\*/);
   expect(await call('GET', '/')).toMatchObject({ status: 401, headers: { vary: 'Accept' } });
-  expect((await call('GET', '/?f=json', undefined, { ...BROWSER, authorization: 'Bearer secret' })).body.title).toBe('Nearmost');
+  expect((await call('GET', '/?f=json', undefined, { ...BROWSER, authorization: 'Bearer secret' })).body.title).toBe(
+    'Nearmost',
+  );
   expect((await call('GET', '/web/main.css')).status).toBe(200);
   expect((await call('GET', '/web/app.js')).status).toBe(404);
 });
@@ -28,8 +30,11 @@ test('a basemap widens the policy for data, never for scripts, and must be a URL
 test('a batch of votes or estimates can leave out the neighbors', async () => {
   const { call, fill } = await startApi();
   await fill('c', [place('a', 0, 0, { kind: 'x', n: 3 })], { label: 'kind' });
-  const ask = async (route, more) => (await call('POST', `/collections/c/${route}`, { points: [{ lat: 1, lon: 1 }], neighbors: false, ...more })).body;
-  expect((await ask('classify')).results).toEqual([{ label: 'x', confidence: 1, tie: false, votes: [{ label: 'x', share: 1 }] }]);
+  const ask = async (route, more) =>
+    (await call('POST', `/collections/c/${route}`, { points: [{ lat: 1, lon: 1 }], neighbors: false, ...more })).body;
+  expect((await ask('classify')).results).toEqual([
+    { label: 'x', confidence: 1, tie: false, votes: [{ label: 'x', share: 1 }] },
+  ]);
   expect((await ask('estimate', { value: 'n' })).results).toEqual([{ value: 3 }]);
   expect((await ask('classify', { neighbors: true })).results[0].neighbors).toHaveLength(1);
   expect((await ask('nearest')).status).toBe(400);
