@@ -12,8 +12,6 @@ export interface ObserverOptions {
 }
 
 const BUCKET_SECONDS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10];
-/** A replica that is further behind its store should be given no traffic. */
-const MAX_LAG_SECONDS = 30;
 /** The status that proxies record when a client leaves before its answer is sent. */
 const CLIENT_LEFT = 499;
 
@@ -70,13 +68,12 @@ export function createObserver(catalog: Catalog, { log = createLog() }: Observer
     response.set('Cache-Control', 'no-store').json({ status: 'ok' });
   };
 
-  /** A store that takes no writes, such as a full disk, leaves the service ready: reads are still right. */
+  /** A full disk or an absent database leaves it ready, or a balancer would take all replicas out at once. */
   const readyz: RequestHandler = (_request, response) => {
     const { isWritable, lagSeconds } = catalog.health();
     response.set('Cache-Control', 'no-store');
     if (catalog.isClosed) throw new HttpError(503, 'The service is stopping.');
-    if (lagSeconds > MAX_LAG_SECONDS) throw new HttpError(503, 'The service has lost touch with its store.');
-    response.json({ status: 'ready', writable: isWritable });
+    response.json({ status: 'ready', writable: isWritable, lagSeconds });
   };
 
   const metrics: RequestHandler = async (_request, response) => {

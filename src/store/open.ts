@@ -1,4 +1,6 @@
 import type { Store } from '../collection/store.ts';
+import { InputError } from '../search/errors.ts';
+import { checkOptionNames } from '../search/options.ts';
 import type { Reader } from './reader.ts';
 
 export const DEFAULT_DATA_DIR = 'nearmost-data';
@@ -6,14 +8,22 @@ export const DEFAULT_DATA_DIR = 'nearmost-data';
 export interface StoreOptions {
   /** The folder of the embedded store. It is created by the first write. */
   dataDir?: string;
+  /** A postgres:// URL, in place of a folder. Any number of processes may share it. */
+  database?: string;
 }
 
 /** @example await Catalog.open({ store: await openStore({ dataDir: 'fleet-data' }) }) */
-export async function openStore({ dataDir = DEFAULT_DATA_DIR }: StoreOptions = {}): Promise<Store> {
-  return (await import('./embedded.ts')).openEmbeddedStore(dataDir);
+export async function openStore(options: StoreOptions = {}): Promise<Store> {
+  checkOptionNames(options, ['dataDir', 'database']);
+  const { dataDir, database } = options;
+  if (database === undefined)
+    return (await import('./embedded/store.ts')).openEmbeddedStore(dataDir ?? DEFAULT_DATA_DIR);
+  if (dataDir !== undefined) throw new InputError('Give dataDir or database, not both.');
+  return new (await import('./postgres/store.ts')).PostgresStore(database);
 }
 
-/** What is stored at this moment, without keeping any writer waiting. Undefined if nothing ever was. */
-export async function readStore({ dataDir = DEFAULT_DATA_DIR }: StoreOptions = {}): Promise<Reader | undefined> {
-  return (await import('./embedded.ts')).readEmbeddedStore(dataDir);
+/** What is stored at this moment. Undefined if nothing ever was. */
+export async function readStore({ dataDir = DEFAULT_DATA_DIR, database }: StoreOptions): Promise<Reader | undefined> {
+  if (database !== undefined) return (await import('./postgres/reader.ts')).readPostgres(database);
+  return (await import('./embedded/store.ts')).readEmbeddedStore(dataDir);
 }

@@ -1,35 +1,22 @@
 import type { Settings } from '../collection/collection.ts';
 import type { Item } from '../collection/item.ts';
-import { CLOCK_KEY, itemRange, openDatabase, SETTINGS_RANGE } from './layout.ts';
-import { decodeItem } from './record.ts';
+import type { Snapshot } from '../collection/store.ts';
 
+/** What a store holds at one moment, whatever is written later. It keeps no writer waiting. */
 export interface Reader {
   clock: number;
   collections: Map<string, Settings>;
-  /** In order of rank, decoded one at a time, and expired ones too. */
-  items(collection: string): Iterable<Item>;
+  /** In order of rank, a few thousand at a time, and expired ones too. */
+  items(collection: string): AsyncIterable<Item[]>;
   close(): Promise<void>;
 }
 
-/** A checked folder as it is at this moment, whatever is written later. It needs no lock. */
-export function openReader(folder: string): Reader {
-  const database = openDatabase(folder, { readOnly: true });
-  const transaction = database.useReadTransaction();
-  const collections = new Map<string, Settings>();
-  for (const { key, value } of database.getRange({ ...SETTINGS_RANGE, transaction })) {
-    collections.set((key as string[])[1], JSON.parse(value));
+export async function readSnapshot(reader: Omit<Reader, 'close'>): Promise<Snapshot> {
+  const collections: Snapshot['collections'] = [];
+  for (const [name, settings] of reader.collections) {
+    const items: Item[] = [];
+    for await (const batch of reader.items(name)) items.push(...batch);
+    collections.push({ name, settings, items });
   }
-  return {
-    clock: Number(database.get(CLOCK_KEY, { transaction }) ?? 0),
-    collections,
-    *items(collection) {
-      for (const { key, value } of database.getRange({ ...itemRange(collection), transaction })) {
-        yield decodeItem((key as number[])[1], value);
-      }
-    },
-    close() {
-      transaction.done();
-      return database.close();
-    },
-  };
+  return { clock: reader.clock, collections };
 }

@@ -4,7 +4,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { Catalog } from '../../src/collection/catalog.ts';
 import { parseFilter } from '../../src/collection/filter/parse.ts';
 import { haversine } from '../../src/index.ts';
-import { openEmbeddedStore } from '../../src/store/embedded.ts';
+import { openEmbeddedStore } from '../../src/store/embedded/store.ts';
 import { tempDirectory } from '../support/files.ts';
 
 afterEach(() => vi.useRealTimers());

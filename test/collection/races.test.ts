@@ -4,7 +4,7 @@ import { Catalog } from '../../src/collection/catalog.ts';
 import { Collection } from '../../src/collection/collection.ts';
 import { parseFilter } from '../../src/collection/filter/parse.ts';
 import { Item } from '../../src/collection/item.ts';
-import { openEmbeddedStore } from '../../src/store/embedded.ts';
+import { openEmbeddedStore } from '../../src/store/embedded/store.ts';
 import { tempDirectory } from '../support/files.ts';
 
 const origin = { lat: 0, lon: 0 };

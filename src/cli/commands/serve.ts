@@ -32,7 +32,8 @@ With NEARMOST_API_KEY set, requests need "Authorization: Bearer KEY". Only then 
 Examples:
   nearmost serve
   nearmost serve shops.csv --label brand --cors http://localhost:5173
-  nearmost serve --data-dir /var/lib/nearmost --host 0.0.0.0 --public-read`;
+  nearmost serve --data-dir /var/lib/nearmost --host 0.0.0.0 --public-read
+  NEARMOST_DATABASE_URL=postgres://app@db/maps nearmost serve`;
 
 export function addServe(program: Command): void {
   const command = program
@@ -63,7 +64,6 @@ export function addServe(program: Command): void {
     .addHelpText('after', HELP)
     .action(async (files, options) => {
       checkScale(options);
-      const isStoreNamed = command.getOptionValueSource('dataDir') !== 'default';
-      await (await import('../run/serve.ts')).serve(files, { ...options, isStoreNamed });
+      await (await import('../run/serve.ts')).serve(files, options);
     });
 }

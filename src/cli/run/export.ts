@@ -5,12 +5,13 @@ import type { Cell } from '../../io/table.ts';
 import { freeSuffix } from '../../io/write/shape.ts';
 import { InputError, show } from '../../search/errors.ts';
 import { backupLine, emptyBackup } from '../../store/backup.ts';
-import { readStore, type StoreOptions } from '../../store/open.ts';
+import { DEFAULT_DATA_DIR, readStore, type StoreOptions } from '../../store/open.ts';
 import { type Output, type OutputFlags, openOutput } from '../output.ts';
 import { cleanUpOnSignals } from '../signals.ts';
+import { namedStore } from '../store-options.ts';
 
 /** The items from their start, each time that it is called. */
-type Items = () => Iterable<Item>;
+type Items = () => AsyncIterable<Item>;
 
 const CHUNK_LENGTH = 262_144;
 const CHUNK_ROWS = 256;
@@ -21,7 +22,7 @@ function writeFeatures(output: Output, items: Items, settings: Settings): Promis
     let text = '';
     let isEmpty = true;
     const flush = () => writer.write({ bytes: new TextEncoder().encode(text), guarded: 0 });
-    for (const item of items()) {
+    for await (const item of items()) {
       isEmpty = false;
       text += output.format === 'ndjson' ? backupLine(item, settings) : `${text && ','}\n${featureText(item)}`;
       if (text.length < CHUNK_LENGTH) continue;
@@ -34,10 +35,10 @@ function writeFeatures(output: Output, items: Items, settings: Settings): Promis
 }
 
 /** A first pass finds the columns. */
-function writeRows(output: Output, items: Items): Promise<void> {
+async function writeRows(output: Output, items: Items): Promise<void> {
   const names = new Set<string>();
   let hasExpiry = false;
-  for (const { properties, expires } of items()) {
+  for await (const { properties, expires } of items()) {
     for (const name in properties) names.add(name);
     hasExpiry ||= expires !== undefined;
   }
@@ -47,7 +48,7 @@ function writeRows(output: Output, items: Items): Promise<void> {
   const columns = [...own, ...[...names].map((name) => (own.includes(name) ? name + freeSuffix([name], taken) : name))];
   return output.write({ columns }, async (writer) => {
     const rows: Cell[][] = [];
-    for (const { id, lat, lon, properties, expires } of items()) {
+    for await (const { id, lat, lon, properties, expires } of items()) {
       const row: Cell[] = [id, lat, lon];
       if (hasExpiry) row.push(expires === undefined ? undefined : new Date(expires).toISOString());
       for (const name of names) row.push(Object.hasOwn(properties, name) ? properties[name] : undefined);
@@ -58,20 +59,23 @@ function writeRows(output: Output, items: Items): Promise<void> {
 }
 
 export async function exportCollection(flags: OutputFlags & StoreOptions & { collection: string }): Promise<void> {
-  const { collection, dataDir } = flags;
+  const { collection } = flags;
+  const { dataDir = DEFAULT_DATA_DIR, database } = namedStore(flags) ?? {};
+  const [place, option] = database === undefined ? [dataDir, '--data-dir'] : ['the database', '--database'];
   cleanUpOnSignals();
-  const reader = await readStore(flags);
-  if (reader === undefined) throw new InputError(`Nothing is stored in ${dataDir}. Check --data-dir.`);
+  const reader = await readStore({ dataDir, database });
+  if (reader === undefined) throw new InputError(`Nothing is stored in ${place}. Check ${option}.`);
   try {
     const settings = reader.collections.get(collection);
     if (settings === undefined) {
       const names = [...reader.collections.keys()].slice(0, NAMES_SHOWN).map((name) => show(name));
-      const cure = names.length > 0 ? `Try one of ${names.join(', ')}` : 'Check --data-dir';
-      throw new InputError(`${dataDir} has no collection ${show(collection)}. ${cure}.`);
+      const cure = names.length > 0 ? `Try one of ${names.join(', ')}` : `Check ${option}`;
+      throw new InputError(`There is no collection ${show(collection)} in ${place}. ${cure}.`);
     }
     const now = Date.now();
-    const items = function* () {
-      for (const item of reader.items(collection)) if ((item.expires ?? Infinity) > now) yield item;
+    const items = async function* () {
+      for await (const batch of reader.items(collection))
+        yield* batch.filter(({ expires = Infinity }) => expires > now);
     };
     const isNamed = flags.output !== undefined && flags.output !== '-';
     const output = await openOutput({ ...flags, format: flags.format ?? (isNamed ? undefined : 'ndjson') }, []);

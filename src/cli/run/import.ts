@@ -6,6 +6,7 @@ import { InputError, show } from '../../search/errors.ts';
 import { isBackup, readBackup } from '../../store/backup.ts';
 import { openStore, type StoreOptions } from '../../store/open.ts';
 import { loadPlaces } from '../places.ts';
+import { namedStore } from '../store-options.ts';
 
 interface ImportFlags extends ReadOptions, StoreOptions {
   collection: string;
@@ -33,7 +34,7 @@ async function read(path: string, flags: ImportFlags) {
 
 export async function importFile(path: string, flags: ImportFlags): Promise<void> {
   const { collection: name, replace } = flags;
-  const catalog = await Catalog.open({ store: await openStore(flags) });
+  const catalog = await Catalog.open({ store: await openStore(namedStore(flags)) });
   try {
     const { drafts, label, hasIds } = await read(path, flags);
     const existing = replace || hasIds ? undefined : catalog.find(name);

@@ -10,16 +10,14 @@ import { isLoopback } from '../../http/origins.ts';
 import { createRouter } from '../../http/router.ts';
 import { type Listener, listen } from '../../http/server.ts';
 import { show } from '../../search/errors.ts';
-import { openStore } from '../../store/open.ts';
+import { DEFAULT_DATA_DIR, openStore, type StoreOptions } from '../../store/open.ts';
 import { UsageError } from '../failure.ts';
+import { namedStore } from '../store-options.ts';
 import { type FileOptions, loadFiles } from './served-files.ts';
 
-interface ServeOptions extends FileOptions {
+interface ServeOptions extends FileOptions, StoreOptions {
   port: number;
   host: string;
-  dataDir: string;
-  /** The user gave the store, which is otherwise the default folder. */
-  isStoreNamed: boolean;
   publicUrl?: string;
   basemap?: string;
   allowHost?: string[];
@@ -44,7 +42,7 @@ async function resolveHost(host: string, hasKey: boolean): Promise<string> {
 }
 
 function filesToServe(files: string[], options: ServeOptions) {
-  const hasStore = options.isStoreNamed || existsSync(options.dataDir);
+  const hasStore = namedStore(options) !== undefined || existsSync(DEFAULT_DATA_DIR);
   if (files.length === 0 && !hasStore) return loadFiles([CITIES], { label: 'country', ...options });
   if (files.length === 0 && options.label !== undefined) {
     throw new UsageError('--label is for files. Label a stored collection with PUT /collections/NAME.');
@@ -82,7 +80,7 @@ function stopOnSignals(listener: Listener, catalog: Catalog, log: Log): void {
 }
 
 export async function serve(files: string[], options: ServeOptions): Promise<void> {
-  const { port, host, dataDir, publicUrl, allowHost, cors, publicRead, basemap } = options;
+  const { port, host, publicUrl, allowHost, cors, publicRead, basemap } = options;
   const apiKey = keyOf();
   const address = await resolveHost(host, apiKey !== undefined);
   // Off loopback the key keeps pages out, and clients come by names that can't be foreseen, such as a container's.
@@ -92,7 +90,7 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
   const log = createLog(options.logLevel);
   const catalog = await Catalog.open({
     files: await filesToServe(files, options),
-    store: await openStore({ dataDir }),
+    store: await openStore(namedStore(options)),
   });
   try {
     const router = createRouter(catalog, { apiKey, publicRead, cors, allowedHosts, publicUrl, basemap, log });

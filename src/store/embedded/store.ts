@@ -1,11 +1,9 @@
 // The store in a data folder. One process has it at a time, so the follower needs no commits but that process's own.
 import { resolve } from 'node:path';
-import { Refusal } from '../collection/errors.ts';
-import type { Item } from '../collection/item.ts';
-import { inSlices } from '../collection/slices.ts';
-import type { Commit, Follower, Snapshot, Store, StoreHealth } from '../collection/store.ts';
+import { Refusal } from '../../collection/errors.ts';
+import type { Commit, Follower, Snapshot, Store, StoreHealth } from '../../collection/store.ts';
+import { type Reader, readSnapshot } from '../reader.ts';
 import { checkFolder, explainFailure, isStarted, lockFolder, prepareFolder } from './folder.ts';
-import type { Reader } from './reader.ts';
 import { Writer } from './writer.ts';
 
 /** For this long after a failed write, others are expected to fail too. Only a write can tell that there is room again. */
@@ -24,13 +22,7 @@ async function load(folder: string): Promise<Snapshot> {
   const reader = await readEmbeddedStore(folder);
   if (reader === undefined) return { clock: 0, collections: [] };
   try {
-    const collections: Snapshot['collections'] = [];
-    for (const [name, settings] of reader.collections) {
-      const items: Item[] = [];
-      await inSlices(reader.items(name), (item) => items.push(item));
-      collections.push({ name, settings, items });
-    }
-    return { clock: reader.clock, collections };
+    return await readSnapshot(reader);
   } finally {
     await reader.close();
   }

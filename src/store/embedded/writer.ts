@@ -1,9 +1,9 @@
 // Hands commits to the thread that writes them, in pieces small enough that other requests never wait long.
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { inSlices } from '../collection/slices.ts';
-import type { Change, Commit } from '../collection/store.ts';
-import { encodeItem } from './record.ts';
+import { inSlices } from '../../collection/slices.ts';
+import type { Change, Commit } from '../../collection/store.ts';
+import { encodeItem } from '../record.ts';
 import type { Outcome, Request, Step } from './write-worker.ts';
 
 /** A step ends at this many items, or this many characters. */
@@ -76,7 +76,7 @@ export class Writer {
   }
 
   private start(): Worker {
-    const script = new URL('../../dist/store/write-worker.js', import.meta.url);
+    const script = new URL('../../../dist/store/embedded/write-worker.js', import.meta.url);
     return new Worker(script, { workerData: this.folder, execArgv: [] }).on('error', () => {
       this.thread = undefined;
     });

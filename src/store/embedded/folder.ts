@@ -4,8 +4,8 @@ import { access, mkdir, open, readFile, rename, rm, stat, writeFile } from 'node
 import { constants as system } from 'node:os';
 import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { Refusal } from '../collection/errors.ts';
-import { InputError } from '../search/errors.ts';
+import { Refusal } from '../../collection/errors.ts';
+import { InputError } from '../../search/errors.ts';
 
 const FORMAT = 'nearmost-store';
 const VERSION = 1;

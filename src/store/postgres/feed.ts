@@ -1,0 +1,153 @@
+// Commits as rows of the feed. Each row holds one change, or a part of a large one:
+//
+//   part     JSON of a Part. The last row of a commit also seals it
+//   ranks    the items' ranks, with commas between
+//   records  a line for each: its record or, in a removal, its id as JSON
+import { randomUUID } from 'node:crypto';
+import type { Settings } from '../../collection/collection.ts';
+import type { Item } from '../../collection/item.ts';
+import type { Change, Commit } from '../../collection/store.ts';
+import { decodeItem, encodeItem } from '../record.ts';
+import type { Connection } from './connection.ts';
+import { checkFormat, type Mark } from './schema.ts';
+
+export const CHANNEL = 'nearmost';
+const PART_CHARS = 500_000;
+const PARTS_A_READ = 32;
+/** Deleting millions of rows is one statement. */
+const LONG_MS = 600_000;
+
+interface Part {
+  type: Change['type'];
+  collection: string;
+  settings?: Settings;
+  /** It goes on with the change of the row before. */
+  isMore?: boolean;
+  seal?: { clock: number; token: string; previous: string };
+}
+
+interface Row {
+  part: Part;
+  ranks: string;
+  records: string;
+}
+
+function* rowsOf(change: Change): Generator<Row> {
+  if (!('items' in change)) return yield { part: { ...change }, ranks: '', records: '' };
+  const { type, collection, items } = change;
+  let next = 0;
+  do {
+    const part = { type, collection, isMore: next > 0 };
+    const ranks: number[] = [];
+    const records: string[] = [];
+    for (let chars = 0; next < items.length && chars < PART_CHARS; next++) {
+      const record = type === 'remove' ? JSON.stringify(items[next].id) : encodeItem(items[next] as Item);
+      ranks.push(items[next].rank);
+      records.push(record);
+      chars += record.length;
+    }
+    yield { part, ranks: ranks.join(), records: records.join('\n') };
+  } while (next < items.length);
+}
+
+const APPEND = 'WITH fed AS (INSERT INTO nearmost.feed (position, part, ranks, records) VALUES ($1, $2, $3, $4))';
+const RANKS = "string_to_array($3, ',')::bigint[]";
+const PUT = `INSERT INTO nearmost.items SELECT $5, * FROM unnest(${RANKS}, string_to_array($4, chr(10)))
+  ON CONFLICT (collection, rank) DO UPDATE SET record = excluded.record`;
+const EFFECTS: Record<Change['type'], string> = {
+  configure: `INSERT INTO nearmost.collections VALUES ($5, $6) ON CONFLICT (name) DO UPDATE SET settings = $6`,
+  drop: 'DELETE FROM nearmost.collections WHERE name = $5',
+  replace: PUT,
+  put: PUT,
+  remove: `DELETE FROM nearmost.items WHERE collection = $5 AND rank = ANY (${RANKS})`,
+};
+
+async function writeRow(connection: Connection, position: number, { part, ranks, records }: Row): Promise<void> {
+  const { type, collection, settings, isMore } = part;
+  if (type === 'drop' || (type === 'replace' && !isMore)) {
+    await connection.query('DELETE FROM nearmost.items WHERE collection = $1', [collection], LONG_MS);
+  }
+  const values = [position, JSON.stringify(part), ranks, records, collection];
+  await connection.query(`${APPEND} ${EFFECTS[type]}`, settings ? [...values, JSON.stringify(settings)] : values);
+}
+
+/** Writes a commit to the tables and the feed, in a transaction that holds the lock. Returns the mark after it. */
+export async function append(connection: Connection, from: Mark, { clock, changes }: Commit): Promise<Mark> {
+  let { head } = from;
+  let held: Row | undefined;
+  for (const change of changes) {
+    for (const row of rowsOf(change)) {
+      if (held) await writeRow(connection, ++head, held);
+      held = row;
+    }
+  }
+  const last = held as Row;
+  const token = randomUUID();
+  last.part.seal = { clock, token, previous: from.token };
+  await writeRow(connection, ++head, last);
+  await connection.query(
+    "WITH moved AS (UPDATE nearmost.state SET head = $1, token = $2, clock = $3) SELECT pg_notify($4, '')",
+    [head, token, clock, CHANNEL],
+  );
+  return { head, token };
+}
+
+/** Whether the commit that ended at this mark took place. */
+export async function holds(connection: Connection, { head, token }: Mark): Promise<boolean> {
+  const [row] = await connection.query<{ part: string }>('SELECT part FROM nearmost.feed WHERE position = $1', [head]);
+  return row !== undefined && JSON.parse(row.part).seal?.token === token;
+}
+
+export async function prune(connection: Connection, seconds: number): Promise<void> {
+  await connection.query('DELETE FROM nearmost.feed WHERE at < now() - make_interval(secs => $1)', [seconds], LONG_MS);
+}
+
+function addRow(changes: Change[], { part, ranks, records }: Row): void {
+  const { type, collection, settings = {}, isMore } = part;
+  if (type === 'configure') changes.push({ type, collection, settings });
+  else if (type === 'drop') changes.push({ type, collection });
+  else {
+    if (!isMore) changes.push({ type, collection, items: [] });
+    const { items } = changes[changes.length - 1] as { items: { id: string; rank: number }[] };
+    const lines = records.split('\n');
+    for (const [i, rank] of (ranks === '' ? [] : ranks.split(',').map(Number)).entries()) {
+      items.push(type === 'remove' ? { id: JSON.parse(lines[i]), rank } : decodeItem(rank, lines[i]));
+    }
+  }
+}
+
+type Fetched = { format: number; head: string; token: string; position: string | null } & Record<keyof Row, string>;
+
+/**
+ * Hands over each commit past a mark, up to the newest. False if the feed doesn't lead there from the mark: it was
+ * pruned, or the database was restored to another history.
+ */
+export async function replay(
+  connection: Connection,
+  from: Mark,
+  apply: (commit: Commit, mark: Mark) => Promise<void>,
+): Promise<boolean> {
+  let { head, token } = from;
+  let changes: Change[] = [];
+  for (;;) {
+    const rows = await connection.query<Fetched>(
+      `SELECT format, head, token, recent.* FROM nearmost.state LEFT JOIN (
+        SELECT position, part, ranks, records FROM nearmost.feed WHERE position > $1 ORDER BY position LIMIT $2
+      ) recent ON true ORDER BY position`,
+      [head, PARTS_A_READ],
+    );
+    checkFormat(connection, rows[0].format);
+    for (const row of rows[0].position === null ? [] : rows) {
+      if (Number(row.position) !== ++head) return false;
+      const part: Part = JSON.parse(row.part);
+      if (part.isMore && changes.length === 0) return false;
+      addRow(changes, { ...row, part });
+      if (part.seal === undefined) continue;
+      if (part.seal.previous !== token) return false;
+      token = part.seal.token;
+      await apply({ clock: part.seal.clock, changes }, { head, token });
+      changes = [];
+    }
+    if (rows.length < PARTS_A_READ || head === Number(rows[0].head)) return token === rows[0].token;
+  }
+}
