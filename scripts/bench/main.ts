@@ -13,6 +13,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   formats: () => import('./suites/formats.ts'),
   http: () => import('./suites/http.ts'),
   live: () => import('./suites/live.ts'),
+  replicas: () => import('./suites/replicas.ts'),
   filters: () => import('./suites/filters.ts'),
   tiles: () => import('./suites/tiles.ts'),
 };

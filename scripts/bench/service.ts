@@ -24,7 +24,7 @@ export async function output([program, ...args]: string[]): Promise<string> {
 
 /** Starts a server, and resolves once it prints a line that matches. `url` is the pattern's group. */
 export async function launch([program, ...args]: string[], ready = /^Listening on (\S+)/) {
-  const env = { ...process.env, NEARMOST_API_KEY: '' };
+  const env = { ...process.env, NEARMOST_API_KEY: '', NEARMOST_DATABASE_URL: '' };
   const child = spawn(program, args, { cwd: scratchFolder(), env, stdio: ['ignore', 'pipe', 'inherit'] });
   const ended = once(child, 'exit');
   process.once('exit', () => child.kill());

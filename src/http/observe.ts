@@ -64,16 +64,20 @@ export function createObserver(catalog: Catalog, { log = createLog() }: Observer
     };
   }
 
+  function storeReport() {
+    const { isWritable, lagSeconds } = catalog.health();
+    return { writable: isWritable, lagSeconds };
+  }
+
   const healthz: RequestHandler = (_request, response) => {
-    response.set('Cache-Control', 'no-store').json({ status: 'ok' });
+    response.set('Cache-Control', 'no-store').json({ status: 'ok', ...storeReport() });
   };
 
   /** A full disk or an absent database leaves it ready, or a balancer would take all replicas out at once. */
   const readyz: RequestHandler = (_request, response) => {
-    const { isWritable, lagSeconds } = catalog.health();
     response.set('Cache-Control', 'no-store');
     if (catalog.isClosed) throw new HttpError(503, 'The service is stopping.');
-    response.json({ status: 'ready', writable: isWritable, lagSeconds });
+    response.json({ status: 'ready', ...storeReport() });
   };
 
   const metrics: RequestHandler = async (_request, response) => {

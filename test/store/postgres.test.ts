@@ -1,18 +1,153 @@
-import { afterAll, beforeAll, describe } from 'vitest';
-import { startPostgres } from '../support/postgres.ts';
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { nearmost } from '../support/cli.ts';
+import { tempDirectory } from '../support/files.ts';
+import { faultyLine, useCluster } from './cluster.ts';
 import { describeStore } from './conformance.ts';
+import { AWKWARD, at, contents, open } from './support.ts';
 
-let postgres;
-let databases = 0;
-beforeAll(async () => {
-  postgres = await startPostgres();
+const cluster = useCluster();
+const { place, sql } = cluster;
+const soon = (read) => expect.poll(read, { timeout: 10_000, interval: 10 });
+const everything = async (catalog) => {
+  const all = catalog.list().map(async (each) => [each.name, each.settings, await each.list()]);
+  return JSON.stringify(await Promise.all(all));
+};
+
+describe('conformance', () => describeStore(() => place()));
+
+test('replicas that start together make one schema, and follow every kind of change', async () => {
+  const options = place();
+  const [a, b, ...others] = await Promise.all([1, 2, 3, 4].map(() => open(options)));
+  const many = Array.from({ length: 30_000 }, (_, i) => at(`${i}`, i % 90, 0, { text: 'x'.repeat(600) }));
+  await a.upsert('c', [at("a'); DROP TABLE items; --", 1, 2, AWKWARD), at('b')], { create: { label: 'nul\0' } });
+  await b.remove('c', 'b');
+  await a.replace('large', many, { create: true });
+  await b.replace('empty', [], { create: true });
+  await a.configure('dropped');
+  await b.drop('dropped');
+  await a.put('c', at('brief'), { ttl: 0.05 });
+  await soon(() => sql(options, "SELECT count(*) FROM nearmost.items WHERE collection = 'c'")).toBe('1');
+  for (const replica of [b, ...others, await open(options)])
+    await soon(() => everything(replica)).toBe(await everything(a));
+  expect(a.list().map(({ name, size }) => [name, size])).toEqual([
+    ['c', 1],
+    ['empty', 0],
+    ['large', 30_000],
+  ]);
 });
-afterAll(() => postgres?.remove());
 
-function place() {
-  const name = `test_${++databases}`;
-  postgres.sql(`CREATE DATABASE ${name}`);
-  return { database: postgres.url.replace(/postgres$/, name) };
-}
+test('writers on the same id through two replicas lose no update', async () => {
+  const options = place();
+  const replicas = [await open(options), await open(options)];
+  await replicas[0].upsert('c', [at('counter', 0, 0, { n: 0 })], { create: true });
+  const raise = ({ lat, lon, properties }) => ({ lat, lon, properties: { n: properties.n + 1 } });
+  const writer = async (replica) => {
+    for (let i = 0; i < 40; i++) await replica.patch('c', 'counter', raise);
+  };
+  await Promise.all([...replicas, ...replicas].map(writer));
+  for (const replica of replicas) await soon(() => replica.get('c').get('counter').properties.n).toBe(160);
 
-describe('conformance', () => describeStore(place));
+  const { version } = replicas[0].get('c').get('counter');
+  const writes = replicas.map((each) => each.put('c', at('counter'), { precondition: (now) => now === version }));
+  expect((await Promise.allSettled(writes)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+});
+
+test('a replica that hears no notification loses nothing', async () => {
+  const options = place();
+  const line = await faultyLine(options);
+  const [a, deaf] = [await open(options), await open(line.options)];
+  line.isDeaf = true;
+  await a.upsert('c', [at('a')], { create: true });
+  await soon(() => contents(deaf)).toEqual({ c: ['a'] });
+});
+
+test('a replica that was cut off answers reads, refuses writes, and reloads past a pruned feed', async () => {
+  const options = place();
+  const line = await faultyLine(options);
+  const away = await open(line.options);
+  await away.upsert('c', [at('a'), at('b')], { create: true });
+  line.cut();
+  await soon(() => away.health().isWritable).toBe(false);
+  expect(away.health().lagSeconds).toBeGreaterThan(0);
+  await expect(away.put('c', at('refused'))).rejects.toMatchObject({ reason: 'unavailable' });
+  expect(await contents(away)).toEqual({ c: ['a', 'b'] });
+
+  await (await open(options)).remove('c', 'a');
+  sql(options, "UPDATE nearmost.feed SET at = at - interval '1 hour'");
+  await (await open(options)).put('c', at('d'));
+  expect(sql(options, 'SELECT count(*) FROM nearmost.feed')).toBe('1');
+  line.isUp = true;
+  await soon(() => contents(away)).toEqual({ c: ['b', 'd'] });
+  await soon(() => away.health()).toMatchObject({ isWritable: true, lagSeconds: 0 });
+});
+
+test.each([
+  ['answer is acknowledged', true, ['a']],
+  ['request is refused', false, []],
+])('a commit that loses its %s', async (_, isAnswer, ids) => {
+  const options = place();
+  const line = await faultyLine(options);
+  const replica = await open(line.options);
+  await replica.configure('c');
+  let hasDropped = false;
+  line.drops = (packet, side) => {
+    if (hasDropped || side !== isAnswer || !packet.includes('COMMIT\0')) return false;
+    hasDropped = true;
+    return true;
+  };
+  const [{ status }] = await Promise.allSettled([replica.put('c', at('a'))]);
+  expect([hasDropped, status]).toEqual([true, isAnswer ? 'fulfilled' : 'rejected']);
+  for (const each of [replica, await open(options)]) expect(await contents(each)).toEqual({ c: ids });
+});
+
+test('a replica follows a database that was restored to another history of the same length', async () => {
+  const options = place();
+  const line = await faultyLine(options);
+  const replica = await open(line.options);
+  await replica.upsert('c', [at('lost')], { create: true });
+  line.cut();
+  sql(options, 'SET client_min_messages = warning; DROP SCHEMA nearmost CASCADE');
+  await (await open(options)).upsert('c', [at('kept')], { create: true });
+  line.isUp = true;
+  await soon(() => contents(replica)).toEqual({ c: ['kept'] });
+});
+
+test('opens format 1, and refuses a newer one and an encoding that would lose text', async () => {
+  const options = place();
+  sql(options, readFileSync(new URL('fixtures/format-1.sql', import.meta.url), 'utf8'));
+  const catalog = await open(options);
+  await catalog.put('shops', at('new'));
+  expect(catalog.get('shops').settings).toEqual({ label: 'kind' });
+  expect(await catalog.get('shops').list()).toMatchObject([
+    { id: '007', lat: 48.85, lon: 2.35, properties: { kind: 'café' }, rank: 1, version: 3 },
+    { id: 'b', expires: 4e12 },
+    { id: 'new', rank: 4 },
+  ]);
+  sql(options, 'UPDATE nearmost.state SET format = 2');
+  await expect(open(options)).rejects.toThrow(/format 2.*Upgrade/);
+  await expect(open(place("ENCODING 'LATIN1' TEMPLATE template0"))).rejects.toThrow(/LATIN1.*UTF8/);
+});
+
+test('export and import carry a collection from a folder to the database and back', async () => {
+  const dataDir = tempDirectory();
+  const { database } = place();
+  const source = await open({ dataDir });
+  await source.upsert('c', [at('z', 1, 2, AWKWARD), at('a')], { create: { label: 'zero' }, ttl: 1e6 });
+  const env = { NEARMOST_DATABASE_URL: database };
+  const { stdout: backup } = await nearmost(['export', '--collection', 'c', '--data-dir', dataDir], { env });
+  expect(backup.split('\n')).toHaveLength(3);
+  expect(await nearmost(['import', '-', '--collection', 'c'], { input: backup, env })).toMatchObject({ code: 0 });
+  expect((await nearmost(['export', '--collection', 'c', '--database', database])).stdout).toBe(backup);
+});
+
+test.each(['user:hunter2@127.0.0.1:PORT/none', 'user:hun/ter2@127.0.0.1:PORT/x', 'user:12/hunter2@127.0.0.1:PORT/x'])(
+  'no message holds the password of %s',
+  async (rest) => {
+    const url = `postgres://${rest.replace('PORT', cluster.postgres.port)}`;
+    const { code, stdout, stderr } = await nearmost(['serve', '--port', '0', '--database', url]);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/database/);
+    expect(stdout + stderr).not.toContain('ter2');
+  },
+);

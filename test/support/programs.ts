@@ -16,11 +16,12 @@ export function findOnPath(program: string) {
 
 /** A test that needs an outside program. Without it, the test is skipped with a warning, but fails under CI=true. */
 export function testWith(program: string, name: string, run: () => unknown, timeout?: number) {
-  test(name, { timeout }, async ({ skip }) => {
-    if (findOnPath(program)) return run();
-    const cause = `${program} is not on PATH`;
-    if (process.env.CI === 'true') throw new Error(`${cause}. .ci/run should install it.`);
-    process.stderr.write(`\nSKIPPED "${name}": ${cause}. Install it to run this test.\n`);
-    skip(cause);
-  });
+  test(name, { timeout }, (context) => (findOnPath(program) ? run() : goWithout(program, context)));
+}
+
+export function goWithout(program: string, { task, skip }) {
+  const cause = `${program} is not on PATH`;
+  if (process.env.CI === 'true') throw new Error(`${cause}. .ci/run should install it.`);
+  process.stderr.write(`\nSKIPPED "${task.name}": ${cause}. Install it to run this test.\n`);
+  skip(cause);
 }

@@ -1,83 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { BATCH, FLEET, fill, move, mover, restart, send } from '../fleet.ts';
 import { scratchFolder } from '../peers.ts';
 import { figure, printTargets, startTable, type Target, times } from '../report.ts';
-import { launch, output, serveCommand, wrkLoad } from '../service.ts';
-import { type Columns, cities, scatter, seeded } from '../workloads.ts';
+import { launch, serveCommand, wrkLoad } from '../service.ts';
+import { cities, scatter } from '../workloads.ts';
 
 const SIZES = [100_000, 1_000_000];
-const FILL_BATCH = 10_000;
-const BATCH = 1000;
-const WRITERS = 4;
 const FLAT_OUT_SECONDS = 4;
 const STEADY = { perSecond: 10_000, seconds: 8, connections: 8 };
-const FLEET = '/collections/fleet';
-
-const feature = (id: number, lat: number, lon: number) =>
-  `{"type":"Feature","id":"${id}","geometry":{"type":"Point","coordinates":[${lon.toFixed(6)},${lat.toFixed(6)}]},` +
-  `"properties":{"kind":"van","speed":${id % 90}}}`;
-const bodyOf = (features: string[]) => Buffer.from(`{"type":"FeatureCollection","features":[${features}]}`);
-
-async function send(url: string, method: string, body?: Buffer | string): Promise<string> {
-  const response = await fetch(url, { method, body, headers: { 'Content-Type': 'application/json' } });
-  const text = await response.text();
-  if (!response.ok) throw new Error(`${method} ${url}: ${text}`);
-  return text;
-}
-
-async function fill(url: string, { lat, lon }: Columns, from: number, to: number): Promise<void> {
-  let next = from;
-  const writer = async () => {
-    while (next < to) {
-      const ids = Array.from({ length: FILL_BATCH }, () => next++);
-      await send(`${url}${FLEET}/items`, 'POST', bodyOf(ids.map((id) => feature(id, lat[id], lon[id]))));
-    }
-  };
-  await Promise.all(Array.from({ length: WRITERS }, writer));
-}
-
-/** Makes batches that each move items drawn from the whole collection by up to 100 m. */
-function mover({ lat, lon }: Columns): () => Buffer {
-  const random = seeded(5);
-  const share = lat.length / BATCH;
-  return () =>
-    bodyOf(
-      Array.from({ length: BATCH }, (_, slot) => {
-        const id = Math.floor((slot + random()) * share);
-        return feature(id, lat[id] - Math.sign(lat[id]) * 0.001 * random(), lon[id]);
-      }),
-    );
-}
-
-/** Acknowledged moves a second. With a `pace`, batches leave on a timetable, whether or not earlier ones are done. */
-async function move(url: string, nextBatch: () => Buffer, seconds: number, pace?: number): Promise<number> {
-  const start = performance.now();
-  let moves = 0;
-  const post = async () => {
-    await send(`${url}${FLEET}/items`, 'POST', nextBatch());
-    moves += BATCH;
-  };
-  const flatOut = async () => {
-    while (performance.now() - start < 1000 * seconds) await post();
-  };
-  await Promise.all(
-    pace
-      ? Array.from({ length: (seconds * pace) / BATCH }, (_, turn) => sleep((1000 * turn * BATCH) / pace).then(post))
-      : Array.from({ length: WRITERS }, flatOut),
-  );
-  return (1000 * moves) / (performance.now() - start);
-}
-
-/** The time until a new process has answered a search, and its resident memory then. */
-async function restart(command: string[], size: number) {
-  const start = performance.now();
-  const server = await launch(command);
-  await send(`${server.url}${FLEET}/nearest?lat=0&lon=0`, 'GET');
-  const seconds = (performance.now() - start) / 1000;
-  const megabytes = Number(await output(['ps', '-o', 'rss=', '-p', `${server.pid}`])) / 1024;
-  const { count } = JSON.parse(await send(server.url + FLEET, 'GET'));
-  if (count !== size) throw new Error(`${size} items were stored, but ${count} came back.`);
-  return { server, seconds, megabytes };
-}
 
 function growth(work: string, [small, large]: number[]): Target {
   return { work: `${work}, 10× the items`, target: '≤ 12×', figure: times(large / small), met: large <= 12 * small };

@@ -70,7 +70,7 @@ export async function exportCollection(flags: OutputFlags & StoreOptions & { col
     if (settings === undefined) {
       const names = [...reader.collections.keys()].slice(0, NAMES_SHOWN).map((name) => show(name));
       const cure = names.length > 0 ? `Try one of ${names.join(', ')}` : `Check ${option}`;
-      throw new InputError(`There is no collection ${show(collection)} in ${place}. ${cure}.`);
+      throw new InputError(`In ${place} there is no collection ${show(collection)}. ${cure}.`);
     }
     const now = Date.now();
     const items = async function* () {
