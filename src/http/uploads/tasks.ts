@@ -4,6 +4,7 @@ import { draftsOf, propertyName } from '../../collection/file.ts';
 import type { Draft } from '../../collection/item.ts';
 import type { Poll, Voters } from '../../collection/voters.ts';
 import { loadDataset } from '../../io/dataset.ts';
+import { Input, type Source } from '../../io/input.ts';
 import { checkRows } from '../../io/limit-error.ts';
 import type { ReadOptions } from '../../io/options.ts';
 import { findLayout } from '../../io/points.ts';
@@ -14,6 +15,7 @@ import { fileSink } from '../../io/write/sink.ts';
 import { Writer } from '../../io/write/writer.ts';
 import { answerTable, guardNote } from '../../jobs/answer-table.ts';
 import { buildIndex } from '../../jobs/model.ts';
+import { isBackup, readBackup } from '../../store/backup.ts';
 import { UPLOAD_LIMITS } from '../limits.ts';
 import { inParameters } from './advice.ts';
 
@@ -42,16 +44,28 @@ function* linesOf(drafts: Draft[]): Iterable<string> {
   if (line) yield `${line}]\n`;
 }
 
-export async function collect(table: Table, task: Task & { kind: 'collect' }, output: string) {
+/** An export is restored as `nearmost import` restores it, with its label and its expiry times. */
+async function backupIn(source: Source, { id, latColumn, lonColumn, pointColumn }: ReadOptions) {
+  if ((id ?? latColumn ?? lonColumn ?? pointColumn) !== undefined) return undefined;
+  const input = await Input.open(source, { maxBytes: UPLOAD_LIMITS.unpackedBytes });
+  try {
+    return isBackup(input) ? await readBackup(input) : undefined;
+  } finally {
+    await input.close();
+  }
+}
+
+export async function collect(table: Table, source: Source, task: Task & { kind: 'collect' }, output: string) {
   const dataset = await loadDataset(table, { ...task.reading, maxRows: UPLOAD_LIMITS.collectionRows });
   const profile = profileOf(dataset);
   const notes = [...profile.notes];
-  const column = task.label ?? profile.labels.at(0);
-  const label = column === undefined ? undefined : propertyName(dataset, column);
-  if (task.label === undefined && label !== undefined) {
+  const backup = await backupIn(source, task.reading);
+  const column = task.label ?? (backup ? undefined : profile.labels.at(0));
+  const label = column === undefined ? backup?.settings.label : propertyName(dataset, column);
+  if (task.label === undefined && column !== undefined) {
     notes.push(`Took ${JSON.stringify(label)} as the label, the first column whose values repeat enough.`);
   }
-  await writeFile(output, linesOf(draftsOf(dataset, (note) => notes.push(note))));
+  await writeFile(output, linesOf(backup?.drafts ?? draftsOf(dataset, (note) => notes.push(note))));
   const skippedRows = profile.skippedRows.map(({ line, cause }) => ({ line, cause: inParameters(cause) }));
   return { label, report: { ...profile, skippedRows, notes: notes.map(inParameters) } };
 }

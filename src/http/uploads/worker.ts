@@ -24,7 +24,9 @@ async function carryOut({ task, source, output }: Order): Promise<Verdict<unknow
   try {
     const allColumns = task.kind === 'answer';
     table = await openTable(source, { ...task.reading, allColumns, maxBytes: UPLOAD_LIMITS.unpackedBytes });
-    return { result: await (task.kind === 'answer' ? answer(table, task, output) : collect(table, task, output)) };
+    return {
+      result: await (task.kind === 'answer' ? answer(table, task, output) : collect(table, source, task, output)),
+    };
   } catch (error) {
     if (!(error instanceof InputError)) return { failure: error };
     const detail = inParameters(error.message);

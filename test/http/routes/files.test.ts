@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { UPLOAD_LIMITS } from '../../../src/http/limits.ts';
-import { startApi } from '../../support/api.ts';
+import { place, startApi } from '../../support/api.ts';
 import { COMMAND, spawnNode } from '../../support/cli.ts';
 import { tempDirectory } from '../../support/files.ts';
 
@@ -62,6 +62,14 @@ test('a collection is replaced whole or not at all, and never against If-None-Ma
   expect((await send('PUT', `${FILE}?strict=true`, HOMES)).body.detail).toMatch(/line 4.*drop strict\.$/);
   expect((await get('/collections/shops')).count).toBe(4);
   expect(await send('PUT', FILE, gzipSync(HOMES))).toMatchObject({ status: 200, body: { collection: { count: 2 } } });
+});
+
+test('a backup keeps its label and its expiry times', async () => {
+  const { send, get } = await start();
+  const item = { ...place('a', 1, 2, { kind: 'x' }), expires: '2999-01-01T00:00:00.000Z' };
+  const line = JSON.stringify({ type: 'Feature', nearmost: { version: 1, label: 'kind' }, ...item });
+  expect((await send('PUT', FILE, `${line}\n`)).body.collection.label).toBe('kind');
+  expect(await get('/collections/shops/items/a')).toMatchObject(item);
 });
 
 test.each([
