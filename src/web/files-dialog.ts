@@ -100,7 +100,7 @@ export class FileDialog {
       named.hidden = name.disabled = !make.input.checked;
       formatted.hidden = make.input.checked;
       this.submit.textContent = make.input.checked ? 'Make collection' : 'Label and download';
-      this.status.textContent = '';
+      if (!this.submit.isConnected) this.error.textContent = '';
       this.footer.replaceChildren(this.cancel, this.submit);
     };
     update();
@@ -128,7 +128,7 @@ export class FileDialog {
     if (this.closing.signal.aborted) return;
     if (!this.dialog.contains(document.activeElement)) focused.focus();
     if (!error) return;
-    this.error.textContent = error.message;
+    this.error.textContent = error.message.replace('Name them with latColumn and lonColumn', 'Choose them below');
     if (error instanceof ApiError && error.problem.columns) this.reading.offer(error.problem.columns);
   }
 

@@ -23,7 +23,9 @@ const MOST_COLUMNS = 200;
 export const count = (things: number, noun: string) =>
   `${things.toLocaleString('en')} ${noun}${things === 1 ? '' : 's'}`;
 
-const sentence = (text: string) => text.replace(/^./, (first) => first.toUpperCase());
+/** Advice on parameters that the page doesn't offer. */
+const UNOFFERED = /(; ties=true marks them| raw=true turns that off\.)$/;
+const sentence = (text: string) => text.replace(UNOFFERED, '').replace(/^./, (first) => first.toUpperCase());
 const list = (lines: string[]) => element('ul', {}, ...lines.map((line) => element('li', {}, line)));
 const row = (tag: 'th' | 'td', cells: string[]) => element('tr', {}, ...cells.map((cell) => element(tag, {}, cell)));
 

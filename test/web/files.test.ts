@@ -64,6 +64,7 @@ testInBrowser(
     const { server, dialog, press } = await open(page);
     await server.fetch('/collections/shops/file', { method: 'PUT', body: SHOPS });
     await page.reload();
+    await page.selectOption('#collection', 'shops');
     await expect.poll(() => page.inputValue('#label'), { timeout: 10_000 }).toBe('kind');
     const choosing = page.waitForEvent('filechooser');
     await page.getByRole('button', { name: 'Choose a file' }).press('Enter');

@@ -64,6 +64,13 @@ test('a collection is replaced whole or not at all, and never against If-None-Ma
   expect(await send('PUT', FILE, gzipSync(HOMES))).toMatchObject({ status: 200, body: { collection: { count: 2 } } });
 });
 
+test.each(['survey.xlsx', 'wkb.parquet'])('%s is read as the command reads it', async (name) => {
+  const { send } = await start();
+  const path = join(import.meta.dirname, '../../fixtures/formats', name);
+  const { points, columns } = JSON.parse((await command('inspect', path, '--format', 'json')).stdout);
+  expect((await send('PUT', FILE, readFileSync(path))).body.report).toMatchObject({ points, columns });
+});
+
 test('a backup keeps its label and its expiry times', async () => {
   const { send, get } = await start();
   const item = { ...place('a', 1, 2, { kind: 'x' }), expires: '2999-01-01T00:00:00.000Z' };
