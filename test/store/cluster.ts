@@ -31,6 +31,8 @@ export async function faultyLine({ database }) {
   const line = {
     isUp: true,
     isDeaf: false,
+    /** Nothing passes, not even the end of a connection. */
+    isSilent: false,
     drops: (_packet, _isAnswer) => false,
     options: { database },
     cut() {
@@ -47,10 +49,11 @@ export async function faultyLine({ database }) {
       [upstream, client],
     ]) {
       sockets.add(from);
-      from.on('error', () => {}).on('close', () => to.destroy());
+      from.on('error', () => {}).on('close', () => line.isSilent || to.destroy());
       from.on('data', (packet) => {
         const text = packet.toString('latin1');
         if (line.drops(text, from === upstream)) from.destroy();
+        else if (line.isSilent) return;
         // A notification is a message of type A that, between statements, comes on its own.
         else if (!(line.isDeaf && from === upstream && /^A\0\0\0.{5}nearmost\0\0$/s.test(text))) to.write(packet);
       });

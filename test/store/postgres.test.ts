@@ -1,5 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { Catalog } from '../../src/collection/catalog.ts';
+import { readStore } from '../../src/store/open.ts';
+import { PostgresStore } from '../../src/store/postgres/store.ts';
 import { nearmost } from '../support/cli.ts';
 import { tempDirectory } from '../support/files.ts';
 import { faultyLine, useCluster } from './cluster.ts';
@@ -13,6 +17,20 @@ const everything = async (catalog) => {
   const all = catalog.list().map(async (each) => [each.name, each.settings, await each.list()]);
   return JSON.stringify(await Promise.all(all));
 };
+
+async function openWith({ database }, options) {
+  const catalog = await Catalog.open({ store: new PostgresStore(database, options) });
+  onTestFinished(() => catalog.close());
+  return catalog;
+}
+
+async function openLogged(options) {
+  const lines = [];
+  const write = (fields, message) => lines.push(`${message} ${JSON.stringify(fields)}`);
+  return { lines, replica: await openWith(options, { log: { info: write, warn: write } }) };
+}
+
+const as = (role, { database }) => ({ database: database.replace('postgres@', `${role}:hunter2@`) });
 
 describe('conformance', () => describeStore(() => place()));
 
@@ -113,6 +131,122 @@ test('a replica follows a database that was restored to another history of the s
   await soon(() => contents(replica)).toEqual({ c: ['kept'] });
 });
 
+test('a line that goes silent in a write refuses it soon, is logged once, and recovers', async () => {
+  const options = place();
+  const line = await faultyLine(as('postgres', options));
+  const { replica, lines } = await openLogged(line.options);
+  await replica.upsert('c', [at('a')], { create: true });
+  line.drops = (packet) => {
+    line.isSilent ||= packet.includes('DELETE FROM nearmost.items');
+    return false;
+  };
+  await expect(replica.drop('c')).rejects.toThrow(/did not answer.*Nothing was written/);
+  await soon(() => replica.health().isWritable).toBe(false);
+  expect(await contents(replica)).toEqual({ c: ['a'] });
+  line.isSilent = false;
+  await soon(() => replica.health()).toMatchObject({ isWritable: true, lagSeconds: 0 });
+  await replica.put('c', at('b'));
+  expect(await contents(await open(options))).toEqual({ c: ['a', 'b'] });
+  expect(lines).toEqual([
+    expect.stringMatching(/no writes.*127.0.0.1.*(answer|timeout)/),
+    expect.stringMatching(/is back/),
+  ]);
+  expect(lines.join()).not.toContain('hunter2');
+});
+
+test('a role that owns only the schema serves, and one that only reads exports, whatever their limits', async () => {
+  const options = place();
+  const limits = [
+    'statement_timeout = 100',
+    'idle_in_transaction_session_timeout = 100',
+    'default_transaction_isolation = serializable',
+  ];
+  for (const role of ['keeper', 'viewer'])
+    sql(options, `CREATE ROLE ${role} LOGIN; ${limits.map((limit) => `ALTER ROLE ${role} SET ${limit};`).join('')}`);
+  sql(options, 'CREATE SCHEMA nearmost AUTHORIZATION keeper');
+  const replica = await open(as('keeper', options));
+  sql(
+    options,
+    `GRANT USAGE ON SCHEMA nearmost TO viewer; GRANT SELECT ON ALL TABLES IN SCHEMA nearmost TO viewer;
+    CREATE FUNCTION slow() RETURNS trigger AS 'BEGIN PERFORM pg_sleep(0.2); RETURN NULL; END' LANGUAGE plpgsql;
+    CREATE TRIGGER slow AFTER INSERT ON nearmost.items EXECUTE FUNCTION slow()`,
+  );
+  await replica.upsert('c', [at('a')], { create: true });
+  const reader = await readStore(as('viewer', options));
+  onTestFinished(() => reader.close());
+  await sleep(200);
+  expect((await reader.items('c').next()).value).toMatchObject([{ id: 'a' }]);
+});
+
+test('a read-only database is followed and reported, and written once it allows', async () => {
+  const options = place();
+  const a = await open(options);
+  sql(options, 'CREATE ROLE held SUPERUSER LOGIN; ALTER ROLE held SET default_transaction_read_only = on');
+  const { replica, lines } = await openLogged(as('held', options));
+  await a.upsert('c', [at('a')], { create: true });
+  await soon(() => contents(replica)).toEqual({ c: ['a'] });
+  expect(replica.health().isWritable).toBe(false);
+  await expect(replica.put('c', at('b'))).rejects.toThrow(/read-only.*Nothing was written/);
+  sql(options, 'ALTER ROLE held RESET ALL');
+  await soon(() => replica.health().isWritable).toBe(true);
+  await replica.put('c', at('b'));
+  expect(lines).toHaveLength(2);
+});
+
+test('a stream of writes starves no other replica, and a refusal spoils no other write of its group', async () => {
+  const options = place();
+  const [quiet, ...busy] = await Promise.all([1, 2, 3].map(() => open(options)));
+  await quiet.configure('c');
+  let written = 0;
+  let isWriting = true;
+  const streams = busy.map(async (replica, i) => {
+    for (; isWriting; written++) await replica.put('c', at(`busy ${i}`));
+  });
+  for (let i = 0; i < 30; i++) {
+    const writes = [quiet.put('c', at('a')), quiet.remove('c', 'none'), quiet.put('c', at('b'))];
+    expect((await Promise.allSettled(writes)).map(({ status }) => status)).toEqual([
+      'fulfilled',
+      'rejected',
+      'fulfilled',
+    ]);
+  }
+  isWriting = false;
+  await Promise.all(streams);
+  expect(written).toBeLessThan(300);
+});
+
+test('a large collection is dropped and made again, and a long feed is pruned', async () => {
+  const options = place();
+  const [a, b] = [await open(options), await open(options)];
+  await a.upsert(
+    'c',
+    Array.from({ length: 12_000 }, (_, i) => at(`${i}`)),
+    { create: true },
+  );
+  await a.upsert('d', [at('kept')], { create: true });
+  await b.drop('c');
+  await a.upsert('c', [at('new')], { create: true });
+  await soon(() => contents(b)).toEqual({ c: ['new'], d: ['kept'] });
+  expect(sql(options, 'SELECT count(*) FROM nearmost.items')).toBe('2');
+  sql(
+    options,
+    "INSERT INTO nearmost.feed SELECT -n, now() - interval '1 hour', '', '', '' FROM generate_series(1, 600) n",
+  );
+  await (await open(options)).put('c', at('last'));
+  expect(sql(options, 'SELECT min(position) FROM nearmost.feed')).toBe('1');
+});
+
+test('a writer of one collection loads no other, and harms none', async () => {
+  const options = place();
+  const a = await open(options);
+  for (const name of ['c', 'other']) await a.upsert(name, [at('a')], { create: true });
+  const narrow = await openWith(options, { only: 'c' });
+  await a.put('other', at('b'));
+  await narrow.put('c', at('b'));
+  expect(await contents(narrow)).toEqual({ c: ['a', 'b'], other: [] });
+  expect(await contents(await open(options))).toEqual({ c: ['a', 'b'], other: ['a', 'b'] });
+});
+
 test('opens format 1, and refuses a newer one and an encoding that would lose text', async () => {
   const options = place();
   sql(options, readFileSync(new URL('fixtures/format-1.sql', import.meta.url), 'utf8'));
@@ -141,13 +275,16 @@ test('export and import carry a collection from a folder to the database and bac
   expect((await nearmost(['export', '--collection', 'c', '--database', database])).stdout).toBe(backup);
 });
 
-test.each(['user:hunter2@127.0.0.1:PORT/none', 'user:hun/ter2@127.0.0.1:PORT/x', 'user:12/hunter2@127.0.0.1:PORT/x'])(
-  'no message holds the password of %s',
-  async (rest) => {
-    const url = `postgres://${rest.replace('PORT', cluster.postgres.port)}`;
-    const { code, stdout, stderr } = await nearmost(['serve', '--port', '0', '--database', url]);
-    expect(code).toBe(1);
-    expect(stderr).toMatch(/database/);
-    expect(stdout + stderr).not.toContain('ter2');
-  },
-);
+test.each([
+  'user:hunter2@127.0.0.1:PORT/none',
+  'user:hun/ter2@127.0.0.1:PORT/x',
+  'user:12/hunter2@127.0.0.1:PORT/x',
+  '127.0.0.1:PORT/hunter2=x@127.0.0.1/x',
+  '127.0.0.1:PORT/x&password=hunter2',
+])('no message holds the password of %s', async (rest) => {
+  const url = `postgres://${rest.replace('PORT', cluster.postgres.port)}`;
+  const { code, stdout, stderr } = await nearmost(['serve', '--port', '0', '--database', url]);
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/database/);
+  expect(stdout + stderr).not.toContain('ter2');
+});

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { startServer } from '../support/server.ts';
-import { useCluster } from './cluster.ts';
+import { faultyLine, useCluster } from './cluster.ts';
 
 const cluster = useCluster();
 const soon = (read) => expect.poll(read, { timeout: 15_000, interval: 20 });
@@ -85,6 +85,17 @@ test('nothing acknowledged is lost to a killed replica or a crashed database, an
   expect(acknowledged.filter((id) => !held.has(id))).toEqual([]);
   expect(stored.filter((id) => !held.has(id.replace('one', 'two')) || id === 'refused')).toEqual([]);
   expect([...statuses].sort()).toEqual([200, 503]);
+});
+
+test('a replica stops cleanly while the database is silent, and none starts', async () => {
+  const line = await faultyLine(cluster.place());
+  const replica = await startReplica(line.options);
+  await replica.send('PUT', '', {});
+  line.isSilent = true;
+  await soon(async () => (await replica.get('/readyz')).lagSeconds).toBeGreaterThan(1);
+  expect(await replica.stop()).toMatchObject({ code: 0 });
+  line.cut();
+  await expect(startReplica(line.options)).rejects.toThrow(/ended \(1\).*The database at 127.0.0.1/);
 });
 
 test('a frozen replica does not keep the others from writing', async () => {

@@ -1,14 +1,20 @@
 import pg from 'pg';
 import { Refusal } from '../../collection/errors.ts';
 import { InputError } from '../../search/errors.ts';
-
 import { takeTurns } from './turns.ts';
 
 const CONNECT_MS = 3000;
 /** A database that has not answered a small statement by then counts as away. */
 const PATIENCE_MS = 5000;
+export const LOCK_MS = 10_000;
 const DISK_FULL = '53100';
 const LOCK_NOT_AVAILABLE = '55P03';
+
+/** A role's own limits would cut off a load or an export. They go by name, since some releases lack some. */
+const SESSION = `SET statement_timeout = 0; SET lock_timeout = ${LOCK_MS}; SET jit = off;
+  SET default_transaction_isolation = 'read committed';
+  SELECT set_config(name, '0', false) FROM unnest('{idle_in_transaction_session_timeout,transaction_timeout}'::text[]) name
+  WHERE current_setting(name, true) IS NOT NULL`;
 
 /** Where a URL points, with nothing secret. */
 function placeOf(url: string): string {
@@ -16,12 +22,15 @@ function placeOf(url: string): string {
     if (!/^postgres(ql)?:\/\//.test(url)) throw new Error();
     const { host, port, database } = new pg.Client(url);
     // An unescaped "/" or "?" in a password turns the rest of it into a path or a query.
-    if (/^[^/]*\/\/[^/?#]*[/?#][^=]*@/.test(url)) throw new Error();
+    const rest = url.replace(/^[^/]*\/\/[^/?#]*/, '').replace(/[?&](user|password)=[^&]*/g, '');
+    if (rest.includes('@') || /password=/i.test(database ?? '')) throw new Error();
     return `${host}:${port}/${database}`;
-  } catch {
+  } catch (error) {
+    const { path, code } = error as NodeJS.ErrnoException;
+    if (path) throw new InputError(`The database URL names the file ${path}, which can't be read (${code}).`);
     throw new InputError(
-      'The database URL must look like postgres://user:password@host:5432/name, with any "/", "?" or "#" in the ' +
-        'password percent-encoded.',
+      'The database URL must look like postgres://user:password@host:5432/name, with any "@", "/", "?" or "#" in ' +
+        'the password or the name percent-encoded.',
     );
   }
 }
@@ -53,6 +62,7 @@ export class Connection {
     });
     await client.connect().catch((error) => this.fail(error));
     this.client = client;
+    await this.query(SESSION);
     return true;
   }
 
@@ -89,9 +99,7 @@ export class Connection {
     if (code === DISK_FULL) throw new Refusal('full', `${database} has no room left. Free some, then try again.`);
     if (code === LOCK_NOT_AVAILABLE)
       throw new Refusal('unavailable', `${database} is busy with a long write. Try again.`);
-    throw new Refusal(
-      'unavailable',
-      `${database} can't be used: ${message || code}. Check it and its URL, then try again.`,
-    );
+    const cause = message === 'Query read timeout' ? 'it did not answer in time' : message || code;
+    throw new Refusal('unavailable', `${database} can't be used: ${cause}. Check it and its URL, then try again.`);
   }
 }

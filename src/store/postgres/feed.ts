@@ -9,13 +9,14 @@ import type { Item } from '../../collection/item.ts';
 import type { Change, Commit } from '../../collection/store.ts';
 import { decodeItem, encodeItem } from '../record.ts';
 import type { Connection } from './connection.ts';
-import { checkFormat, type Mark } from './schema.ts';
+import { checkFormat, type Mark, PAGE_BY_INDEX } from './schema.ts';
 
 export const CHANNEL = 'nearmost';
 const PART_CHARS = 500_000;
 const PARTS_A_READ = 32;
-/** Deleting millions of rows is one statement. */
-const LONG_MS = 600_000;
+// Deletions go in steps, so that each is answered soon and a silent line is told from a busy database.
+const ITEMS_A_DELETE = 5000;
+const PARTS_A_DELETE = 250;
 
 interface Part {
   type: Change['type'];
@@ -62,11 +63,23 @@ const EFFECTS: Record<Change['type'], string> = {
   remove: `DELETE FROM nearmost.items WHERE collection = $5 AND rank = ANY (${RANKS})`,
 };
 
+async function clear(connection: Connection, collection: string): Promise<void> {
+  await connection.query(PAGE_BY_INDEX);
+  for (let after: string | null = '-1'; after !== null; ) {
+    const rows: { last: string | null }[] = await connection.query(
+      `WITH page AS (SELECT max(rank) AS last FROM (
+        SELECT rank FROM nearmost.items WHERE collection = $1 AND rank > $2 ORDER BY rank LIMIT $3) ranks
+      ), gone AS (DELETE FROM nearmost.items WHERE collection = $1 AND rank > $2 AND rank <= (SELECT last FROM page))
+      SELECT last FROM page`,
+      [collection, after, ITEMS_A_DELETE],
+    );
+    after = rows[0].last;
+  }
+}
+
 async function writeRow(connection: Connection, position: number, { part, ranks, records }: Row): Promise<void> {
   const { type, collection, settings, isMore } = part;
-  if (type === 'drop' || (type === 'replace' && !isMore)) {
-    await connection.query('DELETE FROM nearmost.items WHERE collection = $1', [collection], LONG_MS);
-  }
+  if (type === 'drop' || (type === 'replace' && !isMore)) await clear(connection, collection);
   const values = [position, JSON.stringify(part), ranks, records, collection];
   await connection.query(`${APPEND} ${EFFECTS[type]}`, settings ? [...values, JSON.stringify(settings)] : values);
 }
@@ -99,7 +112,11 @@ export async function holds(connection: Connection, { head, token }: Mark): Prom
 }
 
 export async function prune(connection: Connection, seconds: number): Promise<void> {
-  await connection.query('DELETE FROM nearmost.feed WHERE at < now() - make_interval(secs => $1)', [seconds], LONG_MS);
+  const statement = `DELETE FROM nearmost.feed WHERE at < now() - make_interval(secs => $1)
+    AND position = ANY (ARRAY (SELECT position FROM nearmost.feed ORDER BY position LIMIT $2)) RETURNING position`;
+  let gone: unknown[];
+  do gone = await connection.query(statement, [seconds, PARTS_A_DELETE]);
+  while (gone.length === PARTS_A_DELETE);
 }
 
 function addRow(changes: Change[], { part, ranks, records }: Row): void {

@@ -1,12 +1,12 @@
 import type { Reader } from '../reader.ts';
 import { decodeItem } from '../record.ts';
 import { Connection } from './connection.ts';
-import { checkFormat, inspect, type Mark } from './schema.ts';
+import { checkFormat, inspect, type Mark, PAGE_BY_INDEX } from './schema.ts';
 
 const PAGE_ITEMS = 5000;
 /** A page is cut to about this size, judged by the one before. */
 const PAGE_CHARS = 4_000_000;
-const PAGE_MS = 60_000;
+const PAGE_MS = 15_000;
 
 export const BEGIN_SNAPSHOT = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY';
 
@@ -16,8 +16,7 @@ export async function readTables(connection: Connection): Promise<Omit<Reader, '
     'SELECT * FROM nearmost.state',
   );
   checkFormat(connection, state.format);
-  // Just after a bulk write the planner has no statistics, and would sort a whole collection for each page.
-  await connection.query('SET LOCAL enable_sort = off');
+  await connection.query(PAGE_BY_INDEX);
   const rows = await connection.query<{ name: string; settings: string }>('SELECT * FROM nearmost.collections');
   return {
     head: Number(state.head),

@@ -10,6 +10,11 @@ import type { Connection } from './connection.ts';
 const FORMAT = 1;
 /** Any number would do, as long as every release uses the same. */
 const CREATION_LOCK = 0x6e6561726d6f;
+/** Writers queue here before they lock the state row, because a row's lock is not granted in order of arrival. */
+export const WRITE_LOCK = CREATION_LOCK + 1;
+
+/** Just after a bulk write the planner has no statistics, and would read a whole collection for each page. */
+export const PAGE_BY_INDEX = 'SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off';
 
 const TABLES = `
   CREATE TABLE nearmost.state (

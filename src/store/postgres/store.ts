@@ -6,27 +6,41 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../collection/errors.ts';
 import type { Commit, Follower, Store, StoreHealth } from '../../collection/store.ts';
 import { readSnapshot } from '../reader.ts';
-import { Connection } from './connection.ts';
+import { Connection, LOCK_MS } from './connection.ts';
 import { append, CHANNEL, holds, prune, replay } from './feed.ts';
 import { BEGIN_SNAPSHOT, readTables } from './reader.ts';
-import { createTables, type Mark } from './schema.ts';
+import { createTables, type Mark, WRITE_LOCK } from './schema.ts';
 import { takeTurns } from './turns.ts';
 
 const POLL_MS = 250;
 /** A replica that was away for longer than this reloads. */
 const FEED_SECONDS = 300;
 const PRUNE_MS = 10_000;
-const LOCK_MS = 10_000;
+const PROBE_MS = 1000;
 /** The database ends a writer that is silent for this long, so that a frozen one can't keep the lock. */
 const SILENCE_MS = 8000;
 /** For how long to ask whether a commit went through, when its answer was lost. */
 const DOUBT_MS = 3000;
 
 const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED;
-  SET LOCAL lock_timeout = ${LOCK_MS};
   SET LOCAL idle_in_transaction_session_timeout = ${SILENCE_MS};
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+  SELECT pg_advisory_xact_lock(${WRITE_LOCK});
   SELECT token FROM nearmost.state FOR UPDATE`;
+/** Waits for no writer, and fails where a write would: on a standby, or for a role that may only read. */
+const PROBE = 'SELECT FROM nearmost.state WHERE false FOR UPDATE';
+
+export interface PostgresOptions {
+  /** Gets one line when the database can no longer be used, and one when it can again. */
+  log?: Record<'info' | 'warn', (fields: object, message: string) => void>;
+  /** The only collection that will be read or written. The others seem empty, and take no memory. */
+  only?: string;
+}
+
+class Doubt extends Refusal {}
+
+const refusalOf = (error: unknown) =>
+  error instanceof Refusal ? error : new Refusal('unavailable', (error as Error).message);
 
 export class PostgresStore implements Store {
   private readonly listener: Connection;
@@ -36,14 +50,22 @@ export class PostgresStore implements Store {
   private mark: Mark | undefined;
   /** The follower takes one call at a time, so whatever calls it waits for its turn. */
   private readonly inTurn = takeTurns();
+  /** A probe must not run inside a write's transaction. */
+  private readonly onWriter = takeTurns();
+  private reloading: Promise<unknown> | undefined;
   private isLookDue = false;
   private timer: NodeJS.Timeout | undefined;
   private currentAt = 0;
-  private failure: Error | undefined;
+  private probeTimer: NodeJS.Timeout | undefined;
+  private readonly failures: { listener?: Refusal; writer?: Refusal } = {};
+  private failedAt = 0;
   private prunedAt = -Infinity;
   private isClosed = false;
 
-  constructor(url: string) {
+  constructor(
+    url: string,
+    private readonly options: PostgresOptions = {},
+  ) {
     this.listener = new Connection(url, () => this.look());
     this.writer = new Connection(url);
   }
@@ -55,17 +77,74 @@ export class PostgresStore implements Store {
     // Loading takes a while, so it is followed by what was written meanwhile.
     await this.inTurn(() => this.listen().then(() => this.listen()));
     this.timer = setInterval(() => this.look(), POLL_MS);
+    await this.probe();
   }
 
   async commit(plan: () => Promise<Commit>): Promise<void> {
+    try {
+      // Reloading takes long, so it is never done or awaited with the lock, which all replicas need.
+      for (;;) {
+        await this.reloading;
+        if (await this.onWriter(() => this.write(plan))) return;
+        await this.inTurn(() => {
+          // After a failover, the listener may still be on the old primary.
+          this.listener.close();
+          return this.listen();
+        });
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal) || error instanceof Doubt) throw error;
+      throw new Refusal(error.reason, `${error.message} Nothing was written.`);
+    }
+  }
+
+  health(): StoreHealth {
+    const silence = performance.now() - this.currentAt;
+    const isCurrent = this.failures.listener === undefined && silence < 4 * POLL_MS;
+    return { isWritable: this.failure === undefined, lagSeconds: isCurrent ? 0 : silence / 1000 };
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    clearInterval(this.timer);
+    clearTimeout(this.probeTimer);
+    // Each is closed once to end what it waits for, and again in case it was connecting.
+    this.listener.close();
+    this.writer.close();
+    await this.inTurn(async () => this.listener.close());
+    await this.onWriter(async () => this.writer.close());
+  }
+
+  private get failure(): Refusal | undefined {
+    return this.failures.listener ?? this.failures.writer;
+  }
+
+  private note(side: 'listener' | 'writer', failure: Refusal | undefined): void {
+    const before = this.failure;
+    if (failure && !before) this.failedAt = performance.now();
+    this.failures[side] = failure;
+    // The writer's line may have failed too, so the database is back only once a probe has passed.
+    this.failures.writer ??= failure;
+    if (this.isClosed) return;
+    const { log } = this.options;
+    if (failure && !before) log?.warn({ cause: failure.message }, 'the database takes no writes');
+    if (before && !this.failure) log?.info({ database: this.writer.place }, 'the database is back');
+  }
+
+  /** False, with nothing planned or written, if the follower must be reloaded first. */
+  private async write(plan: () => Promise<Commit>): Promise<boolean> {
+    // Trying again would make each waiting write sit out its own timeout.
+    if (this.failure) throw this.failure;
     const { writer } = this;
     const token = await this.lock();
     const pulse = setInterval(() => writer.query('SELECT').catch(() => {}), SILENCE_MS / 4);
+    const rollBack = () => writer.query('ROLLBACK');
     try {
-      await this.inTurn(async () => {
-        if (token !== this.mark?.token && !(await this.replay(writer))) await this.reload(writer);
+      if (this.reloading) return await rollBack().then(() => false);
+      return await this.inTurn(async () => {
+        if (token !== this.mark?.token && !(await this.replay(writer))) return rollBack().then(() => false);
         const commit = await plan();
-        if (commit.changes.length === 0) return void (await writer.query('ROLLBACK'));
+        if (commit.changes.length === 0) return rollBack().then(() => true);
         if (performance.now() - this.prunedAt > PRUNE_MS) {
           await prune(writer, FEED_SECONDS);
           this.prunedAt = performance.now();
@@ -75,6 +154,7 @@ export class PostgresStore implements Store {
         await writer.query('COMMIT').catch((error) => this.settle(mark, error));
         await this.apply(commit, mark);
         this.currentAt = performance.now();
+        return true;
       });
     } catch (error) {
       writer.close();
@@ -84,35 +164,33 @@ export class PostgresStore implements Store {
     }
   }
 
-  health(): StoreHealth {
-    const silence = performance.now() - this.currentAt;
-    const isCurrent = this.failure === undefined && silence < 4 * POLL_MS;
-    return { isWritable: this.failure === undefined, lagSeconds: isCurrent ? 0 : silence / 1000 };
-  }
-
-  async close(): Promise<void> {
-    this.isClosed = true;
-    clearInterval(this.timer);
-    this.listener.close();
-    await this.inTurn(async () => this.listener.close());
-    this.writer.close();
-  }
-
   /** Starts a transaction that no other writer can come between, and returns the token of the newest commit. */
   private async lock(): Promise<string> {
-    // Trying again would make each waiting write sit out its own timeout.
-    if (this.failure) throw this.failure;
+    const [{ token }] = await this.begin<{ token: string }>(BEGIN_WRITE, LOCK_MS + 1000);
+    return token;
+  }
+
+  /** Runs a statement on the writer, outside any transaction. */
+  private async begin<Row>(statement: string, patience?: number): Promise<Row[]> {
     for (;;) {
       const isNew = await this.writer.open();
       const start = performance.now();
       try {
-        const [{ token }] = await this.writer.query<{ token: string }>(BEGIN_WRITE, undefined, LOCK_MS + 1000);
-        return token;
+        return await this.writer.query<Row>(statement, undefined, patience);
       } catch (error) {
         // A session that died while it was idle fails at once, and deserves a second try.
-        if (isNew || performance.now() - start > 1000) throw error;
+        if (isNew || this.isClosed || performance.now() - start > 1000) throw error;
       }
     }
+  }
+
+  private async probe(): Promise<void> {
+    await this.onWriter(async () => {
+      // Until the listener has had an answer since the last failure, it may yet turn out to share it.
+      if (this.isClosed || this.failures.listener || this.currentAt < this.failedAt) return;
+      this.note('writer', await this.begin(PROBE).then(() => undefined, refusalOf));
+    });
+    if (!this.isClosed) this.probeTimer = setTimeout(() => this.probe(), PROBE_MS);
   }
 
   /** The answer to a COMMIT was lost. Returns if it went through, and throws if it did not or nobody can tell. */
@@ -130,7 +208,7 @@ export class PostgresStore implements Store {
       if (isKept) return;
       throw error;
     }
-    throw new Refusal(
+    throw new Doubt(
       'unavailable',
       'The database went away during the commit, so the write was kept whole or not at all. Read it back, or send it again.',
     );
@@ -144,10 +222,10 @@ export class PostgresStore implements Store {
       if (this.isClosed) return;
       try {
         await this.listen();
-        this.failure = undefined;
+        this.note('listener', undefined);
       } catch (error) {
         this.listener.close();
-        this.failure = error instanceof Refusal ? error : new Refusal('unavailable', (error as Error).message);
+        this.note('listener', refusalOf(error));
       }
     });
   }
@@ -157,9 +235,11 @@ export class PostgresStore implements Store {
     const start = performance.now();
     if (await listener.open()) await listener.query(`LISTEN ${CHANNEL}`);
     if (!(await this.replay(listener))) {
-      await listener.query(BEGIN_SNAPSHOT);
-      await this.reload(listener);
-      await listener.query('COMMIT');
+      const reload = this.reload();
+      this.reloading = reload.catch(() => {});
+      await reload.finally(() => {
+        this.reloading = undefined;
+      });
     }
     this.currentAt = start;
   }
@@ -168,16 +248,28 @@ export class PostgresStore implements Store {
     return this.mark !== undefined && replay(connection, this.mark, (commit, mark) => this.apply(commit, mark));
   }
 
-  private async reload(connection: Connection): Promise<void> {
-    const { head, token, ...reader } = await readTables(connection);
-    await this.follower.reset(await readSnapshot(reader));
+  private async reload(): Promise<void> {
+    await this.listener.query(BEGIN_SNAPSHOT);
+    const { head, token, ...reader } = await readTables(this.listener);
+    const wanted = new Map([...reader.collections].filter(([name]) => this.isWanted(name)));
+    const snapshot = await readSnapshot({ ...reader, collections: wanted });
+    await this.listener.query('COMMIT');
+    for (const [name, settings] of reader.collections) {
+      if (!wanted.has(name)) snapshot.collections.push({ name, settings, items: [] });
+    }
+    await this.follower.reset(snapshot);
     this.mark = { head, token };
+  }
+
+  private isWanted(collection: string): boolean {
+    return (this.options.only ?? collection) === collection;
   }
 
   private async apply(commit: Commit, mark: Mark): Promise<void> {
     // If the follower fails halfway, only a reload can tell what it has.
     this.mark = undefined;
-    await this.follower.apply(commit);
+    const changes = commit.changes.filter((change) => !('items' in change) || this.isWanted(change.collection));
+    await this.follower.apply({ ...commit, changes });
     this.mark = mark;
   }
 }
