@@ -13,6 +13,8 @@ import { type Camera, curlLine, FIRST_VIEW, questionPath, readUrl, type View, wr
 const POLL_MS = 2000;
 /** Browsers limit how often a page may change its URL. */
 const URL_PAUSE_MS = 200;
+/** The share of the map on each side of the first neighbors, so that their surroundings show. */
+const OPENING_MARGIN = 0.37;
 
 export class App {
   view = FIRST_VIEW;
@@ -102,8 +104,9 @@ export class App {
       const found = collections.find(({ id }) => id === collection);
       this.view = { ...FIRST_VIEW, label: found?.label ?? '', ...given, collection };
       showChoices(collections, this.view);
-      if (!isBackground) fillControls(this.view);
-      if (!found || found.dimensions !== undefined || found.count === 0) {
+      const hasPlaces = found !== undefined && found.dimensions === undefined && found.count > 0;
+      if (hasPlaces || !isBackground) fillControls(this.view);
+      if (!hasPlaces) {
         this.reopen = retry;
         return notify(whyNoMap(collection, found));
       }
@@ -114,9 +117,11 @@ export class App {
       if (frame === 'neighbors') {
         await this.ask();
         signal.throwIfAborted();
-        if (this.neighbors.length > 0) showNeighbors(this.map, [this.view.lon, this.view.lat], this.neighbors);
+        const { lon, lat } = this.view;
+        if (this.neighbors.length > 0) showNeighbors(this.map, [lon, lat], this.neighbors, OPENING_MARGIN);
       }
       this.reopen = undefined;
+      this.scene.probe.place(this.view);
       this.saveUrl();
       await this.load();
     } catch (error) {

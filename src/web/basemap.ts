@@ -33,7 +33,7 @@ async function outlineStyle(): Promise<StyleSpecification> {
         type: 'line',
         source: 'borders',
         layout: { 'line-join': 'round' },
-        paint: { 'line-width': 0.8, 'line-opacity': ['interpolate', ['linear'], ['zoom'], FADE[0], 0.6, FADE[1], 0] },
+        paint: { 'line-width': 0.9, 'line-opacity': ['interpolate', ['linear'], ['zoom'], FADE[0], 0.85, FADE[1], 0] },
       },
     ],
   };

@@ -62,6 +62,9 @@ export interface Area {
   y: number;
 }
 
+/** There a name would be cut off, or lie under a control. */
+const isNearRim = ({ x, y }: { x: number; y: number }) => Math.abs(x - 0.5) > 0.45 || Math.abs(y - 0.5) > 0.4;
+
 /** The largest first. */
 export function areasOf({ columns, rows, cells }: Grid): Area[] {
   const spots = new Map<string, { x: number; y: number; confidence: number }[]>();
@@ -74,7 +77,8 @@ export function areasOf({ columns, rows, cells }: Grid): Area[] {
   }
   const areas = Array.from(spots, ([label, all]) => {
     const [x, y] = (['x', 'y'] as const).map((axis) => all.reduce((sum, spot) => sum + spot[axis], 0) / all.length);
-    const cost = (spot: (typeof all)[0]) => Math.hypot(spot.x - x, spot.y - y) - spot.confidence;
+    const cost = (spot: (typeof all)[0]) =>
+      Math.hypot(spot.x - x, spot.y - y) - spot.confidence + (isNearRim(spot) ? 1 : 0);
     const best = all.reduce((a, b) => (cost(b) < cost(a) ? b : a));
     return { label, share: all.length / cells.length, x: best.x, y: best.y };
   });

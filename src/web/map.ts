@@ -34,8 +34,8 @@ export function showExtent(map: MapLibreMap, { extent }: Description): void {
   fit(map, new LngLatBounds([west, south, east < west ? east + 360 : east, north]), 0.12);
 }
 
-export function showNeighbors(map: MapLibreMap, from: Position, neighbors: Neighbor[]): void {
+export function showNeighbors(map: MapLibreMap, from: Position, neighbors: Neighbor[], margin = 0.2): void {
   const bounds = new LngLatBounds(from, from);
   for (const { geometry } of neighbors) for (const at of greatCircle(from, geometry.coordinates)) bounds.extend(at);
-  fit(map, bounds, 0.25);
+  fit(map, bounds, margin);
 }

@@ -5,14 +5,14 @@ import { beside } from './geometry.ts';
 import { placeAt, type View } from './view.ts';
 
 const CANDIDATES = 200;
-/** In the bundled cities, near where France, Germany and Switzerland meet. */
-const THREE_BORDERS = { lat: 47.64, lon: 7.57 };
+/** In the bundled cities, near where Estonia, Latvia and Russia meet. */
+const THREE_BORDERS = { lat: 57.42, lon: 27.3 };
 
 export async function openingPlace({ id, label }: Description, view: View): Promise<Pick<View, 'lat' | 'lon'>> {
   const nearest = async (query: Record<string, string | number>) =>
     (await api.json<{ features: Neighbor[] }>(pathOf(id, 'nearest', query))).features;
   if (id === 'cities' && label === 'country') {
-    const near = await nearest({ ...THREE_BORDERS, k: 1, maxDistance: 20_000 });
+    const near = await nearest({ ...THREE_BORDERS, k: 1, maxDistance: 100_000 });
     if (near.length > 0) return THREE_BORDERS;
   }
   const { features } = await api.json<{ features: Item[] }>(pathOf(id, 'items', { limit: CANDIDATES }));

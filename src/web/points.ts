@@ -8,6 +8,8 @@ import { GRAY, type Palette } from './palette.ts';
 import type { View } from './view.ts';
 
 const ID = 'nearmost-points';
+/** Up to this many points have room to be large at any zoom. */
+const FEW = 2000;
 
 interface Cluster {
   count: number;
@@ -23,7 +25,6 @@ function describe({ count, label, share = 1, id }: Cluster): string {
 
 export class Points {
   private shown = '';
-  private url = '';
 
   /** The points go under the layer `above`. */
   constructor(
@@ -42,12 +43,12 @@ export class Points {
     map.on('mouseleave', ID, () => tip.remove());
   }
 
-  show({ collection, label, filter }: View, { maxzoom, revision }: TileSet): void {
+  show({ collection, label, filter }: View, { maxzoom, revision, legend }: TileSet): void {
     const { map } = this;
     const url = ROOT + pathOf(collection, 'tiles/{z}/{x}/{y}', { label, filter, revision });
     const shown = JSON.stringify([collection, label, filter]);
     if (shown === this.shown) {
-      if (url !== this.url) map.getSource<VectorTileSource>(ID)?.setTiles([url]);
+      map.getSource<VectorTileSource>(ID)?.setTiles([url]);
     } else {
       this.clear();
       map.addSource(ID, { type: 'vector', tiles: [url], maxzoom });
@@ -63,7 +64,15 @@ export class Points {
           source: ID,
           'source-layer': 'points',
           paint: {
-            'circle-radius': ['interpolate', ['linear'], ['zoom'], 2, radius(1.6), 9, radius(4)],
+            'circle-radius': [
+              'interpolate',
+              ['linear'],
+              ['zoom'],
+              2,
+              radius(legend.count > FEW ? 2 : 4),
+              9,
+              radius(4.5),
+            ],
             'circle-stroke-width': 0.7,
           },
         },
@@ -71,7 +80,7 @@ export class Points {
       );
       this.paint();
     }
-    [this.shown, this.url] = [shown, url];
+    this.shown = shown;
   }
 
   clear(): void {

@@ -4,7 +4,7 @@ import type { Position } from './answers.ts';
 import { api, pathOf } from './api.ts';
 import { element } from './dom.ts';
 import { type Area, areasOf, type Cell, type Grid, refine, type Sampler } from './grid.ts';
-import type { Palette } from './palette.ts';
+import { GRAY, type Palette } from './palette.ts';
 import { type View, votingOf } from './view.ts';
 
 const ID = 'nearmost-regions';
@@ -13,9 +13,11 @@ const DEBOUNCE_MS = 150;
 const BATCH = { points: 5000, neighbors: 100_000 };
 const PASS = { points: 60_000, neighbors: 1_500_000 };
 /** Opacity where the winner has a third of the vote or less, and where it has all. */
-const [PALEST, DEEPEST] = [0.05, 0.36];
+const [PALEST, DEEPEST] = [0.08, 0.38];
+/** A line parts regions whose colors are alike, once the cells are small enough to draw one. */
+const [BORDER, LEAST_BORDERED] = [0.5, 40_000];
 /** A smaller share of the viewport has no room for a name. */
-const LEAST_NAMED = 0.012;
+const LEAST_NAMED = 0.006;
 
 type Locate = (x: number, y: number) => Position;
 
@@ -54,8 +56,12 @@ function imageOf({ columns, rows, cells }: Grid, palette: Palette): ImageData {
   const pixels = new DataView(image.data.buffer);
   for (const [at, { label, confidence }] of cells.entries()) {
     if (label === null) continue;
-    const opacity = PALEST + (DEEPEST - PALEST) * Math.max(0, 1.5 * confidence - 0.5);
-    pixels.setUint32(4 * at, Number.parseInt(palette.colorOf(label).slice(1), 16) * 256 + Math.round(255 * opacity));
+    const color = palette.colorOf(label);
+    const beyond = [(at + 1) % columns === 0 ? undefined : cells[at + 1], cells[at + columns]];
+    const isBorder = cells.length >= LEAST_BORDERED && beyond.some((other) => other && other.label !== label);
+    const depth = PALEST + (DEEPEST - PALEST) * Math.max(0, 1.5 * confidence - 0.5);
+    const opacity = isBorder ? BORDER : color === GRAY ? depth / 2 : depth;
+    pixels.setUint32(4 * at, Number.parseInt((isBorder ? GRAY : color).slice(1), 16) * 256 + Math.round(255 * opacity));
   }
   return image;
 }

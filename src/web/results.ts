@@ -1,5 +1,5 @@
 // The answer in words: the verdict, the vote as bars, and the neighbors.
-import { formatCount, formatDistance, formatPercent } from '../report/words.ts';
+import { formatDistance, formatPercent } from '../report/words.ts';
 import type { Answer, Neighbor } from './answers.ts';
 import { byId, element, tinted } from './dom.ts';
 import type { Palette } from './palette.ts';
@@ -28,19 +28,17 @@ function verdictOf({ label, confidence = 0, tie, neighbors }: Answer, view: View
       'No neighbors',
       view.label ? `No ${view.filter && 'matching '}place has a ${view.label}.` : 'No place matches.',
     ];
-  const nearest = count === 1 ? 'the nearest place' : `the ${formatCount(count)} nearest places`;
   const few = count < view.k ? ` No more ${view.maxDistance === undefined ? 'qualify' : 'are in range'}.` : '';
   if (label == null)
     return [
       formatDistance(neighbors[0].distance, 'metres'),
       `to the nearest place. Choose a label to see a vote.${few}`,
     ];
-  if (tie) return [label, `ties among ${nearest}, and wins by having the nearer member.${few}`];
-  if (view.weights === 'distance')
-    return [label, `has ${formatPercent(confidence)} of the weight of ${nearest}.${few}`];
+  if (tie) return [label, `wins by being nearer.${few}`];
+  if (view.weights === 'distance') return [label, `has ${formatPercent(confidence)} of the weight.${few}`];
   return [
     label,
-    `wins ${count === 1 ? 'the vote of' : `${Math.round(confidence * count)} of the votes of`} ${nearest}.${few}`,
+    count === 1 ? `has the only vote.${few}` : `wins with ${Math.round(confidence * count)} of ${count} votes.${few}`,
   ];
 }
 

@@ -58,7 +58,9 @@ export class Scene {
   private recolor(isForced = false): boolean {
     const { palette, points, regions, shown } = this;
     const voting = shown?.answer.votes?.map(({ label }) => label) ?? [];
-    const visible = [...new Set([...this.inView, ...regions.areas.map(({ label }) => label)])];
+    // By turns, a label with many points and one with a large region.
+    const ranked = [this.inView, regions.areas.map(({ label }) => label)].flatMap((labels) => [...labels.entries()]);
+    const visible = [...new Set(ranked.sort((a, b) => a[0] - b[0]).map(([, label]) => label))];
     const isChanged = palette.assign([...voting, ...visible]) || isForced;
     showLegend(shown?.view.label ?? 'Labels', visible, palette, (label) => points.spotlight(label));
     if (!isChanged) return false;
