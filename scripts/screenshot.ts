@@ -7,7 +7,7 @@ import { startServer } from '../test/support/server.ts';
 const server = await startServer();
 try {
   await using browser = await launchChromium();
-  const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
   await page.goto(server.url);
   await page.waitForSelector('.region-name');
   await page.waitForSelector('#shading[aria-busy=false]');

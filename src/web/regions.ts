@@ -58,9 +58,10 @@ function imageOf({ columns, rows, cells }: Grid, palette: Palette): ImageData {
     if (label === null) continue;
     const color = palette.colorOf(label);
     const beyond = [(at + 1) % columns === 0 ? undefined : cells[at + 1], cells[at + columns]];
-    const isBorder = cells.length >= LEAST_BORDERED && beyond.some((other) => other && other.label !== label);
+    const isBorder =
+      cells.length >= LEAST_BORDERED && beyond.some((other) => other?.label != null && other.label !== label);
     const depth = PALEST + (DEEPEST - PALEST) * Math.max(0, 1.5 * confidence - 0.5);
-    const opacity = isBorder ? BORDER : color === GRAY ? depth / 2 : depth;
+    const opacity = isBorder ? BORDER : depth * (color === GRAY ? 0.5 : 1) * (palette.isDark ? 0.7 : 1);
     pixels.setUint32(4 * at, Number.parseInt((isBorder ? GRAY : color).slice(1), 16) * 256 + Math.round(255 * opacity));
   }
   return image;
@@ -114,7 +115,7 @@ export class Regions {
     } = this;
     const coordinates: Coordinates = [locate(0, 0), locate(1, 0), locate(1, 1), locate(0, 1)];
     if (!map.getLayer(ID)) {
-      const isAbove = (id: string) => /^nearmost-(borders|points|lines)$/.test(id);
+      const isAbove = (id: string) => /^nearmost-(borders|points|lines)/.test(id);
       map.addSource(ID, { type: 'image', coordinates });
       map.addLayer(
         { id: ID, type: 'raster', source: ID, paint: { 'raster-fade-duration': 0 } },

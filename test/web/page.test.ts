@@ -35,9 +35,9 @@ testInBrowser("a click gives the API's neighbors, text stays text, and no reques
   await page.goto(api.url);
   await soon(() => page.locator('#legend li').allTextContents()).toEqual([MARKUP, 'east']);
   await soon(async () => (await page.locator('.region-name').allTextContents()).sort()).toEqual([MARKUP, 'east']);
-  await soon(() => fragment(page).get('lon')).toBeTruthy();
+  await soon(() => Number(fragment(page).get('lon'))).toBeGreaterThan(178);
   await page.click('#map', { position: { x: 820, y: 250 } });
-  await soon(() => Number(fragment(page).get('lon'))).toBeLessThan(-179);
+  await soon(() => Number(fragment(page).get('lon'))).toBeLessThan(-178);
   const vote = await api.get(
     `/collections/isles/classify?k=7&lat=${fragment(page).get('lat')}&lon=${fragment(page).get('lon')}`,
   );
