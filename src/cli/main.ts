@@ -11,6 +11,7 @@ import { addInspect } from './commands/inspect.ts';
 import { addNearest } from './commands/nearest.ts';
 import { addServe } from './commands/serve.ts';
 import { reportFailure } from './failure.ts';
+import { refuseStrayUrl } from './store-options.ts';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 
@@ -30,6 +31,7 @@ addImport(program);
 addExport(program);
 
 try {
+  refuseStrayUrl(process.argv.slice(2));
   await program.parseAsync();
 } catch (error) {
   process.exitCode = reportFailure(error);

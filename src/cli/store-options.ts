@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_DATA_DIR, type StoreOptions } from '../store/open.ts';
+import { UsageError } from './failure.ts';
 
 function parseFolder(text: string): string {
   if (text === '') throw new InvalidArgumentError('Give the path of a folder.');
@@ -12,6 +13,18 @@ export function withStoreOptions(command: Command): Command {
   return command
     .addOption(new Option('--data-dir <folder>', folder).argParser(parseFolder).conflicts('database'))
     .option('--database <url>', 'keep them in PostgreSQL instead (default: NEARMOST_DATABASE_URL)');
+}
+
+/** Anywhere else, a database URL would be quoted in an error, or name a folder, with its password. */
+export function refuseStrayUrl(args: string[]): void {
+  const isStray = args.some(
+    (arg, i) => /^(--(?!database=)[\w-]+=)?postgres(ql)?:\/\//i.test(arg) && args[i - 1] !== '--database',
+  );
+  const command = args[0];
+  const isUntaken =
+    !['serve', 'import', 'export'].includes(command) && args.some((arg) => /^--database(=|$)/.test(arg));
+  if (!isStray && !isUntaken) return;
+  throw new UsageError('A database URL goes after --database, which serve, import and export take.');
 }
 
 /** The store that the user named, if any. A flag wins over the environment. */

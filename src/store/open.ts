@@ -1,6 +1,7 @@
 import type { Store } from '../collection/store.ts';
 import { InputError } from '../search/errors.ts';
 import { checkOptionNames } from '../search/options.ts';
+import type { PostgresOptions } from './postgres/store.ts';
 import type { Reader } from './reader.ts';
 
 export const DEFAULT_DATA_DIR = 'nearmost-data';
@@ -13,13 +14,13 @@ export interface StoreOptions {
 }
 
 /** @example await Catalog.open({ store: await openStore({ dataDir: 'fleet-data' }) }) */
-export async function openStore(options: StoreOptions = {}): Promise<Store> {
-  checkOptionNames(options, ['dataDir', 'database']);
+export async function openStore(options: StoreOptions & PostgresOptions = {}): Promise<Store> {
+  checkOptionNames(options, ['dataDir', 'database', 'log', 'only']);
   const { dataDir, database } = options;
   if (database === undefined)
     return (await import('./embedded/store.ts')).openEmbeddedStore(dataDir ?? DEFAULT_DATA_DIR);
   if (dataDir !== undefined) throw new InputError('Give dataDir or database, not both.');
-  return new (await import('./postgres/store.ts')).PostgresStore(database);
+  return new (await import('./postgres/store.ts')).PostgresStore(database, options);
 }
 
 /** What is stored at this moment. Undefined if nothing ever was. */

@@ -34,7 +34,7 @@ async function read(path: string, flags: ImportFlags) {
 
 export async function importFile(path: string, flags: ImportFlags): Promise<void> {
   const { collection: name, replace } = flags;
-  const catalog = await Catalog.open({ store: await openStore(namedStore(flags)) });
+  const catalog = await Catalog.open({ store: await openStore({ ...namedStore(flags), only: name }) });
   try {
     const { drafts, label, hasIds } = await read(path, flags);
     const existing = replace || hasIds ? undefined : catalog.find(name);

@@ -90,7 +90,7 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
   const log = createLog(options.logLevel);
   const catalog = await Catalog.open({
     files: await filesToServe(files, options),
-    store: await openStore(namedStore(options)),
+    store: await openStore({ ...namedStore(options), log }),
   });
   try {
     const router = createRouter(catalog, { apiKey, publicRead, cors, allowedHosts, publicUrl, basemap, log });
