@@ -14,7 +14,7 @@ const POLL_MS = 2000;
 /** Browsers limit how often a page may change its URL. */
 const URL_PAUSE_MS = 200;
 /** The share of the map on each side of the first neighbors, so that their surroundings show. */
-const OPENING_MARGIN = 0.37;
+const OPENING_MARGIN = 0.385;
 
 export class App {
   view = FIRST_VIEW;

@@ -5,8 +5,8 @@ import { beside } from './geometry.ts';
 import { placeAt, type View } from './view.ts';
 
 const CANDIDATES = 200;
-/** In the bundled cities, near where Argentina, Brazil and Uruguay meet. */
-const THREE_BORDERS = { lat: -29.95, lon: -57.6 };
+/** In the bundled cities, near where Slovenia, Austria and Hungary meet. */
+const THREE_BORDERS = { lat: 46.76, lon: 16.08 };
 
 export async function openingPlace({ id, label }: Description, view: View): Promise<Pick<View, 'lat' | 'lon'>> {
   const nearest = async (query: Record<string, string | number>) =>

@@ -54,6 +54,8 @@ testInBrowser("a click gives the API's neighbors, text stays text, and no reques
   const before = Number(fragment(page).get('lat'));
   await page.press('#marker', 'ArrowUp');
   await soon(() => Number(fragment(page).get('lat'))).toBeGreaterThan(before);
+  await page.dragAndDrop('#marker', '#map', { targetPosition: { x: 200, y: 300 }, steps: 3 });
+  await soon(() => page.textContent('#verdict strong')).toBe(MARKUP);
 });
 
 testInBrowser(
@@ -122,3 +124,19 @@ testInBrowser('a collection of vectors is said to have no map', async (page) => 
   await soon(() => page.textContent('#notice')).toContain('“iris” holds vectors of 2 numbers');
   expect(await page.isDisabled('#filter')).toBe(true);
 });
+
+testInBrowser(
+  'a basemap that fails gives way to the outline, and a lost connection is reported',
+  async (page) => {
+    const other = await startApi();
+    const api = await startIslands({ basemap: `${other.url}/missing.json` });
+    await page.goto(`${api.url}/#regions=false`);
+    await soon(() => page.textContent('#legend')).toContain('east');
+    expect(await page.textContent('#notice')).toContain("The basemap didn't load");
+    await page.context().setOffline(true);
+    await soon(() => page.textContent('#notice')).toContain("The server doesn't answer");
+    await page.context().setOffline(false);
+    await soon(() => page.textContent('#notice')).toContain("The basemap didn't load");
+  },
+  /missing\.json|Failed to load resource|Failed to fetch/,
+);
