@@ -2,7 +2,7 @@
 // With --if-stale it builds only when a source file is newer than the last build.
 import { execSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 
 const SWAGGER_FILES = [
   'swagger-ui.css',
@@ -49,12 +49,26 @@ async function bundle(folder) {
   });
 }
 
+/** Removes the declarations that neither entry reaches. */
+function pruneTypes() {
+  const line = 'npm exec -- tsc --ignoreConfig --listFilesOnly --module nodenext dist/index.d.ts dist/node.d.ts';
+  const listed = execSync(line, { cwd: root, encoding: 'utf8' }).split(/\r?\n/);
+  const reached = new Set(listed.map((path) => resolve(root, path)));
+  for (const name of readdirSync(join(root, 'dist'), { recursive: true })) {
+    const path = join(root, 'dist', name);
+    if (name.endsWith('.d.ts') && !reached.has(path)) rmSync(path);
+  }
+}
+
 const sources = readdirSync(join(root, 'src'), { recursive: true }).map((path) => join('src', path));
-const isStale = [...sources, 'package.json'].some((path) => changed(path) > changed('dist/cli/main.js'));
+const isStale = [...sources, 'package.json', 'tsconfig.json', 'scripts/build.js'].some(
+  (path) => changed(path) > changed('dist/cli/main.js'),
+);
 if (isStale || !process.argv.includes('--if-stale')) {
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   try {
     run('npm exec -- tsc');
+    pruneTypes();
     for (const file of SWAGGER_FILES) {
       cpSync(join(root, 'node_modules/swagger-ui-dist', file), join(root, 'dist/http/swagger-ui', file));
     }
