@@ -1,4 +1,5 @@
 import { CommanderError } from 'commander';
+import { OptionError } from '../io/option-error.ts';
 import { InputError } from '../search/errors.ts';
 
 const FAILED = 1;
@@ -15,5 +16,5 @@ export function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
   const isExpected = error instanceof UsageError || error instanceof InputError;
   console.error(isExpected ? `error: ${error.message}` : error);
-  return error instanceof UsageError ? BAD_USAGE : FAILED;
+  return error instanceof UsageError || error instanceof OptionError ? BAD_USAGE : FAILED;
 }

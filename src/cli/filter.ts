@@ -2,16 +2,16 @@ import type { Filter } from '../collection/filter/filter.ts';
 import type { Properties } from '../collection/item.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { cellOf, findField } from '../io/fields.ts';
+import { OptionError } from '../io/option-error.ts';
 import { placeCells } from '../jobs/prepare.ts';
-import { InputError } from '../search/errors.ts';
 
 /** A shell removes the quotes of `--filter country='FR'`, and what is left reads as a column. */
 function fieldFor(places: Dataset, name: string) {
   try {
     return findField(places.table, name, '--filter', places.fields);
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(`${error.message} If it is text, put it in single quotes: --filter "column = '${name}'".`);
+    if (!(error instanceof OptionError)) throw error;
+    throw new OptionError(`${error.message} If it is text, put it in single quotes: --filter "column = '${name}'".`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { type Box, boxesHold, splitBox } from '../geo/box.ts';
 import { wrapLongitude } from '../geo/places.ts';
+import type { Notation } from '../io/quantities.ts';
 import { InputError } from '../search/errors.ts';
 import { checkCount, checkDistance, checkOptionNames, DEFAULT_K } from '../search/options.ts';
 import { Expiry } from './expiry.ts';
@@ -33,6 +34,8 @@ let lastRevision = 0;
  * Writes go through a Catalog, which makes them durable and then calls `put` and `remove`.
  */
 export class Collection {
+  /** How its file writes numbers, if it is a file's rows. */
+  notation?: Notation;
   /** In order of rank. An expired item stays, marked as gone, until the store has deleted it. */
   private readonly items = new Map<string, Item>();
   private readonly expired = new Set<Item>();

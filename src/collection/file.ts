@@ -6,9 +6,9 @@ import { InputError, show } from '../search/errors.ts';
 import { fitScale, type Scaling } from '../vector/scale.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { Collection, type Settings } from './collection.ts';
-import { type Draft, Item } from './item.ts';
+import { type Draft, Item, type Properties } from './item.ts';
 import { PLACES, vectorSpace } from './space.ts';
-import { labelOf } from './voting.ts';
+import { labelOf } from './targets.ts';
 
 export interface FileSettings extends Settings {
   /** For vectors. It is fitted on the rows that have the label, or on all if there is none. */
@@ -38,19 +38,32 @@ export function propertyName(dataset: Dataset, column: string): string {
   return findField(dataset.table, column, '--label', dataset.fields).name;
 }
 
-/** A file's places, ready to write. */
-export function draftsOf(dataset: Dataset, warn: Warn = () => {}): Draft[] {
+/** Reads a row's properties. A label stays text where numbers would respell it, and make one of `1.1` and `1.10`. */
+function propertiesReader(dataset: Dataset, label?: string): (row: number) => Properties {
+  const field = label === undefined ? undefined : findField(dataset.table, label, '--label', dataset.fields);
+  const cells = field && dataset.table.format === 'csv' ? dataset.cells(field) : [];
+  const isRespelled = cells.some((cell) => cell && String(Number(cell)) !== cell);
+  return (row) => {
+    const properties = dataset.properties(row);
+    if (field && isRespelled && typeof properties[field.name] === 'number') properties[field.name] = cells[row] ?? null;
+    return properties;
+  };
+}
+
+/** A file's places, ready to write. `label` names the column that will vote. */
+export function draftsOf(dataset: Dataset, warn: Warn = () => {}, label?: string): Draft[] {
   if (dataset.layout.kind !== 'places') {
     throw new InputError(
       'Only places can be stored. Serve a file of vectors as it is: nearmost serve FILE --features ….',
     );
   }
   const { lat, lon } = dataset.points as PlaceColumns;
+  const propertiesOf = propertiesReader(dataset, label);
   return uniqueIds(dataset, warn).map((id, row) => ({
     id,
     lat: lat[row],
     lon: lon[row],
-    properties: dataset.properties(row),
+    properties: propertiesOf(row),
   }));
 }
 
@@ -68,19 +81,15 @@ export async function fileCollection(
   if (scale && layout.kind === 'places') throw new InputError('Only vectors can be scaled. Leave scale out.');
   const settings: Settings = label === undefined ? {} : { label: propertyName(dataset, label) };
   const places = layout.kind === 'places' ? (points as PlaceColumns) : undefined;
+  const propertiesOf = propertiesReader(dataset, label);
   const items = uniqueIds(dataset, warn).map((id, row) => {
-    return new Item(
-      id,
-      places?.lat[row] ?? Number.NaN,
-      places?.lon[row] ?? Number.NaN,
-      dataset.properties(row),
-      row,
-      row,
-    );
+    return new Item(id, places?.lat[row] ?? Number.NaN, places?.lon[row] ?? Number.NaN, propertiesOf(row), row, row);
   });
   const isLabeled = (row: number) =>
     settings.label === undefined || labelOf(items[row].properties, settings.label) !== null;
   const fitted = scale && fitScale(points as FlatVectors, scale, isLabeled);
   const space = layout.kind === 'places' ? PLACES : vectorSpace(points as FlatVectors, layout.metric, fitted);
-  return Collection.of(name, settings, items, space);
+  const collection = await Collection.of(name, settings, items, space);
+  collection.notation = dataset.notation;
+  return collection;
 }

@@ -5,9 +5,9 @@ import type { Question } from '../jobs/question.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { Collection } from './collection.ts';
 import type { Filter } from './filter/filter.ts';
-import { type Properties, propertyOf } from './item.ts';
+import type { Properties } from './item.ts';
 import { inSharedSlices } from './slices.ts';
-import { labelOf } from './voting.ts';
+import { labelOf, valueReader } from './targets.ts';
 
 export type Poll = Exclude<Question, { kind: 'nearest' }>;
 
@@ -20,20 +20,20 @@ export interface Voters {
 export async function votersOf(collection: Collection, question: Poll, filter?: Filter): Promise<Voters> {
   const property = question.kind === 'classify' ? question.label : question.value;
   const codes = new Map<string, number>();
-  function answerOf(properties: Properties) {
-    if (question.kind === 'estimate') return propertyOf(properties, property);
+  function codeOf(properties: Properties) {
     const label = labelOf(properties, property);
-    if (label === null) return null;
+    if (label === null) return Number.NaN;
     if (!codes.has(label)) codes.set(label, codes.size);
-    return codes.get(label);
+    return codes.get(label) as number;
   }
+  const answerOf = question.kind === 'estimate' ? await valueReader(collection, property) : codeOf;
 
   const items = await collection.list();
   const columns = [0, 1, 2].map(() => new Float64Array(items.length));
   let count = 0;
   await inSharedSlices(items, ({ id, lat, lon, properties }) => {
-    const answer = !filter || filter.test(properties, id) ? answerOf(properties) : null;
-    if (typeof answer !== 'number') return;
+    const answer = !filter || filter.test(properties, id) ? answerOf(properties) : Number.NaN;
+    if (Number.isNaN(answer)) return;
     columns[0][count] = lat;
     columns[1][count] = lon;
     columns[2][count++] = answer;

@@ -1,5 +1,5 @@
 // Votes and averages over any property of a collection. Items that lack it don't use up k.
-import type { Json } from '../io/table.ts';
+
 import { type Vote, vote } from '../learn/classifier.ts';
 import { DEFAULT_VOTERS } from '../learn/model.ts';
 import { average } from '../learn/regressor.ts';
@@ -8,18 +8,13 @@ import { checkWeights, type Weighting } from '../learn/weights.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { Collection } from './collection.ts';
 import { both, type Filter } from './filter/filter.ts';
-import { type Hit, type Properties, propertyOf } from './item.ts';
+import type { Hit, Properties } from './item.ts';
 import type { NearestQuery } from './query.ts';
 import type { Point } from './space.ts';
+import { labelOf, valueReader } from './targets.ts';
 
 export interface VoteQuery extends Omit<NearestQuery, 'after'> {
   weights?: Weighting;
-}
-
-/** Labels are text: 7 is "7". Empty text, a list and an object are no label. */
-export function labelOf(properties: Properties, name: string): string | null {
-  const value = propertyOf(properties, name);
-  return typeof value === 'object' || value === '' ? null : String(value);
 }
 
 const passing = (key: string, test: Filter['test'], filter?: Filter) =>
@@ -68,11 +63,11 @@ export async function estimate(
   point: Point,
   { value, ...query }: VoteQuery & { value: string },
 ): Promise<{ value: number | null; neighbors: Hit[] }> {
-  const valueIn = (properties: Properties): Json => propertyOf(properties, value);
-  const filter = passing(`value ${value}`, (of) => typeof valueIn(of) === 'number', query.filter);
+  const valueIn = await valueReader(collection, value);
+  const filter = passing(`value ${value}`, (of) => !Number.isNaN(valueIn(of)), query.filter);
   const neighbors = await voters(collection, point, query, filter);
   const samples = neighbors.map(({ item, distance }, index) => {
-    return { index, distance, value: valueIn(item.properties) as number };
+    return { index, distance, value: valueIn(item.properties) };
   });
   return { value: average(samples, query.weights), neighbors };
 }

@@ -1,26 +1,26 @@
 // A file never gains a property, so a name that it lacks is a mistake. A live collection may just not have it yet.
+
 import type { Catalog } from '../collection/catalog.ts';
 import type { Collection } from '../collection/collection.ts';
 import type { Filter } from '../collection/filter/filter.ts';
 import { parseFilter } from '../collection/filter/parse.ts';
 import { type Properties, propertyOf } from '../collection/item.ts';
-import { didYouMean, listNames } from '../io/fields.ts';
-import type { Json } from '../io/table.ts';
+import { valueReader } from '../collection/targets.ts';
+import { didYouMean, listNames } from '../io/names.ts';
 import { InputError, show } from '../search/errors.ts';
 import { propertyTypes } from './property-types.ts';
 
 const COORDINATE = /^(lat|lon|lng|latitude|longitude|geometry)$/i;
 
-/** Whether any item's value passes. `kind` names the test. */
-async function hasAny(collection: Collection, name: string, kind: string, passes: (value: Json) => boolean) {
-  const test = (properties: Properties) => passes(propertyOf(properties, name));
-  const filter = { key: `any ${kind} ${name}`, test, needs: [], properties: [name] };
+async function hasAny(collection: Collection, name: string) {
+  const test = (properties: Properties) => propertyOf(properties, name) !== null;
+  const filter = { key: `any ${name}`, test, needs: [], properties: [name] };
   return (await collection.list({ filter, limit: 1 })).length > 0;
 }
 
 async function checkName(collection: Collection, name: string, use: 'label' | 'value' | 'filter'): Promise<void> {
   const types = await propertyTypes(collection);
-  if (types.has(name) || (await hasAny(collection, name, 'value', (value) => value !== null))) return;
+  if (types.has(name) || (await hasAny(collection, name))) return;
   const known = Array.from(types.keys(), (name) => ({ name }));
   let cure = didYouMean(name, known);
   if (use === 'filter' && COORDINATE.test(name)) cure = ' To choose by place, use bbox or maxDistance.';
@@ -46,9 +46,5 @@ export async function checkLabel(catalog: Catalog, collection: Collection, name?
 export async function checkValue(catalog: Catalog, collection: Collection, name: string): Promise<void> {
   if (catalog.isWritable(collection.name)) return;
   await checkName(collection, name, 'value');
-  if (await hasAny(collection, name, 'number', (value) => typeof value === 'number')) return;
-  throw new InputError(
-    `The property ${show(name)} of ${show(collection.name)} is never a number, so it has no average. ` +
-      'A column is numeric only if all its filled cells are plain numbers. Mend it, name another, or use classify.',
-  );
+  await valueReader(collection, name);
 }

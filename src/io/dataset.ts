@@ -1,16 +1,28 @@
 // A whole file in memory, stored by column.
+
 import type { PlaceColumns } from '../geo/places.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { type Extracted, readPoints } from './extract.ts';
-import { descend, type Field, fieldsOf, findField, isMissing, lookUpField, numberOf, textOf } from './fields.ts';
+import {
+  descend,
+  type Field,
+  fieldsOf,
+  findField,
+  isMissing,
+  labelIn,
+  lookUpField,
+  numberOf,
+  textOf,
+} from './fields.ts';
 import type { Input, Source } from './input.ts';
 import { checkRows } from './limit-error.ts';
 import { openTable } from './open.ts';
+import { OptionError } from './option-error.ts';
 import type { ReadOptions } from './options.ts';
 import { parsePiece } from './pieces.ts';
 import { findLayout, type Layout } from './points.ts';
-import { isGroupedByPoints, quantityReader } from './quantities.ts';
+import { isGroupedByPoints, type Notation, notAQuantity, quantityReader } from './quantities.ts';
 import { Skips } from './skips.ts';
 import type { Cell, Json, Table } from './table.ts';
 
@@ -78,6 +90,10 @@ export class Dataset {
     }
   }
 
+  get notation(): Notation {
+    return { delimiter: this.table.delimiter, decimalComma: this.layout.decimalComma };
+  }
+
   /** The row's id, or its row number where it has none. */
   id(row: number): string {
     const field = this.idField;
@@ -100,26 +116,21 @@ export class Dataset {
     return path.length === 0 ? cells : cells.map((cell) => descend(cell, path));
   }
 
-  /** A column as text, without the spaces around it, which would split a label's votes. An empty cell is null. */
+  /** A column as labels. An empty cell is null. */
   labels(name: string, option = '--label'): (string | null)[] {
-    return this.cells(this.#target(name, option)).map((cell) => textOf(cell)?.trim() || null);
+    return this.cells(this.#target(name, option)).map(labelIn);
   }
 
   /** A column as numbers. An empty cell, or a placeholder such as `NA`, is NaN; other text is an error. */
   numbers(name: string, option = '--value'): Float64Array {
     const field = this.#target(name, option);
     const cells = this.cells(field);
-    const read = quantityReader(cells, this.table, this.layout.decimalComma);
+    const read = quantityReader(cells, this.notation);
     const values = new Float64Array(this.size);
     for (let row = 0; row < this.size; row++) {
       values[row] = read(cells[row]);
       if (Number.isFinite(values[row]) || isMissing(cells[row])) continue;
-      throw new InputError(
-        `${this.#at(row)}: ${show(field.name)} is ${show(textOf(cells[row]))}, but ${option} needs plain numbers. ` +
-          (isGroupedByPoints(cells[row])
-            ? 'Its point could mark decimals or thousands. Save the column without thousands separators.'
-            : 'Mend or empty the cell, or name another column.'),
-      );
+      throw new InputError(`${this.#at(row)}: ${notAQuantity(field.name, cells[row], option)}`);
     }
     return values;
   }
@@ -164,7 +175,7 @@ export class Dataset {
   #target(name: string, option: string): Field {
     const field = findField(this.table, name, option, this.fields);
     if (this.layout.kind === 'vectors' && this.layout.fields.some((feature) => feature.name === field.name)) {
-      throw new InputError(
+      throw new OptionError(
         `${this.table.name}: ${show(field.name)} is both ${option} and one of --features. Leave it out of --features.`,
       );
     }

@@ -2,6 +2,7 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { InputError, show } from '../search/errors.ts';
 import { type Chunks, peek, prepend } from './chunks.ts';
 import { nameEncoding, WINDOW_BYTES } from './encoding.ts';
+import { OptionError } from './option-error.ts';
 import { countLineEnds } from './records.ts';
 
 /** What is being decoded, and where the encoding is reported. */
@@ -73,7 +74,7 @@ async function* decodeUtf8(chunks: Chunks, position: Position): AsyncGenerator<s
 async function* decodeAs(encoding: string, chunks: Chunks, position: Position): AsyncGenerator<string> {
   if (/^utf-?8(-sig)?$/i.test(encoding)) return yield* decodeUtf8(chunks, position);
   const { default: iconv } = await import('iconv-lite');
-  if (!iconv.encodingExists(encoding)) throw new InputError(`The encoding ${show(encoding)} is unknown. ${CURE}`);
+  if (!iconv.encodingExists(encoding)) throw new OptionError(`The encoding ${show(encoding)} is unknown. ${CURE}`);
   const decoder = iconv.getDecoder(encoding);
   const checked = (text = '') => {
     if (text.includes('\ufffd')) throw position.refusal(text, `is not valid ${encoding}`);

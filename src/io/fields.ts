@@ -1,7 +1,9 @@
 // A table's values by name: its columns, and the leaves of the objects nested in them.
-import { createRequire } from 'node:module';
-import { InputError, show } from '../search/errors.ts';
+
+import { show } from '../search/errors.ts';
+import { didYouMean, listNames, loosely } from './names.ts';
 import { parseNumber } from './numbers.ts';
+import { OptionError } from './option-error.ts';
 import type { Cell, Json, Table } from './table.ts';
 
 export interface Field {
@@ -13,7 +15,6 @@ export interface Field {
 
 const DEEPEST_PATH = 6;
 const MOST_LEAVES = 1000;
-const MOST_NAMES_LISTED = 30;
 const PLACEHOLDER = /^(|[-–—.?]+|#?n\/?[ad]|n\.[ad]\.|nan|null|\(null\)|nil|none|<na>|\\n|undefined|unknown|missing)$/i;
 const COMMA_DECIMAL = /^[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[+-]?\d+)?$/i;
 const THOUSANDS = /^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
@@ -67,12 +68,6 @@ export function fieldsOf(table: Table): Field[] {
   });
 }
 
-const loosely = (name: string) =>
-  name
-    .normalize('NFKD')
-    .toLowerCase()
-    .replace(/[\s_\-\p{Cf}]|[\u0300-\u036f]/gu, '');
-
 /** The field with this name, else with this name in any case or spacing, else with this number from 1. */
 export function lookUpField(table: Table, wanted: string, option: string, fields = fieldsOf(table)): Field | undefined {
   for (const spell of [(name: string) => name, loosely]) {
@@ -82,29 +77,15 @@ export function lookUpField(table: Table, wanted: string, option: string, fields
     if (matches.length === 1) return matches[0];
     if (matches.length > 1) {
       const numbers = matches.map(({ column }) => column + 1).join(' and ');
-      throw new InputError(`${table.name}: columns ${numbers} are all named ${show(wanted)}. Give ${option} a number.`);
+      throw new OptionError(
+        `${table.name}: columns ${numbers} are all named ${show(wanted)}. Give ${option} a number.`,
+      );
     }
     // `1-2` is a range, and must not loosely match a column named `12`.
     if (/^[\d\s-]+$/.test(wanted)) break;
   }
   const column = /^\d+$/.test(wanted) ? Number(wanted) - 1 : table.columns.indexOf(wanted);
   return column in table.columns ? { name: table.columns[column], column, path: [] } : undefined;
-}
-
-export function listNames(fields: Pick<Field, 'name'>[]): string {
-  const names = fields.slice(0, MOST_NAMES_LISTED).map(({ name }) => show(name));
-  return names.join(', ') + (fields.length > names.length ? ` and ${fields.length - names.length} more` : '');
-}
-
-/** A sentence, with a space before it, that offers the name nearest to a mistyped one. Empty if none is near. */
-export function didYouMean(wanted: string, fields: Pick<Field, 'name'>[]): string {
-  const { distance }: typeof import('fastest-levenshtein') = createRequire(import.meta.url)('fastest-levenshtein');
-  const key = loosely(wanted);
-  const [nearest] = fields
-    .map(({ name }) => ({ name, edits: distance(key, loosely(name)) }))
-    .filter(({ name, edits }) => edits <= Math.max(2, key.length / 3) || loosely(name).includes(key))
-    .sort((a, b) => a.edits - b.edits);
-  return nearest ? ` Did you mean ${show(nearest.name)}?` : '';
 }
 
 /** As `lookUpField`, but an unknown name is an error that offers the nearest real one. */
@@ -121,7 +102,7 @@ export function findField(
   const choices = table.hasHeader
     ? `The columns are ${listNames(fields)}.`
     : `The file has no header, so give a number from 1 to ${table.columns.length}.`;
-  throw new InputError(`${table.name} has no column ${show(wanted)} for ${option}.${guess} ${choices}`);
+  throw new OptionError(`${table.name} has no column ${show(wanted)} for ${option}.${guess} ${choices}`);
 }
 
 export function cellOf(row: Cell[], { column, path }: Field): Cell {
@@ -132,7 +113,12 @@ export function descend(cell: Cell, path: string[]): Cell {
   return path.reduce<Cell>((at, key) => (isObject(at) && Object.hasOwn(at, key) ? at[key] : undefined), cell);
 }
 
-/** A cell as an id or a label. An empty one is null. */
+/** A value as a label: text without the spaces around it, which would split its votes. A list or an object is none. */
+export function labelIn(cell: Cell): string | null {
+  return cell === undefined || typeof cell === 'object' ? null : String(cell).trim() || null;
+}
+
+/** A cell as text. An empty one is null. */
 export function textOf(cell: Cell): string | null {
   if (typeof cell === 'string') return cell === '' ? null : cell;
   if (cell === null || cell === undefined) return null;

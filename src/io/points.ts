@@ -1,11 +1,14 @@
 // Decides, from a table's header and sample, how its rows become points.
-import { InputError, show } from '../search/errors.ts';
+
+import { show } from '../search/errors.ts';
 import { METRICS, type MetricName } from '../vector/metrics.ts';
 import { type Choice, chooseSource } from './coordinates/choose.ts';
 import { fieldsOfSource, type Source } from './coordinates/source.ts';
 import { checkCrs } from './crs.ts';
 import { listOf, readPoints } from './extract.ts';
-import { cellOf, type Field, fieldsOf, findField, listNames, lookUpField, usesDecimalComma } from './fields.ts';
+import { cellOf, type Field, fieldsOf, findField, lookUpField, usesDecimalComma } from './fields.ts';
+import { listNames } from './names.ts';
+import { OptionError } from './option-error.ts';
 import type { LayoutOptions } from './options.ts';
 import { Skips } from './skips.ts';
 import type { Table } from './table.ts';
@@ -73,7 +76,7 @@ function findFeatures(table: Table, features: string | string[]): Field[] {
     if (!range || lookUp(name)) return find(name.trim());
     const [first, last] = [Number(range[1]), Number(range[2])];
     if (first < 1 || first > last || last > table.columns.length) {
-      throw new InputError(
+      throw new OptionError(
         `${table.name}: --features ${name} must be a rising range within 1-${table.columns.length}.`,
       );
     }
@@ -81,20 +84,20 @@ function findFeatures(table: Table, features: string | string[]): Field[] {
   });
   const keys = new Set<string>();
   for (const { column, name } of fields) {
-    if (keys.has(`${column} ${name}`)) throw new InputError(`--features names ${show(name)} twice. Name it once.`);
+    if (keys.has(`${column} ${name}`)) throw new OptionError(`--features names ${show(name)} twice. Name it once.`);
     keys.add(`${column} ${name}`);
   }
-  if (fields.length === 0) throw new InputError('--features names no column. Give at least one.');
+  if (fields.length === 0) throw new OptionError('--features names no column. Give at least one.');
   return fields;
 }
 
 function vectorsLayout(table: Table, features: string | string[], options: LayoutOptions): VectorsLayout {
   const { metric = 'euclidean' } = options;
   if (metric === 'haversine' || !METRICS.includes(metric)) {
-    throw new InputError(`--features takes the metrics ${METRICS.join(', ')}, not ${show(metric)}.`);
+    throw new OptionError(`--features takes the metrics ${METRICS.join(', ')}, not ${show(metric)}.`);
   }
   if (options.latColumn ?? options.lonColumn ?? options.pointColumn) {
-    throw new InputError('Give --features for vectors or coordinate columns for places, not both.');
+    throw new OptionError('Give --features for vectors or coordinate columns for places, not both.');
   }
   const fields = findFeatures(table, features);
   const listed = fields.length === 1 && table.sample.cells.find((row) => listOf(cellOf(row, fields[0]))?.length);
@@ -116,7 +119,7 @@ export function findLayout(table: Table, options: LayoutOptions = {}): Layout {
   const { features, metric } = options;
   if (features !== undefined) return vectorsLayout(table, features, options);
   if (metric && metric !== 'haversine') {
-    throw new InputError(
+    throw new OptionError(
       `--metric ${metric} is for vectors. Name their columns with --features, such as a,b,c or 1-64.`,
     );
   }

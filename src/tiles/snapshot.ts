@@ -1,7 +1,7 @@
 // Items in columns, sorted along a Morton curve on the Mercator square. Every square of the quadtree, be it a tile or
 // a cell of one, is then a run of rows, and its four quarters follow each other within that run.
 import type { Item } from '../collection/item.ts';
-import { labelOf } from '../collection/voting.ts';
+import { labelOf } from '../collection/targets.ts';
 import { allRows } from '../search/nodes.ts';
 import { type LabelCount, Labels } from './labels.ts';
 import { WORLD_BITS, xOf, yOf } from './mercator.ts';

@@ -119,7 +119,7 @@ test('the report is written whole, and a failed run leaves the old one', async (
   expect((await run(...ZONE, '--report', 'out.html')).code).toBe(0);
   const page = readFileSync(join(cwd, 'out.html'), 'utf8');
   expect(page).toMatch(/^<!doctype html>/i);
-  expect((await run('places.csv', '--label', 'none', '--report', 'out.html')).code).toBe(1);
+  expect((await run('places.csv', '--label', 'none', '--report', 'out.html')).code).toBe(2);
   expect(readFileSync(join(cwd, 'out.html'), 'utf8')).toBe(page);
   expect(readdirSync(cwd).sort()).toEqual(['out.html', 'places.csv']);
 });

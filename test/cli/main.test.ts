@@ -26,7 +26,7 @@ test('classify finds Namibia', async () => {
 
 test.each([
   [1, 'missing.csv', ['nearest', 'missing.csv', ...WINDHOEK]],
-  [1, 'no column "nation"', ['classify', CITIES, '--label', 'nation', ...WINDHOEK]],
+  [2, 'no column "nation"', ['classify', CITIES, '--label', 'nation', ...WINDHOEK]],
   [2, 'latitude 91', ['nearest', CITIES, '--lat', '91', '--lon', '0']],
   [2, 'whole number', ['nearest', CITIES, ...WINDHOEK, '-k', '0']],
   [2, '--label', ['classify', CITIES, ...WINDHOEK]],

@@ -48,7 +48,7 @@ test('--label goes to the files that have the column, and is an error if none ha
   const collections = await listed(await serve([...files, '--label', 'brand']));
   expect(collections.map(({ id, label }) => `${id}:${label ?? ''}`)).toEqual(['shops:Brand', 'stops:']);
   expect(await refused([...files, '--label', 'bran'])).toMatchObject({
-    code: 1,
+    code: 2,
     stderr: expect.stringContaining('Brand'),
   });
 });

@@ -25,10 +25,14 @@ async function read(path: string, flags: ImportFlags) {
   }
   const dataset = await loadPlaces(input, flags);
   let hasIds = dataset.idSource !== 'row';
-  const drafts = draftsOf(dataset, (note) => {
-    console.error(note);
-    hasIds = false;
-  });
+  const drafts = draftsOf(
+    dataset,
+    (note) => {
+      console.error(note);
+      hasIds = false;
+    },
+    flags.label,
+  );
   return { drafts, label: flags.label === undefined ? undefined : propertyName(dataset, flags.label), hasIds };
 }
 

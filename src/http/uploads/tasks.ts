@@ -65,7 +65,7 @@ export async function collect(table: Table, source: Source, task: Task & { kind:
   if (task.label === undefined && column !== undefined) {
     notes.push(`Took ${JSON.stringify(label)} as the label, the first column whose values repeat enough.`);
   }
-  await writeFile(output, linesOf(backup?.drafts ?? draftsOf(dataset, (note) => notes.push(note))));
+  await writeFile(output, linesOf(backup?.drafts ?? draftsOf(dataset, (note) => notes.push(note), column)));
   const skippedRows = profile.skippedRows.map(({ line, cause }) => ({ line, cause: inParameters(cause) }));
   return { label, report: { ...profile, skippedRows, notes: notes.map(inParameters) } };
 }

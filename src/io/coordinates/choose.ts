@@ -1,7 +1,9 @@
 // Picks the one reading of a table that its names and values support, or refuses with the option that settles it.
+
 import type { Place } from '../../geo/places.ts';
 import { InputError, show } from '../../search/errors.ts';
-import { cellOf, type Field, fieldsOf, findField, listNames, textOf } from '../fields.ts';
+import { cellOf, type Field, fieldsOf, findField, textOf } from '../fields.ts';
+import { listNames } from '../names.ts';
 import type { LayoutOptions } from '../options.ts';
 import type { Table } from '../table.ts';
 import {

@@ -1,5 +1,6 @@
-import { InputError, show } from '../../search/errors.ts';
+import { show } from '../../search/errors.ts';
 import { commonest, isBlank, isNumeral } from '../header.ts';
+import { OptionError } from '../option-error.ts';
 import { parseText } from '../pieces.ts';
 
 /** In the order that settles a tie: a comma is the likeliest to be part of a cell. */
@@ -13,7 +14,7 @@ const PAIR = /^[([ ]*-?\d+\.\d+, ?-?\d+\.\d+[)\] ]*$/;
 export function checkDelimiter(given: string): string {
   const delimiter = Object.hasOwn(NAMES, given) ? NAMES[given] : given;
   if (delimiter.length === 1 && !/["\r\n]/.test(delimiter)) return delimiter;
-  throw new InputError(`${show(given)} can't separate cells. Give --delimiter one character, or "tab".`);
+  throw new OptionError(`${show(given)} can't separate cells. Give --delimiter one character, or "tab".`);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { InputError, show } from '../../search/errors.ts';
+import { OptionError } from '../option-error.ts';
 import type { Json } from '../table.ts';
 import { withNullForNaN } from './json-nan.ts';
 import type { Batch } from './json-rows.ts';
@@ -143,7 +144,7 @@ export class JsonDocument {
     if (list) return list;
     const [root] = this.#builder.values;
     if (this.#wanted !== undefined) {
-      throw new InputError(`${this.#name} has no list ${show(this.#wanted)}. Leave out --sheet to see which it has.`);
+      throw new OptionError(`${this.#name} has no list ${show(this.#wanted)}. Leave out --sheet to see which it has.`);
     }
     return { path: '', items: (isObject(root) && (transposed(root) ?? keyed(root))) || this.#builder.values };
   }

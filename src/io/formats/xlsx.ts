@@ -2,6 +2,7 @@ import readWorkbook from 'read-excel-file/node';
 import { InputError, show } from '../../search/errors.ts';
 import { isBlank } from '../header.ts';
 import type { Input } from '../input.ts';
+import { OptionError } from '../option-error.ts';
 import type { Cell, Rows, Table, TableOptions } from '../table.ts';
 import { Grid } from './grid.ts';
 import { rowsPerPiece, tableOfRows } from './parsed-table.ts';
@@ -59,7 +60,7 @@ function chooseSheet(input: Input, sheets: Sheet[], wanted: string | undefined):
   if (wanted !== undefined) {
     const sheet = sheets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase()) ?? sheets[Number(wanted) - 1];
     if (sheet) return sheet;
-    throw new InputError(`${input.name} has no sheet ${show(wanted)}. Give --sheet one of ${names(sheets)}.`);
+    throw new OptionError(`${input.name} has no sheet ${show(wanted)}. Give --sheet one of ${names(sheets)}.`);
   }
   const filled = sheets.filter(({ rows }) => rows.cells.length > 0);
   const sheet = filled.find(holdsData) ?? filled[0];
