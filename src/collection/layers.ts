@@ -103,10 +103,12 @@ export class Layers {
 
   /** Items in no order, among which are the first `limit` that meet the query, and none that doesn't. */
   list({ box, filter }: ListQuery, after: number, limit: number, isPatient: boolean, stack = this.current): Item[] {
+    const pages = stack.segments.map((segment) => segment.list(box, filter, after, limit, isPatient));
+    const last = Math.min(...pages.map((page) => (page.length === limit ? page[limit - 1].rank : Infinity)));
     const isWanted = (item: Item) =>
-      !item.isGone && item.rank > after && (!filter || filter.test(item.properties, item.id));
+      item.rank > after && item.rank <= last && !item.isGone && (!filter || filter.test(item.properties, item.id));
     return ([] as Item[]).concat(
-      ...stack.segments.map((segment) => segment.list(box, filter, after, limit, isPatient)),
+      ...pages,
       ...stack.recent.map((recent) => recent.inBox(box ?? WHOLE_GLOBE).filter(isWanted)),
     );
   }

@@ -13,8 +13,11 @@ import type { Space } from './space.ts';
 
 /** How many rows a filter may refuse in one query before a view is worth its build. */
 const PATIENCE = 4096;
-/** How many rows in a row a listing finds outside its box before it asks the index for the rest. */
-const WALK = 2048;
+/** After each so many rows, a listing asks whether the index would find the rest of its page sooner. */
+const STRIDE = 2048;
+/** How many rows are walked in the time that the index takes to give one. */
+const INDEX_COST = 16;
+const MAX_BOXES = 8;
 const MAX_VIEWS = 256;
 
 /** Thrown out of a search that should be run again once `build` is done. */
@@ -26,6 +29,8 @@ export class Segment {
   /** By filter key, the least recently used first. Together they hold at most twice the segment's items. */
   private readonly views = new Map<string, Segment>();
   private readonly building = new Map<string, Promise<void>>();
+  /** The rows in the latest boxes that the index was asked for, so that their later pages don't ask again. */
+  private readonly boxRows = new Map<string, Int32Array>();
 
   private constructor(
     readonly items: Item[],
@@ -73,19 +78,30 @@ export class Segment {
       while (row < items.length && !take(items[row])) row++;
       return found;
     }
-    const index = this.index as GeoIndex;
-    const { lat, lon } = index.points;
+    const key = box.join();
+    const { lat, lon } = (this.index as GeoIndex).points;
     const boxes = splitBox(box);
-    for (let misses = 0; row < items.length && misses++ < WALK; row++) {
-      if (!boxesHold(boxes, lat[row], lon[row])) continue;
-      if (take(items[row])) return found;
-      misses = 0;
+    for (let walked = 0, inside = 0; !this.boxRows.has(key); ) {
+      for (const end = Math.min(row + STRIDE, items.length); row < end; row++) {
+        if (!boxesHold(boxes, lat[row], lon[row])) continue;
+        if (take(items[row])) return found;
+        inside++;
+      }
+      if (row === items.length) return found;
+      walked += STRIDE;
+      const rowsLeft = Math.min(items.length - row, ((limit - found.length) * walked) / found.length);
+      if (rowsLeft > (INDEX_COST * items.length * inside) / walked) this.findRows(key, box);
     }
-    if (row === items.length) return found;
-    for (const next of index.inBox(box)) {
-      if (next >= row && take(items[next])) break;
-    }
+    const rows = this.boxRows.get(key) as Int32Array;
+    let at = firstWhere(rows.length, (at) => rows[at] >= row);
+    while (at < rows.length && !take(items[rows[at]])) at++;
     return found;
+  }
+
+  private findRows(key: string, box: Box): void {
+    const [oldest] = this.boxRows.keys();
+    if (this.boxRows.size === MAX_BOXES) this.boxRows.delete(oldest);
+    this.boxRows.set(key, new Int32Array((this.index as GeoIndex).inBox(box)));
   }
 
   private tester(filter: Filter | undefined, isPatient: boolean): ((item: Item) => boolean) | undefined {
@@ -131,12 +147,17 @@ export class Segment {
 
   /** The first row whose rank is past this one. */
   private firstPast(rank: number): number {
-    let low = 0;
-    for (let high = this.items.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (this.items[middle].rank > rank) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return firstWhere(this.items.length, (row) => this.items[row].rank > rank);
   }
+}
+
+/** The first position from which `holds` is true to the end, or `length`. */
+function firstWhere(length: number, holds: (position: number) => boolean): number {
+  let low = 0;
+  for (let high = length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

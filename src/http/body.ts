@@ -5,6 +5,7 @@ import { type Request, type Response, raw } from 'express';
 import { exactNumber } from '../io/formats/values.ts';
 import { InputError, show } from '../search/errors.ts';
 import { REQUEST_LIMITS } from './limits.ts';
+import { parseLongList } from './long-list.ts';
 import { HttpError } from './problems.ts';
 import { GEOJSON_TYPE, JSON_TYPE } from './reply.ts';
 
@@ -29,6 +30,16 @@ function readNumber(text: string): number {
   throw new InputError(`The number ${show(text)} in the body is past 2^53, and would lose digits. Put it in quotes.`);
 }
 
+const suitsOneParse = (text: string) => text.length <= AT_ONCE_CHARS && !LONG_INTEGER.test(text);
+
+function tryParse(text: string): unknown {
+  try {
+    return suitsOneParse(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 async function parseInSlices(text: string): Promise<unknown> {
   const { ValueBuilder } = await import('../io/formats/json-values.ts');
   const builder = new ValueBuilder(readNumber);
@@ -51,7 +62,9 @@ async function parse(bytes: Buffer): Promise<unknown> {
     throw new InputError('The body is not UTF-8. Encode it as UTF-8.');
   }
   try {
-    return text.length > AT_ONCE_CHARS || LONG_INTEGER.test(text) ? await parseInSlices(text) : JSON.parse(text);
+    if (suitsOneParse(text)) return JSON.parse(text);
+    const value = await parseLongList(text, tryParse, (members) => checkLength(members, MOST_MEMBERS));
+    return value ?? (await parseInSlices(text));
   } catch (error) {
     if (error instanceof SyntaxError) throw new InputError(`The body can't be read as JSON: ${error.message}.`);
     throw error;

@@ -6,7 +6,7 @@ import type { Hit } from '../../collection/item.ts';
 import { missingItem } from '../../collection/planner.ts';
 import { inSlices } from '../../collection/slices.ts';
 import type { Point } from '../../collection/space.ts';
-import { classify, estimate } from '../../collection/voting.ts';
+import { classifier, estimator } from '../../collection/voting.ts';
 import type { Place } from '../../geo/places.ts';
 import { DEFAULT_VOTERS } from '../../learn/model.ts';
 import { InputError, show } from '../../search/errors.ts';
@@ -110,18 +110,16 @@ function groupText(hits: Hit[]): string {
   return text;
 }
 
-const hitsText = (hits: Hit[], more = '') =>
-  listed(
-    '{"type":"FeatureCollection","features":[',
-    groupsOf(hits),
-    groupText,
-    `],"numberReturned":${hits.length}${more}}`,
-  );
+const around = (head: string, hits: Hit[], tail: string): Pieces =>
+  hits.length <= GROUP ? [head + groupText(hits) + tail] : listed(head, groupsOf(hits), groupText, tail);
 
-const resultText = ({ body }: Call, { neighbors, ...result }: { neighbors: Hit[] }) =>
+const hitsText = (hits: Hit[], more = '') =>
+  around('{"type":"FeatureCollection","features":[', hits, `],"numberReturned":${hits.length}${more}}`);
+
+const resultText = ({ body }: Call, result: object, neighbors: Hit[]) =>
   (body as Options<typeof schemas.brevity> | undefined)?.neighbors === false
     ? [JSON.stringify(result)]
-    : listed(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, groupsOf(neighbors), groupText, ']}');
+    : around(`${JSON.stringify(result).slice(0, -1)},"neighbors":[`, neighbors, ']}');
 
 const nearestPage = route({
   name: 'nearest',
@@ -207,7 +205,8 @@ const nearest: Question<typeof schemas.search> = {
   defaultK: DEFAULT_K,
   async prepare(call, collection, options) {
     const query = await queryOf(call, collection, options);
-    return async ({ point, except }) => hitsText(await collection.nearest(point, { ...query, except }));
+    return async ({ point, except }) =>
+      hitsText(await collection.nearest(point, except === undefined ? query : { ...query, except }));
   },
 };
 
@@ -220,9 +219,14 @@ const classification: Question<typeof schemas.classifying> = {
   defaultK: DEFAULT_VOTERS,
   async prepare(call, collection, options) {
     const { weights, classWeights, minConfidence, label = collection.settings.label } = options;
-    const query = { ...(await queryOf(call, collection, options)), weights, classWeights, minConfidence, label };
+    const { k, maxDistance, minDistance, filter } = await queryOf(call, collection, options);
     await checkLabel(call.catalog, collection, options.label);
-    return async ({ point, except }) => resultText(call, await classify(collection, point, { ...query, except }));
+    const query = { k, maxDistance, minDistance, filter, weights, classWeights, minConfidence, label };
+    const ask = classifier(collection, query);
+    return async ({ point, except }) => {
+      const { label, confidence, tie, votes, neighbors } = await ask(point, except);
+      return resultText(call, { label, confidence, tie, votes }, neighbors);
+    };
   },
 };
 
@@ -234,9 +238,14 @@ const estimation: Question<typeof schemas.estimating> = {
   answer: schemas.average,
   defaultK: DEFAULT_VOTERS,
   async prepare(call, collection, options) {
-    const query = { ...(await queryOf(call, collection, options)), weights: options.weights, value: options.value };
+    const { k, maxDistance, minDistance, filter } = await queryOf(call, collection, options);
     await checkValue(call.catalog, collection, options.value);
-    return async ({ point, except }) => resultText(call, await estimate(collection, point, { ...query, except }));
+    const { weights, value } = options;
+    const ask = await estimator(collection, { k, maxDistance, minDistance, filter, weights, value });
+    return async ({ point, except }) => {
+      const { value, neighbors } = await ask(point, except);
+      return resultText(call, { value }, neighbors);
+    };
   },
 };
 
