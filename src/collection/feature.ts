@@ -1,6 +1,7 @@
 // Items as GeoJSON Features, and back.
 import { InputError, show } from '../search/errors.ts';
 import { type Draft, type Item, isObject, type Properties } from './item.ts';
+import { hasRoom } from './room.ts';
 
 const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON,LAT]},"properties":{}}';
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
@@ -12,10 +13,23 @@ export function featureOf({ id, lat, lon, properties, expires }: Item): Properti
   return expires === undefined ? feature : { ...feature, expires: new Date(expires).toISOString() };
 }
 
-/** The Feature as JSON, made once for each version of an item. */
+/** Texts are kept only while the heap is at most this full, or reading a large collection through would fill it. */
+const MEMO_HEAP = 0.5;
+const CHARS_A_CHECK = 2 ** 20;
+let uncheckedChars = 0;
+let isKeeping = true;
+
+/** The Feature as JSON, made once for each version of an item if there is room to keep it. */
 export function featureText(item: Item): string {
-  item.memo ??= JSON.stringify(featureOf(item));
-  return item.memo;
+  if (item.memo !== undefined) return item.memo;
+  const text = JSON.stringify(featureOf(item));
+  uncheckedChars += text.length;
+  if (uncheckedChars > CHARS_A_CHECK) {
+    uncheckedChars = 0;
+    isKeeping = hasRoom(0, MEMO_HEAP);
+  }
+  if (isKeeping) item.memo = text;
+  return text;
 }
 
 /** Milliseconds since 1970 for an RFC 3339 date and time; NaN for anything else. */

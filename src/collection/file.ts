@@ -2,11 +2,14 @@
 import type { PlaceColumns } from '../geo/places.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { findField } from '../io/fields.ts';
+import { checkRows } from '../io/limit-error.ts';
 import { InputError, show } from '../search/errors.ts';
 import { fitScale, type Scaling } from '../vector/scale.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { Collection, type Settings } from './collection.ts';
 import { type Draft, Item, type Properties } from './item.ts';
+import { LIMITS } from './limits.ts';
+import { BYTES_AN_ITEM, hasRoom, noRoom } from './room.ts';
 import { PLACES, vectorSpace } from './space.ts';
 import { labelOf } from './targets.ts';
 
@@ -16,6 +19,14 @@ export interface FileSettings extends Settings {
 }
 
 type Warn = (note: string) => void;
+
+const ROWS_A_CHECK = 4096;
+
+/** Rows differ in width, so the heap is watched while they become items. `done` of them have. */
+function checkRoom({ table, size }: Dataset, done: number): void {
+  if (done % ROWS_A_CHECK !== 0 || hasRoom((size - done) * BYTES_AN_ITEM)) return;
+  throw noRoom(`the ${size.toLocaleString('en')} rows of ${table.name}`, 'Leave out rows or columns');
+}
 
 /** An id for each row. A repeat in a column that the user named is an error; a guessed column gives way to row numbers. */
 function uniqueIds(dataset: Dataset, warn: Warn): string[] {
@@ -59,12 +70,11 @@ export function draftsOf(dataset: Dataset, warn: Warn = () => {}, label?: string
   }
   const { lat, lon } = dataset.points as PlaceColumns;
   const propertiesOf = propertiesReader(dataset, label);
-  return uniqueIds(dataset, warn).map((id, row) => ({
-    id,
-    lat: lat[row],
-    lon: lon[row],
-    properties: propertiesOf(row),
-  }));
+  checkRows(dataset.table.name, dataset.size, LIMITS.items);
+  return uniqueIds(dataset, warn).map((id, row) => {
+    checkRoom(dataset, row);
+    return { id, lat: lat[row], lon: lon[row], properties: propertiesOf(row) };
+  });
 }
 
 /**
@@ -82,7 +92,10 @@ export async function fileCollection(
   const settings: Settings = label === undefined ? {} : { label: propertyName(dataset, label) };
   const places = layout.kind === 'places' ? (points as PlaceColumns) : undefined;
   const propertiesOf = propertiesReader(dataset, label);
+  checkRows(dataset.table.name, dataset.size, LIMITS.fileRows);
+  checkRoom(dataset, 0);
   const items = uniqueIds(dataset, warn).map((id, row) => {
+    checkRoom(dataset, row);
     return new Item(id, places?.lat[row] ?? Number.NaN, places?.lon[row] ?? Number.NaN, propertiesOf(row), row, row);
   });
   const isLabeled = (row: number) =>

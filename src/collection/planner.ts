@@ -5,6 +5,7 @@ import type { Collection, Settings } from './collection.ts';
 import { Refusal } from './errors.ts';
 import { checkDraft, type Draft, Item } from './item.ts';
 import { LIMITS } from './limits.ts';
+import { BYTES_AN_ITEM, hasRoom, noRoom } from './room.ts';
 import { inSlices } from './slices.ts';
 import type { Change } from './store.ts';
 
@@ -61,7 +62,7 @@ export class Planner {
 
   async replace(collection: string, drafts: Draft[], expires: number | undefined): Promise<Item[]> {
     this.open(collection);
-    checkSize(collection, drafts.length);
+    checkSize(collection, drafts.length, drafts.length);
     const items: Item[] = [];
     const written = new Map<string, Item>();
     await inSlices(drafts, (draft) => {
@@ -86,7 +87,7 @@ export class Planner {
       else if (!isKept) lapsed.push(old);
       items.push(this.itemOf(draft, isKept ? old.rank : undefined, expires));
     });
-    checkSize(collection, size);
+    checkSize(collection, size, size - pending.size);
     pending.size = size;
     this.remove(collection, lapsed);
     await inSlices(items, (item) => pending.written.set(item.id, item));
@@ -152,7 +153,8 @@ export class Planner {
 const stored = ({ base, written }: Pending, id: string) => (written.has(id) ? written.get(id) : base?.stored(id));
 const isLive = ({ isGone, expires }: Item) => !isGone && (expires === undefined || expires > Date.now());
 
-function checkSize(collection: string, size: number): void {
+function checkSize(collection: string, size: number, added: number): void {
+  if (added > 0 && !hasRoom(added * BYTES_AN_ITEM)) throw noRoom('more items, so nothing was written', 'Delete some');
   if (size <= LIMITS.items) return;
   throw new Refusal('too-large', `${show(collection)} would hold more than ${LIMITS.items} items. Split it in two.`);
 }

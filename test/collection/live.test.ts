@@ -137,3 +137,21 @@ test('writes past the queue are refused, and the rest are kept', async () => {
   expect(refused).toBeGreaterThan(0);
   expect(collection.size).toBe(11_000 - refused);
 });
+
+test('pages through boxes that hold few items, runs of items and most items, across writes', async () => {
+  const latOf = (i) => (i % 701 === 0 ? 10 : i % 5000 < 60 ? 20 : 30);
+  const { catalog, collection } = await open(Array.from({ length: 30_000 }, (_, i) => at(`${i}`, latOf(i), i % 90)));
+  for (const lat of [10, 20, 30, 10, 20]) {
+    await catalog.upsert('c', [at(`${lat}`, lat, 1), at(`new ${lat}`, lat, 1)]);
+    const found = [];
+    for (let page = []; found.length === 0 || page.length > 0; found.push(...page)) {
+      page = await collection.list({
+        box: [0, lat - 1, 90, lat + 1],
+        limit: lat === 30 ? 999 : 7,
+        after: found.at(-1)?.rank,
+      });
+    }
+    const expected = (await collection.list()).filter((item) => item.lat === lat);
+    expect(found.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
+  }
+});
