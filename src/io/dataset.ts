@@ -15,6 +15,7 @@ import {
   numberOf,
   textOf,
 } from './fields.ts';
+import { firstPoints, footerCauses, MOST_FOOTER_ROWS } from './footer.ts';
 import type { Input, Source } from './input.ts';
 import { checkRows } from './limit-error.ts';
 import { openTable } from './open.ts';
@@ -85,7 +86,7 @@ export class Dataset {
     const unsafe = idField ? this.cells(idField).findIndex(isUnsafe) : -1;
     if (unsafe >= 0) {
       throw new InputError(
-        `${this.#at(unsafe)}: the id is a number too large to be read exactly. Write ids as text, or give another --id.`,
+        `${this.at(unsafe)}: the id is a number too large to be read exactly. Write ids as text, or give another --id.`,
       );
     }
   }
@@ -130,7 +131,7 @@ export class Dataset {
     for (let row = 0; row < this.size; row++) {
       values[row] = read(cells[row]);
       if (Number.isFinite(values[row]) || isMissing(cells[row])) continue;
-      throw new InputError(`${this.#at(row)}: ${notAQuantity(field.name, cells[row], option)}`);
+      throw new InputError(`${this.at(row)}: ${notAQuantity(field.name, cells[row], option)}`);
     }
     return values;
   }
@@ -182,7 +183,8 @@ export class Dataset {
     return field;
   }
 
-  #at(row: number): string {
+  /** Where a row is in the file, to begin a message with. */
+  at(row: number): string {
     return `${this.table.name}, ${this.table.unit} ${this.lines[row]}`;
   }
 }
@@ -233,6 +235,7 @@ export async function loadDataset(
   const points: Extracted['points'][] = [];
   const lines: Float64Array[] = [];
   const ordinals: Float64Array[] = [];
+  let tail: Cell[][] = [];
   let total = 0;
   let size = 0;
   for await (const piece of table.pieces()) {
@@ -249,16 +252,25 @@ export async function loadDataset(
     lines.push(positions.map((row) => rows.lines[row]));
     ordinals.push(positions.map((row) => total + row + 1));
     points.push(found);
+    tail = [...tail, ...Array.from(usable.subarray(-MOST_FOOTER_ROWS), (row) => rows.cells[row])].slice(
+      -MOST_FOOTER_ROWS,
+    );
     total += rows.cells.length;
     size += usable.length;
   }
   if (total === 0) throw new InputError(`${table.name} has no rows.`);
+  const allPoints = joinPoints(points, layout);
+  const allLines = concatenate(lines);
+  const footer = footerCauses(tail, table.sample.cells, allPoints, size);
+  size -= footer.length;
+  for (const [at, cause] of footer.entries()) skipped.add(allLines[size + at], cause);
+  for (const cells of columns) cells?.splice(size);
   skipped.check(total, layout);
   return new Dataset({
     table,
     layout,
-    points: joinPoints(points, layout),
-    lines: concatenate(lines),
+    points: firstPoints(allPoints, size),
+    lines: allLines.subarray(0, size),
     ordinals: concatenate(ordinals),
     columns,
     skipped,
