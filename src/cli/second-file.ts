@@ -1,4 +1,5 @@
 // A file of queries or of test rows, read beside the places. It has reading options of its own, such as --query-sheet.
+
 import { type Dataset, loadDataset } from '../io/dataset.ts';
 import { fieldsOf, lookUpField } from '../io/fields.ts';
 import { openTable } from '../io/open.ts';
@@ -6,6 +7,7 @@ import type { LayoutOptions, ReadOptions } from '../io/options.ts';
 import { findLayout, type Layout } from '../io/points.ts';
 import type { Table } from '../io/table.ts';
 import { InputError } from '../search/errors.ts';
+import type { FittedScale } from '../vector/scale.ts';
 import { tellHowRead } from './places.ts';
 import type { Role } from './read-options.ts';
 
@@ -63,6 +65,7 @@ export class SecondFile {
   constructor(
     private readonly role: Role,
     private readonly flags: ReadOptions,
+    private readonly scale?: FittedScale,
   ) {
     const mine = Object.entries(flags).filter(([key]) => key.startsWith(role));
     this.own = Object.fromEntries(
@@ -97,6 +100,7 @@ export class SecondFile {
           `${places.layout.dimensions}. Name the same number of columns with --features.`,
       );
     }
+    if (this.scale && layout.kind === 'vectors' && layout.origin) layout.origin = this.scale.offsets;
     return layout;
   }
 

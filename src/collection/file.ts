@@ -1,10 +1,12 @@
 // A file's rows as items.
+
 import type { PlaceColumns } from '../geo/places.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { findField } from '../io/fields.ts';
 import { checkRows } from '../io/limit-error.ts';
+import { fitScaleOn } from '../io/scaling.ts';
 import { InputError, show } from '../search/errors.ts';
-import { fitScale, type Scaling } from '../vector/scale.ts';
+import type { Scaling } from '../vector/scale.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { Collection, type Settings } from './collection.ts';
 import { type Draft, Item, type Properties } from './item.ts';
@@ -88,7 +90,6 @@ export async function fileCollection(
   warn: Warn = () => {},
 ) {
   const { layout, points } = dataset;
-  if (scale && layout.kind === 'places') throw new InputError('Only vectors can be scaled. Leave scale out.');
   const settings: Settings = label === undefined ? {} : { label: propertyName(dataset, label) };
   const places = layout.kind === 'places' ? (points as PlaceColumns) : undefined;
   const propertiesOf = propertiesReader(dataset, label);
@@ -100,7 +101,7 @@ export async function fileCollection(
   });
   const isLabeled = (row: number) =>
     settings.label === undefined || labelOf(items[row].properties, settings.label) !== null;
-  const fitted = scale && fitScale(points as FlatVectors, scale, isLabeled);
+  const fitted = scale && fitScaleOn(dataset, scale, isLabeled);
   const space = layout.kind === 'places' ? PLACES : vectorSpace(points as FlatVectors, layout.metric, fitted);
   const collection = await Collection.of(name, settings, items, space);
   collection.notation = dataset.notation;

@@ -1,9 +1,10 @@
 import type { Dataset } from '../io/dataset.ts';
 import { numberOf } from '../io/fields.ts';
+import { fitScaleOn } from '../io/scaling.ts';
 import type { Cell } from '../io/table.ts';
 import { codeLabels } from '../learn/labels.ts';
 import { InputError, show } from '../search/errors.ts';
-import { type FittedScale, fitScale, type Scaling } from '../vector/scale.ts';
+import type { FittedScale, Scaling } from '../vector/scale.ts';
 import { buildIndex, type Model, type Points } from './model.ts';
 import type { Question } from './question.ts';
 
@@ -68,7 +69,7 @@ export async function prepare(places: Dataset, question: Question, options: Prep
       );
     }
     const rows = all.subarray(0, count);
-    const scale = scaling && 'data' in points ? fitScale(points, scaling, canAnswer) : undefined;
+    const scale = scaling && fitScaleOn(places, scaling, canAnswer, (row) => canAnswer(row) && admits(row));
     return { rows, scale, index: await buildIndex(pick(points, rows), { metric, scale }) };
   }
 

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { BallTree, fitScale, KnnClassifier } from '../../src/index.ts';
 import { nearmost } from '../support/cli.ts';
@@ -55,6 +56,15 @@ test('with cosine, the vector that has no direction is the one that scales to ze
   const { stdout } = await nearmost(['classify', places, '-', ...flags], { input: 'x,y\n0,0\n1,2\n3,3\n' });
   const answers = JSON.parse(stdout).map((row) => row.knn_label ?? row.knn_note);
   expect(answers).toEqual(['low', expect.stringContaining('scales to zeros'), 'high']);
+});
+
+test('a stored vector that scales to zeros is named by its line', async () => {
+  const places = tempFile('a.csv', 'x,y,kind\n9,9,\n5,3,high\n1,2,low\n');
+  const flags = '--features x,y --label kind --metric cosine --scale minmax'.split(' ');
+  for (const command of [['classify', '--vector', '2,2'], ['evaluate'], ['serve', '--port', '0']]) {
+    const { stderr } = await nearmost([...command, places, ...flags], { cwd: dirname(places) });
+    expect(stderr).toContain('a.csv, line 4: a vector that scales to zeros');
+  }
 });
 
 test('inspect points out the feature that drowns the others', async () => {

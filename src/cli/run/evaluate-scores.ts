@@ -11,7 +11,7 @@ import type { Evaluation } from '../../learn/evaluation/types.ts';
 import type { VoteRules } from '../../learn/rules.ts';
 import type { Context } from '../../report/words.ts';
 import { InputError, show } from '../../search/errors.ts';
-import type { Scaling } from '../../vector/scale.ts';
+import type { FittedScale, Scaling } from '../../vector/scale.ts';
 import type { Distance } from '../distance.ts';
 import { admit } from '../filter.ts';
 import { loadPlaces } from '../places.ts';
@@ -46,12 +46,18 @@ export interface Scores extends Scored {
   context: Context;
 }
 
-async function loadTest(path: string, places: Dataset, column: string, flags: ScoreFlags): Promise<Scored> {
+async function loadTest(
+  path: string,
+  places: Dataset,
+  column: string,
+  flags: ScoreFlags,
+  scale?: FittedScale,
+): Promise<Scored> {
   const isLabels = flags.label !== undefined;
   // A column that was given by its number goes by its name in a test file that has one of that name.
   const { name } = findField(places.table, column, '--label');
   const wanted = flags.testColumn === undefined ? [name, column] : [flags.testColumn];
-  const test = await new SecondFile('test', flags).load(path, places, wanted);
+  const test = await new SecondFile('test', flags, scale).load(path, places, wanted);
   const own = wanted.find((one) => test.fields.some((field) => field.name === one)) ?? flags.testColumn ?? column;
   const truths = isLabels ? test.labels(own, '--test-column') : test.numbers(own, '--test-column');
   let blanks = 0;
@@ -77,7 +83,12 @@ export async function score(path: string, column: string, flags: ScoreFlags): Pr
 
   const { admits, count } = admit(places, filter);
   const vote = { k: 1, weights: 'uniform' } as const;
-  const { index, rows, targets } = await prepare(
+  const {
+    index,
+    rows,
+    targets,
+    scale: fitted,
+  } = await prepare(
     places,
     flags.label === undefined
       ? { ...vote, kind: 'estimate', value: column }
@@ -92,9 +103,11 @@ export async function score(path: string, column: string, flags: ScoreFlags): Pr
   const groups = allGroups && Array.from(rows, (row) => allGroups[row]);
   const loners = groups?.filter((name) => name === null).length;
   if (loners) tell(`${loners} of ${index.size} places have no ${group}, so each is a group of its own`);
-  const test = flags.test === undefined ? undefined : await loadTest(flags.test, places, column, flags);
+  const test = flags.test === undefined ? undefined : await loadTest(flags.test, places, column, flags, fitted);
   const queries =
-    flags.queries === undefined ? undefined : await new SecondFile('query', flags).load(flags.queries, places, []);
+    flags.queries === undefined
+      ? undefined
+      : await new SecondFile('query', flags, fitted).load(flags.queries, places, []);
 
   const buffer = flags.buffer?.value;
   const context: Context = {

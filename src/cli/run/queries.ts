@@ -22,13 +22,12 @@ export async function answerFile(
   flags: Flags,
   output: Output,
 ): Promise<void> {
-  const file = new SecondFile('query', flags);
+  const file = new SecondFile('query', flags, model.scale);
   const queries = await file.open(path);
   const tell = (note: string) => console.error(`${queries.name}: ${note}`);
   const progress = process.stderr.isTTY && !output.isOnScreen ? await startProgress() : undefined;
   try {
     const layout = file.layout(queries, places);
-    if (model.scale && layout.kind === 'vectors' && layout.origin) layout.origin = model.scale.offsets;
     const { skips, notes } = await answerTable({
       model,
       question,
