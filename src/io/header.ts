@@ -5,6 +5,8 @@ export interface Header {
   hasHeader: boolean;
   /** Distinct and never empty. */
   columns: string[];
+  /** The header's own cells, blank or repeated as they may be. None if there is no header. */
+  headings: string[];
   /** The position of the first row after the titles and the header. */
   dataStart: number;
   notes: string[];
@@ -165,5 +167,6 @@ export function findHeader({ cells, lines }: Rows, name: string, header?: boolea
     ? body.reduce((most, row) => Math.max(most, Math.min(headerCells.length, extent(row))), extent(headerCells))
     : commonest(body.map((row) => row.length));
   const dataStart = hasHeader ? positions[names] + 1 : positions[data];
-  return { hasHeader, columns: nameColumns(headerCells, count, notes), dataStart, notes };
+  const headings = headerCells.slice(0, count).map((cell) => String(cell ?? ''));
+  return { hasHeader, columns: nameColumns(headerCells, count, notes), headings, dataStart, notes };
 }

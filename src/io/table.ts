@@ -43,8 +43,10 @@ export interface Table {
   gzipped: boolean;
   unit: 'line' | 'row' | 'feature' | 'record';
   hasHeader: boolean;
-  /** As the file spells them, or '1', '2', … with no header. JSON formats may append more while they are read. */
+  /** Distinct names: a column that has none goes by its number. JSON formats may append more while they are read. */
   columns: string[];
+  /** The header as the file spells it, where it may leave a name blank or repeat one. */
+  headings?: string[];
   /** The column of Feature ids. */
   idColumn?: number;
   /** The column of GeoJSON geometry objects. */

@@ -48,11 +48,11 @@ const PAIRS_A_PIECE = 10_000;
 export function outputShape(
   model: Model,
   question: Question,
-  { columns, idColumn, geometryColumn }: Pick<Table, 'columns' | 'idColumn' | 'geometryColumn'>,
+  { columns, headings, idColumn, geometryColumn }: Pick<Table, 'columns' | 'headings' | 'idColumn' | 'geometryColumn'>,
 ): Omit<Shape, 'format'> & { suffix: string } {
   const added = addedColumns(model, question);
   const suffix = freeSuffix(added, new Set(columns));
-  return { columns: [...columns, ...added.map((name) => name + suffix)], idColumn, geometryColumn, suffix };
+  return { columns: [...columns, ...added.map((name) => name + suffix)], headings, idColumn, geometryColumn, suffix };
 }
 
 async function* cutDown(pieces: AsyncIterable<Piece>, size: number): AsyncIterable<Piece> {

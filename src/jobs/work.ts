@@ -51,7 +51,9 @@ export function rowWorker(model: Model, { question, shape, inputColumns, isText 
     // Cells past the header have no column to go in, and would push ours out of theirs.
     const extra = cells.slice(inputColumns).map(cellText);
     row.fill(null, inputColumns);
-    row[note] = extra.length > 0 ? `${why}; extra cells: ${JSON.stringify(extra)}` : why;
+    if (extra.length === 0) row[note] = why;
+    else if (cells.findIndex((cell) => cell !== undefined) === inputColumns) row[note] = `${why}; it reads: ${extra}`;
+    else row[note] = `${why}; extra cells: ${JSON.stringify(extra)}`;
     encoder.row(row, lat, lon);
     row[note] = null;
   }

@@ -14,7 +14,7 @@ export type Point = { lat: number; lon: number } | number[];
 /** The places themselves, each with its rank and distance. */
 export function listNearest(places: Dataset, model: Prepared, question: Question, point: Point, output: Output) {
   const { table, points } = places;
-  const { idColumn, geometryColumn } = table;
+  const { headings, idColumn, geometryColumn } = table;
   const added = ['knn_rank', 'knn_distance'];
   const suffix = freeSuffix(added, new Set(table.columns));
   const columns = [...table.columns, ...added.map((name) => name + suffix)];
@@ -22,7 +22,7 @@ export function listNearest(places: Dataset, model: Prepared, question: Question
   const found = model.index.nearest(point, { k: question.k, maxDistance: question.maxDistance });
   if (found.length === 0) console.error('No place is within the maximum distance.');
 
-  return output.write({ columns, idColumn, geometryColumn }, async (writer) => {
+  return output.write({ columns, headings, idColumn, geometryColumn }, async (writer) => {
     for (const [rank, { index, distance }] of found.entries()) {
       const row = model.rows[index];
       const [lat, lon] = 'lat' in points ? [points.lat[row], points.lon[row]] : [];

@@ -73,7 +73,7 @@ export async function openCsv(input: Input, options: TableOptions): Promise<Tabl
     text += value.text;
   }
   const raw = parseText(text, 1, delimiter);
-  const { hasHeader, columns, dataStart, notes } = findHeader(raw, input.name, options.header);
+  const { hasHeader, columns, headings, dataStart, notes } = findHeader(raw, input.name, options.header);
   input.notes.push(...notes);
 
   const columnCount = columns.length;
@@ -94,6 +94,7 @@ export async function openCsv(input: Input, options: TableOptions): Promise<Tabl
     unit: 'line',
     hasHeader,
     columns,
+    headings,
     notes: input.notes,
     sample,
     async *pieces(): AsyncGenerator<Piece> {

@@ -10,6 +10,7 @@ const flat = (row: Cell[]) =>
 /** Fits rows of cells, as a sheet or a JSON list of lists has them, under their header. */
 export class Grid {
   readonly names: string[];
+  readonly headings: string[];
   readonly hasHeader: boolean;
   #titlesLeft = 0;
 
@@ -19,6 +20,7 @@ export class Grid {
       ? findHeader({ cells: [names], lines: [1] }, input.name, true)
       : findHeader({ ...first, cells: first.cells.map(flat) }, input.name, options.header);
     this.names = header.columns;
+    this.headings = header.headings;
     this.hasHeader = header.hasHeader;
     if (!names) this.#titlesLeft = header.dataStart;
     input.notes.push(...header.notes);
@@ -32,7 +34,7 @@ export class Grid {
       let fault = faults?.get(i);
       if (this.#titlesLeft-- > 0 && !fault) continue;
       const overflows = row.length > width && !isBlank(flat(row.slice(width)));
-      if (overflows) fault = `it has ${row.length} cells, but there are ${width} columns`;
+      if (overflows) fault ??= `it has ${row.length} cells, but there are ${width} columns`;
       if (fault) fitted.faults.set(fitted.cells.length, fault);
       fitted.cells.push(row.length > width && !overflows ? row.slice(0, width) : row);
       fitted.lines.push(lines[i]);

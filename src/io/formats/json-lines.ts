@@ -43,7 +43,7 @@ export async function* lineBatches(
         } catch (error) {
           if (!(error instanceof SyntaxError)) throw error;
           batch.faults?.set(batch.records.length, error.message);
-          batch.records.push(null);
+          batch.records.push(part.trim());
         }
       }
       line += separator === RECORD_SEPARATOR ? part.split('\n').length - 1 : 1;

@@ -7,6 +7,7 @@ import { isObject, type JsonObject } from './values.ts';
 export interface Batch {
   records: Json[];
   lines: number[];
+  /** By position. Such a record is the text that could not be parsed. */
   faults?: Map<number, string>;
   /** Whether each record is a top-level value. */
   sequence: boolean;
@@ -29,6 +30,9 @@ export function isFeature(record: Json): record is JsonObject {
 function isGeometry(record: JsonObject): boolean {
   return typeof record.type === 'string' && Array.isArray(record.coordinates) && Object.keys(record).length === 2;
 }
+
+/** A record that fits no column lies past them all, as the extra cells of a CSV row do, so that it isn't lost. */
+export const strayCells = (record: Json, columnCount: number): Cell[] => [...new Array(columnCount), record];
 
 /** Gives each key a column, in order of first appearance, and lays records out as cells. */
 export class RecordColumns {
@@ -54,7 +58,7 @@ export class RecordColumns {
       if (isObject(record))
         return isGeometry(record) ? this.#featureCells({ geometry: record }, 0) : this.#place(record, []);
       if (!faults.has(i)) faults.set(i, `it is ${show(record)}, where an object is expected`);
-      return [];
+      return strayCells(record, this.names.length);
     });
     return faults.size > 0 ? { cells, lines, faults } : { cells, lines };
   }

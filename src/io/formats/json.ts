@@ -6,7 +6,7 @@ import type { Json, Rows, Table, TableOptions } from '../table.ts';
 import { Grid } from './grid.ts';
 import { JsonDocument } from './json-document.ts';
 import { lineBatches, separatorOf } from './json-lines.ts';
-import { type Batch, isFeature, RecordColumns } from './json-rows.ts';
+import { type Batch, isFeature, RecordColumns, strayCells } from './json-rows.ts';
 import { lookAhead, SAMPLE_ROWS, tableOfRows } from './parsed-table.ts';
 import { isObject, isRecord, type JsonObject } from './values.ts';
 
@@ -41,17 +41,21 @@ function namesIn(wrapper: JsonObject | undefined): string[] | undefined {
 }
 
 function gridOf(input: Input, first: Batch[], options: TableOptions) {
-  const asRows = ({ records, lines, faults = new Map() }: Batch): Rows => {
+  const asRows = ({ records, lines, faults = new Map() }: Batch, columnCount?: number): Rows => {
     const cells = records.map((record, i) => {
       if (Array.isArray(record)) return record;
       if (!faults.has(i)) faults.set(i, `it is ${show(record)}, where a list is expected`);
-      return [];
+      return columnCount === undefined ? [] : strayCells(record, columnCount);
     });
     return { cells, lines, faults };
   };
   const start = { cells: first.flatMap((batch) => asRows(batch).cells), lines: first.flatMap(({ lines }) => lines) };
   const grid = new Grid(input, start, options, namesIn(first[0].wrapper));
-  return { names: grid.names, hasHeader: grid.hasHeader, rows: (batch: Batch) => grid.rows(asRows(batch)) };
+  return {
+    names: grid.names,
+    hasHeader: grid.hasHeader,
+    rows: (batch: Batch) => grid.rows(asRows(batch, grid.names.length)),
+  };
 }
 
 /** Reads GeoJSON, a list of records with or without a wrapper, or a sequence of records. */
@@ -70,7 +74,8 @@ export async function openJson(input: Input, options: TableOptions = {}): Promis
   const layout = keyed ?? gridOf(input, first, options);
   let crs = declaredCrs(first[0]);
 
-  if (options.allColumns) {
+  // A grid has its columns already, and would not leave out its header a second time.
+  if (options.allColumns && keyed) {
     for await (const batch of batches) {
       layout.rows(batch);
       crs ??= declaredCrs(batch);

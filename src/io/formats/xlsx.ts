@@ -89,6 +89,7 @@ export async function openXlsx(input: Input, options: TableOptions = {}): Promis
     format: 'xlsx',
     unit: 'row',
     hasHeader: grid.hasHeader,
+    headings: grid.headings,
     columns: grid.names,
     progress: () => done / Math.max(1, cells.length),
   });

@@ -22,7 +22,8 @@ export class CsvEncoder implements Encoder {
   }
 
   head(): Chunk {
-    this.row(this.shape.columns);
+    const { columns, headings } = this.shape;
+    this.row(columns.map((name, column) => headings?.[column] ?? name));
     return this.take();
   }
 

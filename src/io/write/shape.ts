@@ -7,6 +7,8 @@ export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 export interface Shape {
   format: OutputFormat;
   columns: string[];
+  /** CSV and TSV: what to write above the first columns in place of their names. */
+  headings?: string[];
   /** CSV and TSV: change nothing for the sake of spreadsheets. */
   raw?: boolean;
   /** GeoJSON: the columns that become a Feature's own id and geometry. */
