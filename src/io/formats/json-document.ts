@@ -1,5 +1,6 @@
 import { InputError, show } from '../../search/errors.ts';
 import { OptionError } from '../option-error.ts';
+import { occurrences } from '../records.ts';
 import type { Json } from '../table.ts';
 import { withNullForNaN } from './json-nan.ts';
 import type { Batch } from './json-rows.ts';
@@ -11,6 +12,8 @@ const HELD_CHARS = 1_000_000;
 /** The tokenizer names no position, so it is fed by lines: one at a time at first, later this much at a time. */
 const STEP_CHARS = 16_384;
 const EXACT_LINES = 20_000;
+/** From the end of one record to the first key of the next, which is most likely the same between any two. */
+const RECORD_START = /^\s*,\s*[[{]\s*("[^"]*")?/;
 /** Lists that belong to one Feature or geometry, and so are never a file's records. */
 const GEOJSON_PARTS = new Set(['geometry', 'coordinates', 'properties']);
 
@@ -70,7 +73,8 @@ export class JsonDocument {
 
   async *batches(text: AsyncIterable<string>): AsyncGenerator<Batch> {
     for await (const chunk of withNullForNaN(text)) {
-      this.#feed(chunk);
+      this.#held += chunk.length;
+      this.#feed(this.#list ? this.#takeRun(chunk, this.#list.items) : chunk);
       if (this.#held > HELD_CHARS) this.#list ??= this.#openList();
       const batch = this.#list && this.#drain(this.#list);
       if (batch?.records.length) yield batch;
@@ -80,13 +84,43 @@ export class JsonDocument {
     yield this.#drain(this.#finalList());
   }
 
+  /**
+   * Reads the whole records in the middle of a chunk by one native call, several times faster than the tokenizer, and
+   * returns the text that is left. Where the last one ends is a guess, which only a sound parse confirms.
+   */
+  #takeRun(chunk: string, items: Json[]): string {
+    const start = this.#finishRecord(chunk, items);
+    const rest = chunk.slice(start);
+    const joint = RECORD_START.exec(rest)?.[0];
+    const end = joint ? rest.lastIndexOf(chunk[start - 1] + joint) + 1 : 0;
+    const run = rest.slice(0, end);
+    if (end === 0 || !this.#builder.writeItems(run)) return rest;
+    this.#line += occurrences(run, '\n');
+    return rest.slice(end);
+  }
+
+  /** Feeds the tokenizer as far as the bracket that ends a record of `items`, or else all of the chunk. */
+  #finishRecord(chunk: string, items: Json[]): number {
+    const { open } = this.#builder;
+    const depth = open.indexOf(items) + 1;
+    let start = 0;
+    for (const { index } of depth > 1 ? chunk.matchAll(/[\]}]/g) : []) {
+      if (index > STEP_CHARS) break;
+      this.#feed(chunk.slice(start, index));
+      const wasInRecord = open.length > depth;
+      this.#feed(chunk[index]);
+      start = index + 1;
+      if (wasInRecord && open.length === depth && open[depth - 1] === items) return start;
+    }
+    this.#feed(chunk.slice(start));
+    return chunk.length;
+  }
+
   #feed(chunk: string): void {
-    this.#held += chunk.length;
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf('\n', start + (this.#line < EXACT_LINES ? 0 : STEP_CHARS)) + 1 || chunk.length;
       const part = chunk.slice(start, end);
-      let breaks = 0;
-      for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) breaks++;
+      const breaks = occurrences(part, '\n');
       this.#write(part, this.#line + breaks - (part.endsWith('\n') ? 1 : 0));
       this.#line += breaks;
       start = end;

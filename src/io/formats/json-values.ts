@@ -49,6 +49,22 @@ export class ValueBuilder {
     }
   }
 
+  /**
+   * Takes more items of the open list, each after its comma, when the text so far ends with an item's closing bracket.
+   * Takes nothing and returns false unless they are whole, and are just what `write` would have built.
+   */
+  writeItems(text: string): boolean {
+    let items: Json[];
+    try {
+      items = JSON.parse(`[null${text}]`);
+    } catch {
+      return false;
+    }
+    if (!isFaithful(items, this.open.length - 2)) return false;
+    for (let i = 1; i < items.length; i++) this.#add(items[i]);
+    return true;
+  }
+
   #tokens(text: string | undefined): Token[] {
     try {
       // The library's types leave out the marker that ends the text.

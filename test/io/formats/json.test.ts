@@ -134,3 +134,35 @@ describe('JSON', () => {
     await expectRefused(read(`[{"a":"${'x'.repeat(33_000_000)}"}]`), /32,000,000 characters/);
   });
 });
+
+describe('a long document, whose records are read in runs', () => {
+  const tricky = many.concat(many).map((record, n) => ({
+    ...record,
+    text: n % 7 === 0 ? '},{"n": "\\}]' : 'plain',
+    parts: n % 500 === 0 ? [{ n: 1 }, { n: 2 }] : [],
+  }));
+
+  test('gives the same cells however it is spaced and cut, also when a like list follows', async () => {
+    for (const [space, step] of [
+      [0, 4099],
+      [1, 65_536],
+    ]) {
+      const table = await read(
+        json({ data: tricky, next: [{ n: 1 }, { n: 2 }] }, null, space),
+        { sheet: 'data' },
+        step,
+      );
+      expect(json(table.cells)).toBe(json(tricky.map(Object.values)));
+    }
+  });
+
+  test('keeps the digits of a large integer, the limit of depth and the line of a fault', async () => {
+    const lines = tricky.map((record) => json(record));
+    const withLine = (line: string) => `[${lines.toSpliced(9000, 1, line).join(',\n')}]`;
+    const nested = (depth: number) => withLine(`{"n":${'['.repeat(depth)}${']'.repeat(depth)}}`);
+    expect((await read(withLine('{"n":9007199254740993}'))).cells[9000][0]).toBe('9007199254740993');
+    expect((await read(nested(98))).cells).toHaveLength(lines.length);
+    await expectRefused(read(nested(99)), /nested over the limit/);
+    await expectRefused(read(withLine('{"n":1,,}')), /line 9001, after record \d+: it is not valid JSON/);
+  });
+});
