@@ -1,3 +1,4 @@
+import { sortRows } from '../search/nodes.ts';
 import { checkChoice, checkCount, checkOptionNames } from '../search/options.ts';
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
 import { type Batch, SearchIndex } from '../search/search-index.ts';
@@ -78,8 +79,7 @@ export class GeoIndex extends SearchIndex<Place, Places> {
   inBox(box: Box): number[] {
     const found: number[] = [];
     for (const part of splitBox(box)) this.tree.collect(part, found);
-    const sorted = Int32Array.from(found).sort();
-    for (let i = 0; i < sorted.length; i++) found[i] = sorted[i];
+    sortRows(found, this.size);
     return found;
   }
 

@@ -68,3 +68,18 @@ export function allRows(count: number): Int32Array {
   for (let row = 0; row < count; row++) rows[row] = row;
   return rows;
 }
+
+/** Sorts distinct rows below `size`. Where they are many, marking each in a bitmap beats comparing them. */
+export function sortRows(rows: number[], size: number): void {
+  if (rows.length < size / 1024) {
+    const sorted = new Int32Array(rows).sort();
+    for (let i = 0; i < sorted.length; i++) rows[i] = sorted[i];
+    return;
+  }
+  const words = new Int32Array(Math.ceil(size / 32));
+  for (let i = 0; i < rows.length; i++) words[rows[i] >> 5] |= 1 << rows[i];
+  for (let word = 0, count = 0; word < words.length; word++) {
+    for (let bits = words[word]; bits !== 0; bits &= bits - 1)
+      rows[count++] = 32 * word + 31 - Math.clz32(bits & -bits);
+  }
+}
