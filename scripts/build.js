@@ -2,7 +2,7 @@
 // With --if-stale it builds only when a source file is newer than the last build.
 import { execSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 
 const SWAGGER_FILES = [
   'swagger-ui.css',
@@ -60,6 +60,56 @@ function pruneTypes() {
   }
 }
 
+/**
+ * Joins the command's modules into a few files, because loading them one by one takes longer than a small job. What is
+ * imported lazily stays lazy, and each module keeps the URL that tsc gave it, by which it finds workers and data.
+ */
+async function bundleCommand() {
+  const { build } = await import('vite');
+  const ownUrl = (id) => {
+    const path = relative(join(root, 'src'), id).replaceAll('\\', '/').replace(/\.ts$/, '.js');
+    return `new URL(${JSON.stringify(`../${path}`)}, import.meta.url).href`;
+  };
+  await build({
+    root,
+    configFile: false,
+    logLevel: 'warn',
+    plugins: [
+      {
+        name: 'own-url',
+        transform: {
+          filter: { code: 'import.meta.url' },
+          handler: (code, id) => code.replaceAll('import.meta.url', ownUrl(id)),
+        },
+      },
+    ],
+    // Node reads a CommonJS package twice to import it, and every job needs these two.
+    ssr: { noExternal: ['commander', 'papaparse'] },
+    build: {
+      ssr: 'src/cli/main.ts',
+      target: 'node20',
+      outDir: 'dist/cli',
+      license: { fileName: 'licenses.md' },
+      reportCompressedSize: false,
+      rolldownOptions: {
+        output: {
+          entryFileNames: 'main.js',
+          chunkFileNames: '[name]-[hash].js',
+          // V8 folds a `const` into the hot loops, and never a `var`.
+          topLevelVar: false,
+          // A group takes in whatever its members import.
+          codeSplitting: {
+            groups: [
+              { name: 'options', test: /src[\\/]cli[\\/]commands[\\/]/ },
+              { name: 'ask', test: /src[\\/]cli[\\/]run[\\/]ask\.ts$/ },
+            ],
+          },
+        },
+      },
+    },
+  });
+}
+
 const sources = readdirSync(join(root, 'src'), { recursive: true }).map((path) => join('src', path));
 const isStale = [...sources, 'package.json', 'tsconfig.json', 'scripts/build.js'].some(
   (path) => changed(path) > changed('dist/cli/main.js'),
@@ -78,6 +128,7 @@ if (isStale || !process.argv.includes('--if-stale')) {
     }
     await bundle('web');
     for (const path of PAGE_FILES) cpSync(join(root, path), join(root, 'dist/web', basename(path)));
+    await bundleCommand();
     chmodSync(command, 0o755);
   } catch (error) {
     console.error(error.message);
