@@ -11,6 +11,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   evaluate: () => import('./suites/evaluate.ts'),
   files: () => import('./suites/files.ts'),
   formats: () => import('./suites/formats.ts'),
+  shapes: () => import('./suites/shapes.ts'),
   http: () => import('./suites/http.ts'),
   live: () => import('./suites/live.ts'),
   replicas: () => import('./suites/replicas.ts'),
