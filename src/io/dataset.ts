@@ -30,6 +30,8 @@ import type { Cell, Json, Table } from './table.ts';
 export interface DatasetOptions extends ReadOptions {
   /** Hold only these columns, and the ids, to save memory. */
   keep?: string[];
+  /** With `keep`, false leaves out the ids too. */
+  keepIds?: boolean;
   /** The most rows to read, the skipped ones included. */
   maxRows?: number;
 }
@@ -50,7 +52,11 @@ interface Contents {
 
 const NUMERAL = /^-?(0|[1-9]\d*|(?=[.,]))([.,]\d+)?(e[+-]?\d+)?$/i;
 
+const MOST_SHARED_CELLS = 65_536;
+
 const isUnsafe = (value: Cell) => Number.isInteger(value) && !Number.isSafeInteger(value);
+const typedCell = (cell: Cell, isNumeric: boolean): Json =>
+  cell === '' || cell === undefined ? null : isNumeric ? numberOf(cell, true) : cell;
 
 /** The usable rows of a file, in its order. */
 export class Dataset {
@@ -68,7 +74,7 @@ export class Dataset {
   readonly idSource: Contents['idSource'];
   readonly #ordinals: Float64Array;
   readonly #columns: Contents['columns'];
-  #properties?: { name: string; cells: Cell[]; isNumeric: boolean }[];
+  #properties?: { name: string; column: number; cells: Cell[]; isNumeric: boolean }[];
 
   constructor({ table, layout, points, lines, ordinals, columns, skipped, idField, idSource }: Contents) {
     this.table = table;
@@ -83,7 +89,7 @@ export class Dataset {
     this.idSource = idSource;
     this.#ordinals = ordinals;
     this.#columns = columns;
-    const unsafe = idField ? this.cells(idField).findIndex(isUnsafe) : -1;
+    const unsafe = idField && columns[idField.column] ? this.cells(idField).findIndex(isUnsafe) : -1;
     if (unsafe >= 0) {
       throw new InputError(
         `${this.at(unsafe)}: the id is a number too large to be read exactly. Write ids as text, or give another --id.`,
@@ -143,9 +149,16 @@ export class Dataset {
     for (const { name, cells, isNumeric } of this.#properties) {
       const cell = cells[row];
       if (cell === undefined && this.table.format !== 'csv') continue;
-      entries.push([name, cell === '' || cell === undefined ? null : isNumeric ? numberOf(cell, true) : cell]);
+      entries.push([name, typedCell(cell, isNumeric)]);
     }
     return Object.fromEntries(entries);
+  }
+
+  /** Reads one column as `properties` types it, or is undefined for a column that is no property. */
+  propertyReader(column: number): ((row: number) => Json) | undefined {
+    this.#properties ??= this.#describeProperties();
+    const property = this.#properties.find((it) => it.column === column);
+    return property && ((row) => typedCell(property.cells[row], property.isNumeric));
   }
 
   #describeProperties() {
@@ -168,7 +181,7 @@ export class Dataset {
       while (names.has(name)) name += `_${column + 1}`;
       names.add(name);
       const isNumeric = table.format === 'csv' && column !== this.idField?.column && cells.every(isNumber);
-      return { name, cells, isNumeric };
+      return { name, column, cells, isNumeric };
     });
   }
 
@@ -198,11 +211,23 @@ function findId(table: Table, id: string | undefined): Pick<Contents, 'idField' 
 }
 
 /** The columns to hold, or undefined for all. A name not seen yet may turn up later in JSON, or be a slip that `labels` reports. */
-function keptColumns(table: Table, { keep, id }: DatasetOptions): number[] | undefined {
+function keptColumns(table: Table, { keep, keepIds = true, id }: DatasetOptions): number[] | undefined {
   if (!keep) return undefined;
   const fields = keep.map((name) => lookUpField(table, name, 'the option'));
   if (fields.includes(undefined) && /json/.test(table.format)) return undefined;
-  return [...new Set([...fields, findId(table, id).idField].flatMap((field) => field?.column ?? []))];
+  const { idField } = findId(table, id);
+  return [...new Set([...fields, keepIds ? idField : undefined].flatMap((field) => field?.column ?? []))];
+}
+
+/** Gives equal cells one copy, for as long as the column looks like one of labels. */
+function cellSharer(): (cell: Cell) => Cell {
+  const known = new Map<string, string>();
+  return (cell) => {
+    if (typeof cell !== 'string' || known.size === MOST_SHARED_CELLS) return cell;
+    const first = known.get(cell);
+    if (first === undefined) known.set(cell, cell);
+    return first ?? cell;
+  };
 }
 
 function concatenate(parts: Float64Array[]): Float64Array {
@@ -230,6 +255,7 @@ export async function loadDataset(
   layout = findLayout(table, options),
 ): Promise<Dataset> {
   const kept = keptColumns(table, options);
+  const sharers = new Map(kept?.map((column) => [column, cellSharer()]));
   const skipped = new Skips(table, options);
   const columns: Contents['columns'] = [];
   const points: Extracted['points'][] = [];
@@ -246,7 +272,11 @@ export async function loadDataset(
     for (const column of kept ?? table.columns.keys()) {
       columns[column] ??= new Array(size).fill(undefined);
       const cells = columns[column];
-      for (let i = 0; i < usable.length; i++) cells.push(rows.cells[usable[i]][column]);
+      const share = sharers.get(column);
+      for (let i = 0; i < usable.length; i++) {
+        const cell = rows.cells[usable[i]][column];
+        cells.push(share ? share(cell) : cell);
+      }
     }
     const positions = new Float64Array(usable);
     lines.push(positions.map((row) => rows.lines[row]));

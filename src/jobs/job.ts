@@ -39,6 +39,8 @@ export interface Tally {
 const MOST_THREADS = 5;
 /** A worker takes as long to start as several pieces take to do, so a job that ends within these goes without. */
 const PIECES_ALONE = 8;
+/** Copying this many places for the workers takes as long as one more piece. A join copies their cells too. */
+const PLACES_A_PIECE = { classify: 100_000, estimate: 100_000, nearest: 10_000 };
 /** How far this thread may run ahead of a worker that is slow, or still starting. */
 const PIECES_AHEAD = 12;
 /** A join writes k rows for each that it reads, so its pieces are cut down to this many pairs. */
@@ -91,9 +93,10 @@ export async function runJob(job: Job): Promise<Tally> {
   const deliveries: Promise<void>[] = [];
   let last = Promise.resolve();
   let count = 0;
+  const alone = PIECES_ALONE + Math.floor(model.index.size / PLACES_A_PIECE[question.kind]);
   try {
     for await (const piece of pieces) {
-      const isLarge = ++count > PIECES_ALONE || (count > 1 && (queries.progress() ?? 1) < 1 / PIECES_ALONE);
+      const isLarge = ++count > alone || (count > 1 && (queries.progress() ?? 1) < 1 / alone);
       if (isLarge && tally.workers < threads - 1) {
         tally.workers = threads - 1;
         await crew.hire(tally.workers);

@@ -39,18 +39,16 @@ function gather(values: Float64Array, rows: Int32Array, width = 1): Float64Array
 /** Reads all the cells of a place, in the order of its file's columns. */
 export function placeCells(places: Dataset, typed = false): (row: number) => Cell[] {
   const { columns } = places.table;
-  const isUnique = columns.map((name) => columns.indexOf(name) === columns.lastIndexOf(name));
   const coordinates = new Set(places.layout.fields.map(({ column }) => column));
-  return (row) => {
-    if (!typed) return columns.map((_, column) => places.cell(row, column));
-    const properties = places.properties(row);
-    return columns.map((name, column) => {
-      if (isUnique[column] && Object.hasOwn(properties, name)) return properties[name];
-      const cell = places.cell(row, column) ?? null;
-      const coordinate = coordinates.has(column) ? numberOf(cell, places.layout.decimalComma) : Number.NaN;
-      return Number.isNaN(coordinate) ? cell : coordinate;
-    });
+  const typedReader = (column: number) => (row: number) => {
+    const cell = places.cell(row, column) ?? null;
+    const coordinate = coordinates.has(column) ? numberOf(cell, places.layout.decimalComma) : Number.NaN;
+    return Number.isNaN(coordinate) ? cell : coordinate;
   };
+  const readers = columns.map((_, column): ((row: number) => Cell) =>
+    typed ? (places.propertyReader(column) ?? typedReader(column)) : (row) => places.cell(row, column),
+  );
+  return (row) => readers.map((read) => read(row));
 }
 
 /** Indexes only the places that can answer, so that no search has to step over the others. */

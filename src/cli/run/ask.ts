@@ -64,7 +64,7 @@ export async function ask(asked: Question, path: string, queries: string | undef
   const column =
     question.kind === 'nearest' ? undefined : question.kind === 'classify' ? question.label : question.value;
   const keep = column === undefined ? undefined : [column, ...(filter?.properties ?? [])];
-  const places = await loadPlaces(path, { ...flags, keep });
+  const places = await loadPlaces(path, { ...flags, keep, keepIds: false });
   checkVector(flags.vector, places.layout);
   const { admits, count } = admit(places, filter);
   const model = await prepare(places, question, { admits, typed: output.isTyped, scale: flags.scale });

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { ParquetParsers, SchemaElement } from 'hyparquet';
 import type { Json } from '../table.ts';
 import { parseValue } from './json-values.ts';
-import { exactNumber, isoText } from './values.ts';
+import { isoText } from './values.ts';
 
 const DAY = 86_400_000;
 /** A double holds every decimal of this many digits. */
@@ -35,7 +35,7 @@ function binaryCell(bytes: Buffer): string {
 function toCell(value: unknown): Json {
   if (typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'number') return Number.isFinite(value) ? value : Number.isNaN(value) ? null : String(value);
-  if (typeof value === 'bigint') return exactNumber(String(value));
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (value == null) return null;
   if (value instanceof Uint8Array) return binaryCell(bufferOf(value));
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value as unknown[], toCell);

@@ -12,6 +12,26 @@ import { rowsPerPiece, tableOfRows } from './parsed-table.ts';
 const MOST_GROUP_BYTES = 2_000_000_000;
 const MOST_GROUP_VALUES = 200_000_000;
 
+/** A column's values, read once and in order. Each page is let go as soon as it has been read. */
+class Pages {
+  readonly #pages: ArrayLike<unknown>[] = [];
+  #at = 0;
+
+  add(page: ArrayLike<unknown>): void {
+    if (page.length > 0) this.#pages.push(page);
+  }
+
+  next(): unknown {
+    const page = this.#pages[0];
+    const value = page?.[this.#at++];
+    if (this.#at === page?.length) {
+      this.#pages.shift();
+      this.#at = 0;
+    }
+    return value;
+  }
+}
+
 function damaged(name: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
   const message = `Can't read ${name} as Parquet (${(error as Error).message}). Copy it again, or save it as CSV.`;
@@ -51,9 +71,9 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
     converters[geo.column] = (value) => geo.toGeometry(toCell(value));
   }
 
-  /** Each column's values in one row group. They stay in columns, which take far less memory than rows. */
-  async function readGroup(rowStart: number, rowEnd: number): Promise<unknown[][]> {
-    const values = columns.map(() => new Array<unknown>(rowEnd - rowStart));
+  /** Each column of one row group. Values stay in the library's pages, which take far less memory than rows. */
+  async function readGroup(rowStart: number, rowEnd: number): Promise<Pages[]> {
+    const values = columns.map(() => new Pages());
     await parquetRead({
       file,
       metadata,
@@ -62,10 +82,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
       rowEnd,
       parsers: PARSERS,
       utf8: false,
-      onChunk({ columnName, columnData, rowStart: first }) {
-        const column = values[columns.indexOf(columnName)];
-        for (let i = 0; i < columnData.length; i++) column[first - rowStart + i] = columnData[i];
-      },
+      onChunk: ({ columnName, columnData }) => values[columns.indexOf(columnName)].add(columnData),
     }).catch((error) => Promise.reject(damaged(input.name, error)));
     return values;
   }
@@ -79,7 +96,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
       for (let start = 0; start < count; start += step) {
         const rows: Rows = { cells: [], lines: [] };
         for (let i = start; i < Math.min(count, start + step); i++) {
-          rows.cells.push(converters.map((toCell, column) => toCell(values[column][i])));
+          rows.cells.push(converters.map((toCell, column) => toCell(values[column].next())));
           rows.lines.push(++done);
         }
         yield rows;

@@ -41,24 +41,25 @@ export class Bytes {
     this.length += bytes.length;
   }
 
-  /** Spells a number as `String` does. Whole thousandths, such as metres to the millimetre, skip its slow search. */
+  /** Spells a number as `String` does. Up to seven decimals, as in metres and degrees, skip its slow search. */
   number(value: number): void {
     const size = Math.abs(value);
-    const thousandths = Math.round(size * 1000);
-    if (size >= 2 ** 31 || thousandths / 1000 !== size) {
+    const units = Math.round(size * 1e7);
+    // No two decimals of 15 digits are the same double, and below a millionth `String` writes an exponent.
+    if (size >= 1e8 || (size < 1e-6 && size > 0) || units / 1e7 !== size) {
       this.ascii(String(value));
       return;
     }
     const buffer = this.reserve(LONGEST_NUMBER);
     if (value < 0) buffer[this.length++] = MINUS;
     let whole = size | 0;
-    let fraction = (thousandths - whole * 1000) | 0;
+    let fraction = (units - whole * 1e7) | 0;
     let at = this.length + 1;
     for (let rest = whole; rest >= 10; rest = (rest / 10) | 0) at++;
     for (let digit = at - 1; digit >= this.length; digit--, whole = (whole / 10) | 0)
       buffer[digit] = ZERO + (whole % 10);
     if (fraction > 0) buffer[at++] = POINT;
-    for (; fraction > 0; fraction = (fraction % 100) * 10) buffer[at++] = ZERO + ((fraction / 100) | 0);
+    for (; fraction > 0; fraction = (fraction % 1e6) * 10) buffer[at++] = ZERO + ((fraction / 1e6) | 0);
     this.length = at;
   }
 

@@ -8,6 +8,7 @@ const PLAIN = asciiExcept(/["\\\p{Cc}]/u);
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const utf8 = (text: string) => new TextEncoder().encode(text);
+const POINT_START = utf8('{"type":"Point","coordinates":[');
 
 /** A header may repeat a name, but an object would lose a cell by it. */
 function distinctKeys(columns: string[], isKey: (column: number) => boolean): (Uint8Array | undefined)[] {
@@ -65,7 +66,13 @@ export class JsonEncoder implements Encoder {
     }
     this.bytes.ascii('"geometry":');
     if (geometry || Number.isNaN(lat)) this.value(geometry ?? null);
-    else this.bytes.ascii(`{"type":"Point","coordinates":[${wrapLongitude(lon)},${lat}]}`);
+    else {
+      this.bytes.append(POINT_START);
+      this.bytes.number(wrapLongitude(lon));
+      this.bytes.byte(COMMA);
+      this.bytes.number(lat);
+      this.bytes.ascii(']}');
+    }
     this.bytes.ascii(',"properties":');
     this.object(cells);
     this.bytes.ascii('}');
