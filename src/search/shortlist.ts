@@ -47,6 +47,8 @@ export class Shortlist {
   veterans = 0;
   /** Only the nearest row is wanted and none can be refused, so a tree may replace the list with a clear winner. */
   wantsOne = false;
+  /** Whether a row within the bound may yet be refused. */
+  isPicky = false;
   /** A tree may skip a node whose positions are all left out. */
   groups: Groups | undefined = undefined;
 
@@ -58,7 +60,6 @@ export class Shortlist {
   /** Rows at exactly `minDistance` must be past this one. */
   private afterRow = -1;
   private firstBound = Infinity;
-  private isPicky = false;
   private cullAt = 0;
 
   /** Sets the question. It holds for every search until the next call. */

@@ -21,6 +21,7 @@ import {
 } from './metrics.ts';
 import { type FittedScale, type Scaling, toScale } from './scale.ts';
 import { FEWEST_ROWS, GROUP, Sieve } from './sieve.ts';
+import { FEWEST_SWEPT, Sweep } from './sweep.ts';
 import { countVectors, type FlatVectors, type Vector, type Vectors } from './vectors.ts';
 
 export interface BallTreeOptions {
@@ -51,6 +52,8 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
   private readonly keys: Float64Array;
   private readonly limit = new Float64Array(1);
   private readonly sieve: Sieve | undefined;
+  /** Of the block that was begun last. A search that its filter or visitor starts has other coordinates. */
+  private sweep: Sweep | undefined = undefined;
 
   private constructor(
     private readonly parts: BallParts,
@@ -121,14 +124,24 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     const block = new Float64Array(Math.min(BLOCK * dimensions, data.length));
     const coordinates = (queries: Int32Array) => {
       for (let i = 0; i < queries.length; i++) block.set(queryAt(queries[i]), i * dimensions);
-      return block;
+      return this.beginBlock(block, queries.length);
     };
     return { order, coordinates };
   }
 
   protected encodeOwn(): Batch {
     const { data, dimensions, rows } = this.parts;
-    return { order: rows, coordinates: (_, first) => data.subarray(first * dimensions) };
+    return {
+      order: rows,
+      coordinates: (queries, first) => this.beginBlock(data.subarray(first * dimensions), queries.length),
+    };
+  }
+
+  private beginBlock(coordinates: Float64Array, count: number): Float64Array {
+    const { parts, sieve } = this;
+    if (sieve && parts.data.length >= FEWEST_SWEPT)
+      this.sweep = new Sweep(parts, this.space, sieve, coordinates, count);
+    return coordinates;
   }
 
   /** Where the leaf starts that a query reaches by always taking the nearer child. */
@@ -150,6 +163,11 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     const { keys, space } = this;
     const { isSquared } = space;
     const query = coordinates.subarray(position * dimensions, (position + 1) * dimensions);
+    const sweep = this.sweep?.coordinates === coordinates ? this.sweep : undefined;
+    if (sweep?.offer(position, list)) {
+      for (const stack of sweep.stacks) this.visit(query, stack, list);
+      return;
+    }
     list.reserveDepth(depth + 1);
     // Balls are compared by length, so that is what `pendingKeys` holds here.
     const { pendingNodes, pendingKeys } = scratch;
@@ -186,6 +204,7 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
         }
       } else {
         this.visit(query, node, list);
+        if (sweep !== undefined) sweep.scanned += links[node * LINK + 2] - links[node * LINK + 1];
         bound = lengthOf(list.bound, isSquared);
       }
 

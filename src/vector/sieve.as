@@ -1,21 +1,24 @@
 // AssemblyScript: the SIMD loops of sieve.ts, which explains the layout. Arguments of type usize are addresses.
 // `npm run build:sieve` compiles this file.
 
-/** Puts the query on a leaf's grid, two dimensions at a time, and no farther out than `most`. */
-export function aim(query: usize, centre: usize, codes: usize, pairs: usize, scale: f64, most: f64): void {
+/** Puts the query on a leaf's grid, two dimensions at a time, and no farther out than `most`. Returns its square. */
+export function aim(query: usize, centre: usize, codes: usize, pairs: usize, scale: f64, most: f64): i32 {
+  let square = i32x4.splat(0);
   for (let pair: usize = 0; pair < pairs; pair++) {
     const offset = f64x2.sub(v128.load(query + 16 * pair), v128.load(centre + 16 * pair));
     const scaled = f64x2.mul(offset, f64x2.splat(scale));
     const clamped = f64x2.pmin(f64x2.pmax(scaled, f64x2.splat(-most)), f64x2.splat(most));
     const whole = i32x4.trunc_sat_f64x2_s_zero(f64x2.nearest(clamped));
-    v128.store32_lane(codes + 4 * pair, i16x8.narrow_i32x4_s(whole, whole), 0);
+    const code = i16x8.narrow_i32x4_s(whole, whole);
+    v128.store32_lane(codes + 4 * pair, code, 0);
+    square = i32x4.add(square, i32x4.dot_i16x8_s(code, code));
   }
+  return i32x4.extract_lane(square, 0);
 }
 
-@inline function terms(codes: v128, query: v128, isSquared: bool): v128 {
-  const difference = i16x8.sub(codes, query);
-  if (isSquared) return i32x4.dot_i16x8_s(difference, difference);
-  return i32x4.dot_i16x8_s(i16x8.abs(difference), i16x8.splat(1));
+@inline function step(sums: v128, codes: v128, query: v128, isSquared: bool): v128 {
+  if (isSquared) return i32x4.sub(sums, i32x4.dot_i16x8_s(codes, query));
+  return i32x4.add(sums, i32x4.dot_i16x8_s(i16x8.abs(i16x8.sub(codes, query)), i16x8.splat(1)));
 }
 
 /** Lists the positions in `from..to` whose sum is at most `limit`, and returns how many there are. */
@@ -28,13 +31,20 @@ export function aim(query: usize, centre: usize, codes: usize, pairs: usize, sca
     let b = a;
     let c = a;
     let d = a;
+    if (isSquared) {
+      a = v128.load(codes);
+      b = v128.load(codes, 16);
+      c = v128.load(codes, 32);
+      d = v128.load(codes, 48);
+      codes += 64;
+    }
     let at = query;
     do {
       const pair = v128.load32_splat(at);
-      a = i32x4.add(a, terms(v128.load(codes), pair, isSquared));
-      b = i32x4.add(b, terms(v128.load(codes, 16), pair, isSquared));
-      c = i32x4.add(c, terms(v128.load(codes, 32), pair, isSquared));
-      d = i32x4.add(d, terms(v128.load(codes, 48), pair, isSquared));
+      a = step(a, v128.load(codes), pair, isSquared);
+      b = step(b, v128.load(codes, 16), pair, isSquared);
+      c = step(c, v128.load(codes, 32), pair, isSquared);
+      d = step(d, v128.load(codes, 48), pair, isSquared);
       codes += 64;
       at += 4;
     } while (at < queryEnd);

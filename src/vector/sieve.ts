@@ -8,6 +8,9 @@
 //   memory   [ query | its codes | passed positions | leaf | leaf | … ]
 //   leaf     [ centre | group | group | … ]
 //   group    for each pair of dimensions, that pair of codes of each of 16 vectors
+//
+// Whole numbers don't round, so |v − q|² ≤ m can be tested as |v|² / 2 − v·q ≤ (m − |q|²) / 2, which saves a third of the
+// instructions. A Euclidean group starts with each vector's |v|² / 2. Rounding both halves down stops no more than that.
 import { LEAF, LINK } from '../search/nodes.ts';
 import { type BallParts, ROUNDING, UNDERFLOW } from './ball-build.ts';
 import { lengthOf, type Metric } from './metrics.ts';
@@ -23,7 +26,7 @@ type Sift = (
   limit: number,
 ) => number;
 type Loops = {
-  aim(query: number, centre: number, codes: number, pairs: number, scale: number, most: number): void;
+  aim(query: number, centre: number, codes: number, pairs: number, scale: number, most: number): number;
   siftSquared: Sift;
   siftAbsolute: Sift;
 };
@@ -43,10 +46,13 @@ export class Sieve {
   readonly passed: Int32Array;
   private readonly floats: Float64Array;
   private readonly codes: Int16Array;
+  private readonly integers: Int32Array;
   private readonly aimLoop: Loops['aim'];
   private readonly siftLoop: Sift;
   private readonly pairs: number;
   private readonly centreBytes: number;
+  /** How many 32-bit words a vector takes. */
+  private readonly words: number;
   /** Where each leaf stands in memory. */
   private readonly addresses: Int32Array;
   /** Each leaf's steps to a unit of length. 0 until a search first comes there, so that loading stays instant. */
@@ -56,6 +62,7 @@ export class Sieve {
   private readonly slack: number;
   private query: Float64Array | undefined = undefined;
   private aimedAt = -1;
+  private querySquare = 0;
 
   /** None where it would not pay, or where the host refuses WebAssembly or its memory. Then every vector is measured. */
   static for(parts: BallParts, metric: Metric, longestLeaf: number): Sieve | undefined {
@@ -74,6 +81,7 @@ export class Sieve {
   ) {
     const { links, radii, dimensions } = parts;
     this.pairs = Math.ceil(dimensions / 2);
+    this.words = this.pairs + +isSquared;
     this.centreBytes = aligned(16 * this.pairs);
     this.largestCode = Math.floor(Math.min(Math.sqrt(LARGEST_INT / dimensions), 2 ** 15 - 1) / 4);
     this.slack = 1 + (isSquared ? Math.sqrt(dimensions) : dimensions);
@@ -84,7 +92,7 @@ export class Sieve {
       if (links[node * LINK] !== LEAF) continue;
       this.addresses[node] = bytes;
       bytes +=
-        this.centreBytes + 64 * this.pairs * Math.ceil((links[node * LINK + 2] - links[node * LINK + 1]) / GROUP);
+        this.centreBytes + 64 * this.words * Math.ceil((links[node * LINK + 2] - links[node * LINK + 1]) / GROUP);
     }
     const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE), maximum: 2 ** 31 / PAGE });
     compiled ??= new WebAssembly.Module(Uint8Array.from(atob(SIEVE_BINARY), (byte) => byte.charCodeAt(0)));
@@ -93,6 +101,7 @@ export class Sieve {
     this.siftLoop = isSquared ? loops.siftSquared : loops.siftAbsolute;
     this.floats = new Float64Array(memory.buffer);
     this.codes = new Int16Array(memory.buffer);
+    this.integers = new Int32Array(memory.buffer);
     this.passed = new Int32Array(memory.buffer, 2 * this.centreBytes, longestLeaf);
   }
 
@@ -110,18 +119,27 @@ export class Sieve {
       this.query = query;
       this.aimedAt = -1;
     }
-    if (leaf !== this.aimedAt) this.aimLoop(0, address, centreBytes, pairs, scale, 3 * this.largestCode);
+    if (leaf !== this.aimedAt)
+      this.querySquare = this.aimLoop(0, address, centreBytes, pairs, scale, 3 * this.largestCode);
     this.aimedAt = leaf;
     const reach = lengthOf(limit[0], isSquared) * (1 + ROUNDING) + UNDERFLOW;
     const steps = reach * scale + this.slack;
     const most = Math.min(isSquared ? steps * steps : steps, LARGEST_INT) | 0;
-    const codes = address + centreBytes + 4 * pairs * (from - this.parts.links[leaf * LINK + 1]);
-    return this.siftLoop(centreBytes, codes, 2 * centreBytes, pairs, from, to, most);
+    const codes = address + centreBytes + 4 * this.words * (from - this.parts.links[leaf * LINK + 1]);
+    return this.siftLoop(
+      centreBytes,
+      codes,
+      2 * centreBytes,
+      pairs,
+      from,
+      to,
+      isSquared ? (most - this.querySquare) >> 1 : most,
+    );
   }
 
   private encode(leaf: number): void {
     const { links, bounds, data, dimensions } = this.parts;
-    const { codes, pairs } = this;
+    const { codes, words, isSquared } = this;
     const start = links[leaf * LINK + 1];
     const count = links[leaf * LINK + 2] - start;
     const centre = bounds.subarray(leaf * dimensions, (leaf + 1) * dimensions);
@@ -136,10 +154,15 @@ export class Sieve {
     const first = (this.addresses[leaf] + this.centreBytes) >> 1;
     for (let i = 0, at = start * dimensions; i < count; i++) {
       const lane = i % GROUP;
-      const slot = first + 2 * (pairs * (i - lane) + lane);
+      const slot = first + 2 * (words * (i - lane) + lane);
+      const firstCode = isSquared ? slot + 2 * GROUP : slot;
+      let square = 0;
       for (let j = 0; j < dimensions; j++) {
-        codes[slot + GROUP * (j & ~1) + (j & 1)] = Math.floor((data[at++] - centre[j]) * scale + 0.5);
+        const code = Math.floor((data[at++] - centre[j]) * scale + 0.5);
+        codes[firstCode + GROUP * (j & ~1) + (j & 1)] = code;
+        square += code * code;
       }
+      if (isSquared) this.integers[slot >> 1] = square >> 1;
     }
     this.floats.set(centre, this.addresses[leaf] / 8);
     this.scales[leaf] = scale;
