@@ -19,8 +19,10 @@ async function written(shape, rows, screenWidth?) {
 
 test('numbers are spelled as String spells them', () => {
   const bytes = new Bytes();
-  const thousandths = fc.integer({ min: -3e12, max: 3e12 }).map((count) => count / 1000);
-  const spelled = fc.property(fc.oneof(fc.double(), thousandths, fc.integer()), (value) => {
+  const decimals = fc
+    .tuple(fc.integer({ min: -3e15, max: 3e15 }), fc.nat(15), fc.nat(8))
+    .map(([digits, cut, places]) => Math.trunc(digits / 10 ** cut) / 10 ** places);
+  const spelled = fc.property(fc.oneof(fc.double(), decimals, fc.integer()), (value) => {
     bytes.number(value);
     expect(Buffer.from(bytes.take()).toString()).toBe(String(value));
   });
