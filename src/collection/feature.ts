@@ -1,6 +1,8 @@
 // Items as GeoJSON Features, and back.
+
+import { isObject } from '../io/cells.ts';
 import { InputError, show } from '../search/errors.ts';
-import { type Draft, type Item, isObject, type Properties } from './item.ts';
+import type { Draft, Item, Properties } from './item.ts';
 import { hasRoom } from './room.ts';
 
 const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON,LAT]},"properties":{}}';

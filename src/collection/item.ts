@@ -1,4 +1,5 @@
 import { placeFault } from '../geo/places.ts';
+import { isObject } from '../io/cells.ts';
 import type { Json } from '../io/table.ts';
 import { InputError, show } from '../search/errors.ts';
 import { LIMITS } from './limits.ts';
@@ -51,9 +52,6 @@ export function propertyOf(properties: Properties, name: string): Json {
   const outer = dot < 0 ? null : propertyOf(properties, name.slice(0, dot));
   return isObject(outer) ? propertyOf(outer, name.slice(dot + 1)) : null;
 }
-
-export const isObject = (value: unknown): value is Properties =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Control characters and halves of surrogate pairs survive neither a URL nor a database's text. */
 const UNSTORABLE = /[\p{Cc}\p{Cs}]/u;

@@ -1,5 +1,5 @@
 // A property as the label or the number that an item answers with, read just as the command reads a file's column.
-import { isMissing, labelIn } from '../io/fields.ts';
+import { isMissing, labelIn } from '../io/cells.ts';
 import { type Notation, notAQuantity, quantityReader } from '../io/quantities.ts';
 import type { Json } from '../io/table.ts';
 import { InputError, show } from '../search/errors.ts';

@@ -1,5 +1,5 @@
-import { isObject } from '../collection/item.ts';
 import { LIMITS } from '../collection/limits.ts';
+import { isObject } from '../io/cells.ts';
 import { setMember } from '../io/formats/values.ts';
 import type { Json } from '../io/table.ts';
 import { InputError } from '../search/errors.ts';

@@ -3,18 +3,9 @@
 import type { PlaceColumns } from '../geo/places.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
+import { isMissing, labelIn, numberOf, textOf } from './cells.ts';
 import { type Extracted, readPoints } from './extract.ts';
-import {
-  descend,
-  type Field,
-  fieldsOf,
-  findField,
-  isMissing,
-  labelIn,
-  lookUpField,
-  numberOf,
-  textOf,
-} from './fields.ts';
+import { descend, type Field, fieldsOf, findField, lookUpField } from './fields.ts';
 import { firstPoints, footerCauses, MOST_FOOTER_ROWS } from './footer.ts';
 import type { Input, Source } from './input.ts';
 import { checkRows } from './limit-error.ts';

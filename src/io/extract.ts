@@ -2,8 +2,9 @@
 import { type Place, type PlaceColumns, wrapLongitude } from '../geo/places.ts';
 import { show } from '../search/errors.ts';
 import { type FlatVectors, LARGEST_VALUE } from '../vector/vectors.ts';
+import { isMissing, numberOf, textOf } from './cells.ts';
 import { degreesApart, nameSource, readPlace } from './coordinates/source.ts';
-import { cellOf, isMissing, numberOf, textOf } from './fields.ts';
+import { cellOf } from './fields.ts';
 import type { Layout, PlacesLayout, VectorsLayout } from './points.ts';
 import { isGroupedByPoints } from './quantities.ts';
 import type { Cell, Rows } from './table.ts';

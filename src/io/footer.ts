@@ -2,7 +2,7 @@
 import { type PlaceColumns, wrapLongitude } from '../geo/places.ts';
 import { show } from '../search/errors.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
-import { isMissing, numberOf, tidy } from './fields.ts';
+import { isMissing, numberOf, tidy } from './cells.ts';
 import type { Cell } from './table.ts';
 
 export const MOST_FOOTER_ROWS = 5;

@@ -2,11 +2,12 @@
 
 import { show } from '../search/errors.ts';
 import { METRICS, type MetricName } from '../vector/metrics.ts';
+import { usesDecimalComma } from './cells.ts';
 import { type Choice, chooseSource } from './coordinates/choose.ts';
 import { fieldsOfSource, type Source } from './coordinates/source.ts';
 import { checkCrs } from './crs.ts';
 import { listOf, readPoints } from './extract.ts';
-import { cellOf, type Field, fieldsOf, findField, lookUpField, usesDecimalComma } from './fields.ts';
+import { cellOf, type Field, fieldsOf, findField, lookUpField } from './fields.ts';
 import { listNames } from './names.ts';
 import { OptionError } from './option-error.ts';
 import type { LayoutOptions } from './options.ts';

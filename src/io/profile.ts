@@ -2,8 +2,9 @@
 import type { Box } from '../geo/box.ts';
 import type { PlaceColumns } from '../geo/places.ts';
 import { dominantFeature } from '../vector/scale.ts';
+import { isMissing, numberOf, textOf, usesDecimalComma } from './cells.ts';
 import type { Dataset } from './dataset.ts';
-import { type Field, isMissing, numberOf, textOf, usesDecimalComma } from './fields.ts';
+import type { Field } from './fields.ts';
 
 export interface ColumnProfile {
   name: string;

@@ -1,6 +1,6 @@
 // A column of amounts. Unlike coordinates, they may group their thousands, and only the whole column can tell how.
 import { show } from '../search/errors.ts';
-import { numberOf, textOf, tidy, usesDecimalComma } from './fields.ts';
+import { numberOf, textOf, tidy, usesDecimalComma } from './cells.ts';
 import type { Cell } from './table.ts';
 
 const POINT_GROUPS = /^[+-]?[1-9]\d{0,2}(\.\d{3})+$/;

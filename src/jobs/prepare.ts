@@ -1,5 +1,5 @@
+import { numberOf } from '../io/cells.ts';
 import type { Dataset } from '../io/dataset.ts';
-import { numberOf } from '../io/fields.ts';
 import { fitScaleOn } from '../io/scaling.ts';
 import type { Cell } from '../io/table.ts';
 import { codeLabels } from '../learn/labels.ts';

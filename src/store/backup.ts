@@ -8,7 +8,8 @@
 //   {"type":"FeatureCollection","nearmost":{"version":1,"label":"kind"},"features":[]}
 import type { Settings } from '../collection/collection.ts';
 import { draftOf, featureOf } from '../collection/feature.ts';
-import { type Draft, type Item, isObject } from '../collection/item.ts';
+import type { Draft, Item } from '../collection/item.ts';
+import { isObject } from '../io/cells.ts';
 import { lineBatches } from '../io/formats/json-lines.ts';
 import type { Input } from '../io/input.ts';
 import { InputError, show } from '../search/errors.ts';

@@ -1,9 +1,9 @@
 // How values compare. Files blur types: an id column is text, and so is a column of numbers with one `NA` in it.
 // So text that meets a number or a boolean is read as what it spells, while two texts always compare as text.
+import { DECIMAL } from '../../io/numbers.ts';
 import type { Json } from '../../io/table.ts';
 import type { Scalar } from './filter.ts';
 
-const NUMERAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const BOOLEAN = /^(true|false)$/i;
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 const DAY = 86_400_000;
@@ -15,13 +15,13 @@ export const isPadded = (numeral: string) => /^[+-]?0\d/.test(numeral);
 /** The number that a value is or spells, or NaN. */
 export function amountOf(value: Json): number {
   if (typeof value === 'number') return value;
-  return typeof value === 'string' && NUMERAL.test(value) ? Number(value) : Number.NaN;
+  return typeof value === 'string' && DECIMAL.test(value) ? Number(value) : Number.NaN;
 }
 
 /** The number or boolean that text spells, or else the value itself. Values that are equal have one meaning. */
 export function meaningOf(value: Scalar): Scalar {
   if (typeof value !== 'string') return value;
-  if (value.charCodeAt(0) <= DIGIT_NINE) return NUMERAL.test(value) && !isPadded(value) ? Number(value) : value;
+  if (value.charCodeAt(0) <= DIGIT_NINE) return DECIMAL.test(value) && !isPadded(value) ? Number(value) : value;
   return value.length <= 5 && BOOLEAN.test(value) ? value.length === 4 : value;
 }
 

@@ -1,10 +1,11 @@
 // Reading and writing items, many at once or one by one.
 import { z } from 'zod';
 import { draftOf, featureOf, featureText } from '../../collection/feature.ts';
-import { type Draft, type Item, isObject, type Properties, propertyOf } from '../../collection/item.ts';
+import { type Draft, type Item, type Properties, propertyOf } from '../../collection/item.ts';
 import { missingItem } from '../../collection/planner.ts';
 import { inSlices } from '../../collection/slices.ts';
 import type { Box } from '../../geo/box.ts';
+import { isObject } from '../../io/cells.ts';
 import { checkCrs } from '../../io/crs.ts';
 import { InputError, show } from '../../search/errors.ts';
 import { checkLength } from '../body.ts';

@@ -1,5 +1,7 @@
 // Every way in which a table's sample could be read as places, by its names and by its values.
-import { cellOf, type Field, isMissing, numberOf, textOf } from '../fields.ts';
+
+import { isMissing, numberOf, textOf } from '../cells.ts';
+import { cellOf, type Field } from '../fields.ts';
 import type { AxisOrder } from '../options.ts';
 import type { Cell, Table } from '../table.ts';
 import { type Axis, hemisphereOf, parseAngle, type SignOfO } from './degrees.ts';

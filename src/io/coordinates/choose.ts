@@ -2,7 +2,8 @@
 
 import type { Place } from '../../geo/places.ts';
 import { InputError, show } from '../../search/errors.ts';
-import { cellOf, type Field, fieldsOf, findField, textOf } from '../fields.ts';
+import { textOf } from '../cells.ts';
+import { cellOf, type Field, fieldsOf, findField } from '../fields.ts';
 import { listNames } from '../names.ts';
 import type { LayoutOptions } from '../options.ts';
 import type { Table } from '../table.ts';

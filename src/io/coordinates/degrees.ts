@@ -1,6 +1,6 @@
 // One coordinate as people write it: `48,25`, `37.8°N`, `W 122 25.3`, `-0°30′00″`.
 import { createRequire } from 'node:module';
-import { numberOf, plainDecimal, tidy } from '../fields.ts';
+import { numberOf, plainDecimal, tidy } from '../cells.ts';
 import type { Cell } from '../table.ts';
 
 export type Axis = 'lat' | 'lon';

@@ -1,5 +1,5 @@
 // A whole point in one cell: GeoJSON, WKT, PostGIS's hexadecimal WKB, or a pair of coordinates.
-import { isObject, numberOf, tidy } from '../fields.ts';
+import { isObject, numberOf, tidy } from '../cells.ts';
 import type { Cell, Json } from '../table.ts';
 import { parseAngle, plainMarks, type SignOfO } from './degrees.ts';
 

@@ -1,7 +1,8 @@
 // Where a row keeps its place, as plain data, and the reading of one row.
 import type { Place } from '../../geo/places.ts';
 import { show } from '../../search/errors.ts';
-import { cellOf, type Field, isMissing, numberOf, textOf } from '../fields.ts';
+import { isMissing, numberOf, textOf } from '../cells.ts';
+import { cellOf, type Field } from '../fields.ts';
 import type { AxisOrder } from '../options.ts';
 import type { Cell } from '../table.ts';
 import { type Axis, degreesOf, hemisphereOf, parseAngle, type SignOfO } from './degrees.ts';

@@ -6,10 +6,10 @@ import { fitRows, parseText } from '../pieces.ts';
 import { countLineEnds, LONGEST_ROW, nextRowEnd } from '../records.ts';
 import type { Piece, PieceSyntax, Table, TableOptions } from '../table.ts';
 import { checkDelimiter, findDelimiter, nameRowNames } from './delimiter.ts';
+import { SAMPLE_ROWS } from './parsed-table.ts';
 
 const PIECE_LENGTH = 256 * 1024;
 const FIRST_REACH = 4096;
-const SAMPLE_ROWS = 1000;
 const LONGEST_SAMPLE = 8 * PIECE_LENGTH;
 
 /** Excel's way to state the separator, on a line before the header. */

@@ -1,11 +1,12 @@
 import { InputError, show } from '../../search/errors.ts';
+import { isObject } from '../cells.ts';
 import { OptionError } from '../option-error.ts';
 import { occurrences } from '../records.ts';
 import type { Json } from '../table.ts';
 import { withNullForNaN } from './json-nan.ts';
 import type { Batch } from './json-rows.ts';
 import { MOST_RECORD_CHARS, TOO_LARGE, ValueBuilder } from './json-values.ts';
-import { isObject, isRecord, type JsonObject } from './values.ts';
+import { isRecord, type JsonObject } from './values.ts';
 
 /** Up to here a document is held whole, and its records are chosen with all of it in view. */
 const HELD_CHARS = 1_000_000;

@@ -1,7 +1,8 @@
 import { InputError, show } from '../../search/errors.ts';
+import { isObject } from '../cells.ts';
 import type { Cell, Json, Rows } from '../table.ts';
 import { withUnsafeId } from './json-values.ts';
-import { isObject, type JsonObject } from './values.ts';
+import type { JsonObject } from './values.ts';
 
 /** Records in file order, before they are laid out as cells. */
 export interface Batch {

@@ -1,4 +1,5 @@
 import { show } from '../../search/errors.ts';
+import { isObject } from '../cells.ts';
 import { prepend, take } from '../chunks.ts';
 import { checkCrs } from '../crs.ts';
 import type { Input } from '../input.ts';
@@ -8,7 +9,7 @@ import { JsonDocument } from './json-document.ts';
 import { lineBatches, separatorOf } from './json-lines.ts';
 import { type Batch, isFeature, RecordColumns, strayCells } from './json-rows.ts';
 import { lookAhead, SAMPLE_ROWS, tableOfRows } from './parsed-table.ts';
-import { isObject, isRecord, type JsonObject } from './values.ts';
+import { isRecord, type JsonObject } from './values.ts';
 
 const JUDGED_CHARS = 256 * 1024;
 

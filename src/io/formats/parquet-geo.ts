@@ -1,6 +1,6 @@
 import type { FileMetaData, SchemaElement } from 'hyparquet';
+import { isObject } from '../cells.ts';
 import type { Json } from '../table.ts';
-import { isObject } from './values.ts';
 
 /** The GeoJSON types of GeoParquet's native encodings. */
 const NATIVE_TYPES = ['Point', 'MultiPoint', 'LineString', 'MultiLineString', 'Polygon', 'MultiPolygon'];

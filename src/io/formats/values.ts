@@ -2,10 +2,6 @@ import type { Json } from '../table.ts';
 
 export type JsonObject = { [key: string]: Json };
 
-export function isObject(value: Json | undefined): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function isRecord(value: Json | undefined): value is JsonObject | Json[] {
   return typeof value === 'object' && value !== null;
 }
