@@ -1,6 +1,8 @@
 // How many items have each label, for balanced votes. Counted when a vote first needs it, and kept current after.
+
 import type { Filter } from './filter/filter.ts';
 import type { Item, Properties } from './item.ts';
+import { touch } from './recency.ts';
 import { inSlices } from './slices.ts';
 
 /** Each one that is kept costs every write a test of its filter. */
@@ -56,8 +58,7 @@ export class LabelCounts {
   /** The counts at this moment, or what to wait for before asking again. `few` may give a short list of all who vote. */
   of(electorate: Electorate, few: () => Iterable<Item> | undefined): ReadonlyMap<string, number> | Promise<void> {
     const census = this.censuses.get(electorate.key) ?? this.start(electorate, few());
-    this.censuses.delete(electorate.key);
-    this.censuses.set(electorate.key, census);
+    touch(this.censuses, electorate.key, census);
     return census.pending ?? census.counts;
   }
 

@@ -1,8 +1,10 @@
 // Finds items by the value of a property. A property is indexed when a filter first needs it, and kept current after.
+
 import { type Filter, filteredValue, type Scalar } from './filter/filter.ts';
 import { meaningOf } from './filter/values.ts';
 import { FEW_MATCHES, type Group, Holders } from './holders.ts';
 import type { Item } from './item.ts';
+import { touch } from './recency.ts';
 import { inSharedSlices } from './slices.ts';
 
 const MAX_INDEXED = 16;
@@ -87,10 +89,6 @@ export class Lookup {
   }
 
   private add(property: string): PropertyIndex {
-    const [oldest] = this.indexes.keys();
-    if (this.indexes.size === MAX_INDEXED) this.indexes.delete(oldest);
-    const index = new PropertyIndex(property, this.items.values());
-    this.indexes.set(property, index);
-    return index;
+    return touch(this.indexes, property, new PropertyIndex(property, this.items.values()), MAX_INDEXED);
   }
 }

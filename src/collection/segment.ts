@@ -2,12 +2,14 @@
 //
 // A filter first acts inside the search, which is quick when matches lie near. Once a search has refused too many rows
 // it stops and asks for a *view*: a segment of the matching items alone, which then serves every query with that filter.
+
 import { type Box, boxesHold, splitBox } from '../geo/box.ts';
 import type { GeoIndex } from '../geo/geo-index.ts';
 import type { SearchIndex } from '../search/search-index.ts';
 import type { Filter } from './filter/filter.ts';
 import type { Item } from './item.ts';
 import type { Hits } from './query.ts';
+import { touch } from './recency.ts';
 import { inSharedSlices } from './slices.ts';
 import type { Space } from './space.ts';
 
@@ -117,10 +119,7 @@ export class Segment {
 
   private viewOf({ key }: Filter): Segment | undefined {
     const view = this.views.get(key);
-    if (view === undefined) return undefined;
-    this.views.delete(key);
-    this.views.set(key, view);
-    return view;
+    return view && touch(this.views, key, view);
   }
 
   private buildView(filter: Filter): Promise<void> {

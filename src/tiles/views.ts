@@ -1,7 +1,9 @@
 // Tiles and legends of a collection, with bounds on what is kept and on what waits.
+
 import type { Collection } from '../collection/collection.ts';
 import { Refusal } from '../collection/errors.ts';
 import type { Filter } from '../collection/filter/filter.ts';
+import { touch } from '../collection/recency.ts';
 import { View } from './view.ts';
 
 /** For each collection. A view costs about 24 bytes an item. */
@@ -22,11 +24,7 @@ function viewOf({ collection, label, filter }: Selection): View {
   const views = viewsOf.get(collection) ?? new Map<string, View>();
   viewsOf.set(collection, views);
   const key = JSON.stringify([label, filter?.key]);
-  const view = views.get(key) ?? new View(collection, label, filter);
-  views.delete(key);
-  views.set(key, view);
-  for (const old of [...views.keys()].slice(0, -MOST_VIEWS)) views.delete(old);
-  return view;
+  return touch(views, key, views.get(key) ?? new View(collection, label, filter), MOST_VIEWS);
 }
 
 export async function withView<Result>(selection: Selection, use: (view: View) => Promise<Result>): Promise<Result> {

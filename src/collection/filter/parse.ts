@@ -5,7 +5,9 @@
 //   factor    = NOT factor | ( either ) | A_…( array , array ) | TRUE | FALSE | operand predicate
 //   predicate = comparison operand | IS [NOT] NULL | [NOT] ( IN list | LIKE operand | BETWEEN operand AND operand )
 //   operand   = property | text | number | TRUE | FALSE | CASEI( operand ) | DATE( text ) | TIMESTAMP( text )
+
 import { InputError, show } from '../../search/errors.ts';
+import { touch } from '../recency.ts';
 import {
   all,
   any,
@@ -288,9 +290,5 @@ const cache = new Map<string, Filter>();
  */
 export function parseFilter(text: string): Filter {
   if (typeof text !== 'string') throw new InputError(`The filter is ${show(text)}. Give it as CQL2 text.`);
-  const filter = cache.get(text) ?? compile(text);
-  cache.delete(text);
-  cache.set(text, filter);
-  if (cache.size > CACHED) cache.delete(cache.keys().next().value as string);
-  return filter;
+  return touch(cache, text, cache.get(text) ?? compile(text), CACHED);
 }
