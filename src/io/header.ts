@@ -12,7 +12,7 @@ export interface Header {
   notes: string[];
 }
 
-export const MOST_COLUMNS = 65_536;
+const MOST_COLUMNS = 65_536;
 const MOST_TITLE_ROWS = 200;
 
 const NUMERAL = /^[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?$/i;

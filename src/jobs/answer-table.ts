@@ -1,4 +1,5 @@
 // A job from start to end, with what its user should be told. The command and the service both run this.
+import { counted, formatCount } from '../io/counts.ts';
 import { Skips } from '../io/skips.ts';
 import type { Shape } from '../io/write/shape.ts';
 import type { Writer } from '../io/write/writer.ts';
@@ -13,10 +14,8 @@ export interface TableJob extends Omit<Job, 'writer' | 'onFault'> {
   onNote(note: string): void;
 }
 
-const count = (things: number, noun = 'row') => `${things.toLocaleString('en-US')} ${noun}${things === 1 ? '' : 's'}`;
-
 export const guardNote = (cells: number) =>
-  `Put ' before ${count(cells, 'cell')} that a spreadsheet would run as a formula. --raw turns that off.`;
+  `Put ' before ${counted(cells, 'cell')} that a spreadsheet would run as a formula. --raw turns that off.`;
 
 /** `notes` tell how the answers came out. */
 export async function answerTable({ strict, write, onNote, ...job }: TableJob) {
@@ -34,14 +33,14 @@ export async function answerTable({ strict, write, onNote, ...job }: TableJob) {
 
   const labeled = rows - skips.count - outOfRange - abstained;
   const notes: string[] = [];
-  if (outOfRange > 0) notes.push(`no place is within the maximum distance of ${count(outOfRange)}`);
+  if (outOfRange > 0) notes.push(`no place is within the maximum distance of ${counted(outOfRange)}`);
   if (question.kind === 'classify' && question.minConfidence !== undefined && rows > 0) {
     const coverage = Math.floor((1000 * labeled) / rows) / 10;
     notes.push(
-      `labeled ${labeled.toLocaleString('en-US')} of ${count(rows)} (coverage ${coverage}%); ` +
-        `${count(abstained)} fell short of --min-confidence ${question.minConfidence}`,
+      `labeled ${formatCount(labeled)} of ${counted(rows)} (coverage ${coverage}%); ` +
+        `${counted(abstained)} fell short of --min-confidence ${question.minConfidence}`,
     );
   }
-  if (ties > 0) notes.push(`the vote was tied for ${count(ties)}, and went to the nearest; --ties marks them`);
+  if (ties > 0) notes.push(`the vote was tied for ${counted(ties)}, and went to the nearest; --ties marks them`);
   return { rows, labeled, skips, notes };
 }

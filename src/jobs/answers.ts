@@ -8,7 +8,7 @@ import { type Model, type Points, reportedDistance } from './model.ts';
 import type { Question } from './question.ts';
 
 /** The answers to a batch of queries. */
-export interface Answers {
+interface Answers {
   /** How many output rows each query has: none if no place is in range, and more than one only in a join. */
   counts: Int32Array;
   ties: number;

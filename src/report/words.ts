@@ -1,6 +1,9 @@
 // An evaluation in plain sentences, and its numbers as people write them. The terminal and the report say the same.
+import { counted } from '../io/counts.ts';
 import type { Band, Evaluation, LabelEvaluation, Setting, ValueEvaluation } from '../learn/evaluation/types.ts';
 import type { VoteRules } from '../learn/rules.ts';
+
+export { formatCount } from '../io/counts.ts';
 
 export type Unit = 'metres' | 'plain';
 
@@ -14,8 +17,6 @@ export interface Context extends VoteRules {
 }
 
 const NOTHING = '–';
-
-export const formatCount = (count: number) => count.toLocaleString('en-US');
 
 /** Only all is 100.0%, and only none is 0.0%. */
 export function formatPercent(share: number | null): string {
@@ -48,8 +49,6 @@ export function formatBand({ from, to }: Band, unit: Unit): string {
 /** At k = 1 the weighting changes nothing. */
 export const formatSetting = ({ k, weights }: Setting) => (k === 1 ? 'k = 1' : `k = ${k} with ${weights} weights`);
 
-const rowCount = (count: number) => `${formatCount(count)} ${count === 1 ? 'row' : 'rows'}`;
-
 /** What was scored, and against what. */
 export function describeScheme({ scheme, rows }: Evaluation, { target, unit, buffer = 0, group }: Context): string {
   const near = `nearer than ${formatDistance(buffer, unit)}`;
@@ -61,7 +60,7 @@ export function describeScheme({ scheme, rows }: Evaluation, { target, unit, buf
     'group and buffer': `each without the rows ${kin} or ${near}`,
     test: `all from the test file${buffer > 0 ? `, each without the places ${near}` : ''}`,
   };
-  return `Predicted ${target} for ${rowCount(rows)}, ${how[scheme]}.`;
+  return `Predicted ${target} for ${counted(rows)}, ${how[scheme]}.`;
 }
 
 function labelVerdict({ best, baseline }: LabelEvaluation, { classWeights, minConfidence }: VoteRules): string[] {
@@ -127,7 +126,7 @@ export function verdict(evaluation: Evaluation, rules: VoteRules = {}): string[]
   }
   if (unanswered > 0) {
     const fate = kind === 'labels' ? 'No answer is never counted as right' : 'The errors cover only the others';
-    sentences.push(`${rowCount(unanswered)} had no neighbor left. ${fate}.`);
+    sentences.push(`${counted(unanswered)} had no neighbor left. ${fate}.`);
   }
   return sentences;
 }

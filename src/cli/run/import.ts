@@ -1,5 +1,6 @@
 import { Catalog } from '../../collection/catalog.ts';
 import { draftsOf, propertyName } from '../../collection/file.ts';
+import { counted } from '../../io/counts.ts';
 import { Input } from '../../io/input.ts';
 import type { ReadOptions } from '../../io/options.ts';
 import { InputError, show } from '../../search/errors.ts';
@@ -13,8 +14,6 @@ interface ImportFlags extends ReadOptions, StoreOptions {
   replace?: boolean;
   label?: string;
 }
-
-const items = (count: number) => `${count.toLocaleString('en')} ${count === 1 ? 'item' : 'items'}`;
 
 async function read(path: string, flags: ImportFlags) {
   const input = await Input.open(path, flags);
@@ -54,7 +53,9 @@ export async function importFile(path: string, flags: ImportFlags): Promise<void
       );
     }
     await catalog[replace ? 'replace' : 'upsert'](name, drafts, { create: label === undefined ? true : { label } });
-    console.error(`Imported ${items(drafts.length)}. ${show(name)} now holds ${items(catalog.get(name).size)}.`);
+    console.error(
+      `Imported ${counted(drafts.length, 'item')}. ${show(name)} now holds ${counted(catalog.get(name).size, 'item')}.`,
+    );
   } finally {
     await catalog.close();
   }

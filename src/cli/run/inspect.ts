@@ -1,11 +1,10 @@
+import { formatCount } from '../../io/counts.ts';
 import { type Dataset, readDataset } from '../../io/dataset.ts';
 import type { ReadOptions } from '../../io/options.ts';
 import { type ColumnProfile, MOST_DISTINCT, profileOf } from '../../io/profile.ts';
 import { loadPlaces } from '../places.ts';
 
 const LONGEST_EXAMPLE = 24;
-
-const count = (value: number) => value.toLocaleString('en');
 
 /** A file's text must not move the cursor or recolor the terminal. */
 const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
@@ -20,8 +19,16 @@ function columnRow({ number, name, type, role, isLabel, empty, distinct, commone
   const examples = commonest.map(({ value }) =>
     value.length > LONGEST_EXAMPLE ? `${value.slice(0, LONGEST_EXAMPLE)}…` : value,
   );
-  const variety = count(distinct) + (distinct === MOST_DISTINCT ? '+' : '');
-  return [String(number), name, type, role ?? (isLabel ? 'label' : ''), count(empty), variety, examples.join(' | ')];
+  const variety = formatCount(distinct) + (distinct === MOST_DISTINCT ? '+' : '');
+  return [
+    String(number),
+    name,
+    type,
+    role ?? (isLabel ? 'label' : ''),
+    formatCount(empty),
+    variety,
+    examples.join(' | '),
+  ];
 }
 
 function report(dataset: Dataset): string {
@@ -39,7 +46,7 @@ function report(dataset: Dataset): string {
     ['Format', format.filter(Boolean).join(', ')],
     ...profile.notes.map((note) => ['Note', note]),
     ['Taken', profile.coordinates],
-    ['Points', count(profile.points)],
+    ['Points', formatCount(profile.points)],
   ];
   if ('bounds' in profile) {
     const [west, south, east, north] = profile.bounds.map((degrees) => Number(degrees.toFixed(6)));
@@ -47,9 +54,9 @@ function report(dataset: Dataset): string {
   }
   if ('drowningFeature' in profile && profile.drowningFeature) facts.push(['Scale', profile.drowningFeature.hint]);
   facts.push(
-    ['Skipped', count(profile.skipped)],
+    ['Skipped', formatCount(profile.skipped)],
     ...skippedRows.map(({ line, cause }) => ['', `${dataset.table.unit} ${line}: ${cause}`]),
-    ['Ids', (profile.id ?? 'row numbers') + (repeatedIds > 0 ? ` (repeated in ${count(repeatedIds)} rows)` : '')],
+    ['Ids', (profile.id ?? 'row numbers') + (repeatedIds > 0 ? ` (repeated in ${formatCount(repeatedIds)} rows)` : '')],
     ['Labels', profile.labels.join(', ') || 'no column repeats its values enough'],
   );
   const heading = ['#', 'Column', 'Type', 'Use', 'Empty', 'Distinct', 'Commonest'];

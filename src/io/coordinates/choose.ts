@@ -22,7 +22,7 @@ import { axisName } from './names.ts';
 import { degreesApart, fieldsOfSource, NO_COORDINATES, nameSource, readPlace, type Source } from './source.ts';
 
 /** Other columns that hold the same place as the chosen ones, within `tolerance` degrees, throughout the sample. */
-export interface Twin {
+interface Twin {
   source: Source;
   tolerance: number;
 }
