@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { BallTree, evaluate, GeoIndex, KnnClassifier, KnnRegressor } from '../../src/index.ts';
-import { rankAll } from '../support/brute-force.ts';
-import { pick, seeded, times } from '../support/generators.ts';
-import { spaces } from '../support/spaces.ts';
+import { BallTree, evaluate, GeoIndex, KnnClassifier, KnnRegressor } from '../../../src/index.ts';
+import { rankAll } from '../../support/brute-force.ts';
+import { pick, seeded, times } from '../../support/generators.ts';
+import { spaces } from '../../support/spaces.ts';
 
 const line = (xs) => BallTree.from(xs.map((x) => [x]));
 
