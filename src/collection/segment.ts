@@ -5,6 +5,7 @@
 
 import { type Box, boxesHold, splitBox } from '../geo/box.ts';
 import type { GeoIndex } from '../geo/geo-index.ts';
+import type { Neighbor } from '../search/options.ts';
 import type { SearchIndex } from '../search/search-index.ts';
 import type { Filter } from './filter/filter.ts';
 import type { Item } from './item.ts';
@@ -21,6 +22,8 @@ const STRIDE = 2048;
 const INDEX_COST = 16;
 const MAX_BOXES = 8;
 const MAX_VIEWS = 256;
+/** Between folds, about one item in 32 at most is gone. A search takes twice that many to spare. */
+const HITS_A_SPARE = 16;
 
 /** Thrown out of a search that should be run again once `build` is done. */
 export class ViewNeeded {
@@ -55,13 +58,22 @@ export class Segment {
       const item = items[row];
       return !item.isGone && item.id !== except && (passes === undefined || passes(item));
     };
-    const found = source.index.nearest(hits.point, {
-      k: hits.k,
-      maxDistance: hits.reach,
-      minDistance,
-      filter: isWhole && passes === undefined && except === undefined ? undefined : isWanted,
-      after: after && { distance: after.distance, index: source.firstPast(after.rank) - 1 },
-    });
+    const { point, k, reach: maxDistance } = hits;
+    const from = after && { distance: after.distance, index: source.firstPast(after.rank) - 1 };
+    const find = (k: number, filter?: typeof isWanted) =>
+      source.index.nearest(point, { k, maxDistance, minDistance, filter, after: from });
+
+    // Testing a row reaches into the heap, and a search tests several times the rows that it keeps. So where few are
+    // likely to be refused, it first runs with no test, and only its answer is tested.
+    let found: Neighbor[] | undefined;
+    if (isWhole && passes === undefined && except === undefined) found = find(k);
+    else if (this.space.dimensions === undefined && (passes === undefined || filter?.isLax)) {
+      const asked = k + (except === undefined ? 0 : 1) + (isWhole ? 0 : Math.ceil(k / HITS_A_SPARE));
+      const nearest = find(asked);
+      const wanted = nearest.filter(({ index }) => isWanted(index));
+      if (wanted.length >= k || nearest.length < asked) found = wanted;
+    }
+    found ??= find(k, isWanted);
     hits.merge(found.map(({ index, distance }) => ({ item: items[index], distance })));
   }
 

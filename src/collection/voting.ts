@@ -18,7 +18,7 @@ export interface VoteQuery extends Omit<NearestQuery, 'after'> {
 }
 
 const passing = (key: string, test: Filter['test'], filter?: Filter) =>
-  both({ key, test, needs: [], properties: [] }, filter);
+  both({ key, test, needs: [], properties: [], isLax: true }, filter);
 
 /** Answers about one point, leaving out the item `except`. What all points share is done once. */
 export type Poller<Answer> = (point: Point, except?: string) => Promise<Answer & { neighbors: Hit[] }>;

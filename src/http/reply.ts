@@ -92,6 +92,10 @@ export async function send(response: ServerResponse, type: string | undefined, r
   const bytes = Buffer.byteLength(text);
   if (!response.headersSent) response.setHeader('Content-Length', bytes);
   await endOfTurn();
+  // `end(text)` adds an empty piece and so needs a gathering write. This is one plain write, straight from the string.
+  response.cork();
   // ASCII is the same in both encodings, and Latin-1 is a plain copy.
-  response.end(text, bytes === text.length ? 'latin1' : 'utf8');
+  response.write(text, bytes === text.length ? 'latin1' : 'utf8');
+  response.uncork();
+  response.end();
 }

@@ -19,6 +19,8 @@ export interface Filter {
   needs: Term[][];
   /** The names that it mentions. */
   properties: string[];
+  /** A guess that nearly every item passes. It changes speed, never an answer. */
+  isLax?: boolean;
 }
 
 /** What a name stands for in a filter: a property or, for `id` where there is none, the item's own id. */
