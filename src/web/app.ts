@@ -2,7 +2,7 @@
 import type { MapLibreMap } from 'maplibre-gl';
 import type { Answer, Description, Neighbor, TileSet } from './answers.ts';
 import { ApiError, api, credentialsFor, pathOf, ROOT } from './api.ts';
-import { bindControls, complain, fillControls, showChoices } from './controls.ts';
+import { bindControls, complain, fillControls, showChoices, showPlace } from './controls.ts';
 import { byId } from './dom.ts';
 import { cameraOf, showExtent, showNeighbors } from './map.ts';
 import { messageOf, notify } from './notice.ts';
@@ -44,6 +44,7 @@ export class App {
     bindControls(
       (part) => this.change(part),
       (collection) => this.show(collection),
+      () => map.panTo([this.view.lon, this.view.lat], { animate: false }),
     );
     byId('show-neighbors').onclick = () => showNeighbors(map, [this.view.lon, this.view.lat], this.neighbors);
     byId('show-all').onclick = () => this.current && showExtent(map, this.current);
@@ -122,6 +123,7 @@ export class App {
       }
       this.reopen = undefined;
       this.scene.probe.place(this.view);
+      showPlace(this.view);
       this.saveUrl();
       await this.load();
     } catch (error) {
@@ -136,6 +138,7 @@ export class App {
     this.view = { ...before, ...part };
     if (this.reopen) return;
     this.saveUrl();
+    if (part.lat !== undefined) showPlace(this.view);
     if (this.view.label !== before.label) this.scene.clear();
     this.scene.probe.place(this.view);
     if (this.view.label !== before.label || this.view.filter !== before.filter) {

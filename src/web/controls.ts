@@ -2,24 +2,37 @@
 import { formatCount } from '../report/words.ts';
 import type { Description } from './answers.ts';
 import { byId } from './dom.ts';
-import { MOST_NEIGHBORS, type View } from './view.ts';
+import { MOST_NEIGHBORS, placeAt, type View } from './view.ts';
 
 const TYPING_PAUSE_MS = 450;
+const PLACE = /^\s*([-+]?[\d.]+)[\s,]+([-+]?[\d.]+)\s*$/;
 const input = byId<HTMLInputElement>;
 const select = byId<HTMLSelectElement>;
 
 /** Shows a message beside a field, or with an empty one takes it away. */
-export function complain(field: 'k' | 'range' | 'filter', message: string): void {
+export function complain(field: 'place' | 'k' | 'range' | 'filter', message: string): void {
   byId(`${field}-error`).textContent = message;
   byId(field).ariaInvalid = String(message !== '');
 }
 
-export function bindControls(change: (part: Partial<View>) => void, open: (collection: string) => void): void {
+export function bindControls(
+  change: (part: Partial<View>) => void,
+  open: (collection: string) => void,
+  reveal: () => void,
+): void {
   byId('controls').onsubmit = (event) => event.preventDefault();
   select('collection').onchange = () => open(select('collection').value);
   select('label').onchange = () => change({ label: select('label').value });
   select('weights').onchange = () => change({ weights: select('weights').value as View['weights'] });
   input('regions').onchange = () => change({ regions: input('regions').checked });
+  input('place').onchange = () => {
+    const [, lat, lon] = (PLACE.exec(input('place').value) ?? []).map(Number);
+    if (!(Math.abs(lat) <= 90 && Math.abs(lon) <= 180)) {
+      return complain('place', 'Give a latitude (-90 to 90), then a longitude (-180 to 180), such as 48.85, 2.35.');
+    }
+    change(placeAt(lon, lat));
+    reveal();
+  };
   const [k, slider, range, filter] = ['k', 'k-slider', 'range', 'filter'].map(input);
   k.oninput = () => {
     complain('k', k.validity.valid ? '' : `Give a whole number from 1 to ${formatCount(MOST_NEIGHBORS)}.`);
@@ -84,8 +97,13 @@ export function showChoices(collections: Description[], view: View): void {
   input('filter').placeholder = `For example: ${numeric ? `${numeric.name} > 50000` : "kind = 'port'"}`;
   byId('controls').hidden = collections.length === 0;
   const isMapped = current !== undefined && current.dimensions === undefined;
-  for (const id of ['label', 'k', 'k-slider', 'weights', 'range', 'filter']) input(id).disabled = !isMapped;
+  for (const id of ['label', 'place', 'k', 'k-slider', 'weights', 'range', 'filter']) input(id).disabled = !isMapped;
   byId('shading').hidden = !isMapped || !view.label;
+}
+
+export function showPlace({ lat, lon }: View): void {
+  input('place').value = `${lat}, ${lon}`;
+  complain('place', '');
 }
 
 export function fillControls({ k, weights, maxDistance, filter, regions }: View): void {

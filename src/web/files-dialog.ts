@@ -2,7 +2,7 @@
 import { type Api, ApiError, pathOf, type Query } from './api.ts';
 import { element } from './dom.ts';
 import { field, readingChoices, select } from './files-reading.ts';
-import { answerReport, count, type FileReport, fileReport } from './files-report.ts';
+import { answerReport, count, type FileReport, fileReport, inPageTerms } from './files-report.ts';
 
 export interface FilesHost {
   api: Api;
@@ -86,7 +86,7 @@ export class FileDialog {
     const answer = choice(
       'Label these locations',
       collection && label
-        ? `Get it back with the ${label} of each row, voted by the ${k} nearest in ${collection}${limits}.`
+        ? `Get it back with the “${label}” of each row, voted by the ${k} nearest in ${collection}${limits}.`
         : 'First show a collection that has a label.',
     );
     make.input.checked = true;
@@ -128,7 +128,7 @@ export class FileDialog {
     if (this.closing.signal.aborted) return;
     if (!this.dialog.contains(document.activeElement)) focused.focus();
     if (!error) return;
-    this.error.textContent = error.message.replace('Name them with latColumn and lonColumn', 'Choose them below');
+    this.error.textContent = inPageTerms(error.message);
     if (error instanceof ApiError && error.problem.columns) this.reading.offer(error.problem.columns);
   }
 

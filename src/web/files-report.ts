@@ -23,9 +23,19 @@ const MOST_COLUMNS = 200;
 export const count = (things: number, noun: string) =>
   `${things.toLocaleString('en')} ${noun}${things === 1 ? '' : 's'}`;
 
-/** Advice on parameters that the page doesn't offer. */
-const UNOFFERED = /(; ties=true marks them| raw=true turns that off\.)$/;
-const sentence = (text: string) => text.replace(UNOFFERED, '').replace(/^./, (first) => first.toUpperCase());
+/** The API's advice names its parameters. The page has controls for some, and doesn't offer the others. */
+const ADVICE: [RegExp, string][] = [
+  [/(; ties=true marks them| raw=true turns that off\.)$/, ''],
+  [/Name them with latColumn and lonColumn/, 'Choose them below'],
+  [/give latColumn and lonColumn/, 'choose them below'],
+  [
+    /Give (pointColumn .* with )?axisOrder=lat,lon or axisOrder=lon,lat/,
+    'Choose the column of points and its order below',
+  ],
+  [/pass header=true/, 'drop the file again and say so under “How to read it”'],
+];
+export const inPageTerms = (text: string) => ADVICE.reduce((text, [from, to]) => text.replace(from, to), text);
+const sentence = (text: string) => inPageTerms(text).replace(/^./, (first) => first.toUpperCase());
 const list = (lines: string[]) => element('ul', {}, ...lines.map((line) => element('li', {}, line)));
 const row = (tag: 'th' | 'td', cells: string[]) => element('tr', {}, ...cells.map((cell) => element(tag, {}, cell)));
 
@@ -37,7 +47,7 @@ export function fileReport({ format, coordinates, notes, columns, skipped, skipp
   if (columns.length > rows.length) rows.push(row('td', [`and ${columns.length - rows.length} more`]));
   const table = element('table', {}, row('th', ['Column', 'Holds', 'Empty', 'Commonest']), ...rows);
   const parts = [
-    list([`Took ${coordinates}.`, ...notes]),
+    list([`Took ${coordinates}.`, ...notes.map(sentence)]),
     element('div', { className: 'columns', tabIndex: 0, role: 'region', ariaLabel: 'Columns' }, table),
   ];
   if (skipped === 0) return parts;

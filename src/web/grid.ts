@@ -1,4 +1,5 @@
 // The vote over a rectangle, sampled ever finer. Each pass halves the cells, and the last ones ask only near edges.
+import type { Spot } from './adjacency.ts';
 import type { Vote } from './answers.ts';
 
 export type Cell = Pick<Vote, 'label' | 'confidence'>;
@@ -65,22 +66,27 @@ export interface Area {
 /** There a name would be cut off, or lie under a control. */
 const isNearRim = ({ x, y }: { x: number; y: number }) => Math.abs(x - 0.5) > 0.45 || Math.abs(y - 0.5) > 0.4;
 
+/** The middle of each cell that has a winner. */
+export const spotsOf = ({ columns, rows, cells }: Grid): (Spot & Cell)[] =>
+  cells.flatMap(({ label, confidence }, at) =>
+    label === null
+      ? []
+      : { label, confidence, x: ((at % columns) + 0.5) / columns, y: (Math.floor(at / columns) + 0.5) / rows },
+  );
+
 /** The largest first. */
-export function areasOf({ columns, rows, cells }: Grid): Area[] {
-  const spots = new Map<string, { x: number; y: number; confidence: number }[]>();
-  for (const [at, { label, confidence }] of cells.entries()) {
-    if (label === null) continue;
-    if (!spots.has(label)) spots.set(label, []);
-    spots
-      .get(label)
-      ?.push({ x: ((at % columns) + 0.5) / columns, y: (Math.floor(at / columns) + 0.5) / rows, confidence });
+export function areasOf(grid: Grid): Area[] {
+  const spots = new Map<string, (Spot & Cell)[]>();
+  for (const spot of spotsOf(grid)) {
+    if (!spots.has(spot.label)) spots.set(spot.label, []);
+    spots.get(spot.label)?.push(spot);
   }
   const areas = Array.from(spots, ([label, all]) => {
     const [x, y] = (['x', 'y'] as const).map((axis) => all.reduce((sum, spot) => sum + spot[axis], 0) / all.length);
     const cost = (spot: (typeof all)[0]) =>
       Math.hypot(spot.x - x, spot.y - y) - spot.confidence + (isNearRim(spot) ? 1 : 0);
     const best = all.reduce((a, b) => (cost(b) < cost(a) ? b : a));
-    return { label, share: all.length / cells.length, x: best.x, y: best.y };
+    return { label, share: all.length / grid.cells.length, x: best.x, y: best.y };
   });
   return areas.sort((a, b) => b.share - a.share);
 }

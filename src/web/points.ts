@@ -1,9 +1,11 @@
 // The collection's points, from its vector tiles.
 import { type ExpressionSpecification, type MapLibreMap, Popup } from 'maplibre-gl';
 import { formatCount, formatPercent } from '../report/words.ts';
-import type { TileSet } from './answers.ts';
+import type { Spot } from './adjacency.ts';
+import type { Position, TileSet } from './answers.ts';
 import { pathOf, ROOT } from './api.ts';
 import { themeColor } from './basemap.ts';
+import { beside } from './geometry.ts';
 import { GRAY, type Palette } from './palette.ts';
 import type { View } from './view.ts';
 
@@ -120,13 +122,21 @@ export class Points {
       .setPaintProperty(this.id, 'circle-stroke-opacity', opacity);
   }
 
-  /** The commonest first. A cluster counts for its commonest label only. */
-  labelsInView(): string[] {
+  /** The labels, commonest first, and where their dots are. A cluster counts for its commonest label only. */
+  inView(): { labels: string[]; spots: Spot[] } {
+    const { map } = this;
+    const { clientWidth, clientHeight } = map.getContainer();
+    const middle = map.getCenter().lng;
     const counts = new Map<string, number>();
-    for (const { properties } of this.id ? this.map.queryRenderedFeatures({ layers: [this.id] }) : []) {
+    const spots: Spot[] = [];
+    for (const { properties, geometry } of this.id ? map.queryRenderedFeatures({ layers: [this.id] }) : []) {
       const { label, count, share = 1 } = properties as Cluster;
-      if (label !== undefined) counts.set(label, (counts.get(label) ?? 0) + count * share);
+      if (label === undefined) continue;
+      counts.set(label, (counts.get(label) ?? 0) + count * share);
+      const [lon, lat] = (geometry as GeoJSON.Point).coordinates as Position;
+      const { x, y } = map.project([beside(lon, middle), lat]);
+      spots.push({ label, x: x / clientWidth, y: y / clientHeight });
     }
-    return [...counts].sort((a, b) => b[1] - a[1]).map(([label]) => label);
+    return { labels: [...counts].sort((a, b) => b[1] - a[1]).map(([label]) => label), spots };
   }
 }

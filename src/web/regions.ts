@@ -1,9 +1,10 @@
 // Decision regions: the viewport shaded by the label that wins there, paler where the vote is closer.
 import { type Coordinates, type ImageSource, type MapLibreMap, Marker, MercatorCoordinate } from 'maplibre-gl';
+import type { Spot } from './adjacency.ts';
 import type { Position } from './answers.ts';
 import { api, pathOf } from './api.ts';
 import { element } from './dom.ts';
-import { type Area, areasOf, type Cell, type Grid, refine, type Sampler } from './grid.ts';
+import { type Area, areasOf, type Cell, type Grid, refine, type Sampler, spotsOf } from './grid.ts';
 import { GRAY, type Palette } from './palette.ts';
 import { type View, votingOf } from './view.ts';
 
@@ -18,6 +19,9 @@ const [PALEST, DEEPEST] = [0.08, 0.38];
 const [BORDER, LEAST_BORDERED] = [0.5, 40_000];
 /** A smaller share of the viewport has no room for a name. */
 const LEAST_NAMED = 0.006;
+const NAME_GAP = 8;
+/** A share of the world's width that is more than rounding, and less than a millimetre. */
+const HAIR = 1e-12;
 
 type Locate = (x: number, y: number) => Position;
 
@@ -26,7 +30,10 @@ function locator(map: MapLibreMap): Locate {
   const bounds = map.getBounds();
   const [from, to] = [bounds.getNorthWest(), bounds.getSouthEast()].map((at) => MercatorCoordinate.fromLngLat(at));
   const width = Math.min(1, to.x - from.x);
-  return (x, y) => new MercatorCoordinate(from.x + x * width, from.y + y * (to.y - from.y)).toLngLat().toArray();
+  // MapLibre draws an image only if its middle lies strictly inside the first copy of the world.
+  const middle = from.x + width / 2;
+  const left = Math.min(1 - HAIR, Math.max(HAIR, middle - Math.floor(middle))) - width / 2;
+  return (x, y) => new MercatorCoordinate(left + x * width, from.y + y * (to.y - from.y)).toLngLat().toArray();
 }
 
 const mostPoints = (limit: typeof BATCH, { k }: View) => Math.min(limit.points, Math.floor(limit.neighbors / k));
@@ -67,8 +74,12 @@ function imageOf({ columns, rows, cells }: Grid, palette: Palette): ImageData {
   return image;
 }
 
+const isCrowding = (a: DOMRect, b: DOMRect) =>
+  a.left < b.right + NAME_GAP && b.left < a.right + NAME_GAP && a.top < b.bottom && b.top < a.bottom;
+
 export class Regions {
   areas: Area[] = [];
+  spots: Spot[] = [];
   private drawn?: { grid: Grid; locate: Locate };
   private names: Marker[] = [];
   private work?: AbortController;
@@ -105,6 +116,7 @@ export class Regions {
     if (this.map.getLayer(ID)) this.map.removeLayer(ID).removeSource(ID);
     this.drawn = undefined;
     this.areas = [];
+    this.spots = [];
   }
 
   paint(): void {
@@ -157,13 +169,23 @@ export class Regions {
   }
 
   private name(grid: Grid, locate: Locate): void {
-    this.areas = areasOf(grid).filter(({ share }) => share >= LEAST_NAMED);
+    this.areas = areasOf(grid);
+    this.spots = spotsOf(grid);
     for (const name of this.names) name.remove();
-    this.names = this.areas.map(({ label, x, y }) =>
-      new Marker({ element: element('div', { className: 'region-name' }, label) })
-        .setLngLat(locate(x, y))
-        .addTo(this.map),
-    );
+    this.names = this.areas
+      .filter(({ share }) => share >= LEAST_NAMED)
+      .map(({ label, x, y }) =>
+        new Marker({ element: element('div', { className: 'region-name' }, label) })
+          .setLngLat(locate(x, y))
+          .addTo(this.map),
+      );
+    // The larger region keeps its name where two would overlap.
+    const boxes = this.names.map((name) => name.getElement().getBoundingClientRect());
+    const kept: DOMRect[] = [];
+    for (const [at, box] of boxes.entries()) {
+      if (kept.some((other) => isCrowding(box, other))) this.names[at].remove();
+      else kept.push(box);
+    }
     this.host.onLabels();
   }
 }

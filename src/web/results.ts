@@ -6,7 +6,8 @@ import type { Palette } from './palette.ts';
 import type { View } from './view.ts';
 
 const MOST_BARS = 8;
-const MOST_PROPERTIES = 12;
+/** The characters that fit on a line of the verdict's large type, and on one of properties. */
+const [HEADLINE, LINE] = [14, 44];
 
 const textOf = (value: unknown) => (typeof value === 'object' ? JSON.stringify(value) : String(value));
 
@@ -54,14 +55,24 @@ function barOf(label: string, share: number, color: string): HTMLElement {
   );
 }
 
+/** One line, which opens to all of them if they don't fit. */
+function propertiesOf(entries: [name: string, value: unknown][]): HTMLElement {
+  const line = entries.map(([name, value]) => `${name} ${textOf(value)}`).join(' · ');
+  if (line.length <= LINE) return element('small', {}, line);
+  const list = element('dl');
+  const ontoggle = () =>
+    list.replaceChildren(
+      ...entries.flatMap(([name, value]) => [element('dt', {}, name), element('dd', {}, textOf(value))]),
+    );
+  return element('details', { ontoggle }, element('summary', { className: 'clipped' }, line.slice(0, 2 * LINE)), list);
+}
+
 function rowOf(neighbor: Neighbor, at: number, view: View, palette: Palette): HTMLElement {
   const { id, properties, distance } = neighbor;
   const title = ['name', 'Name', 'NAME', 'title'].find((name) => properties[name] && name !== view.label);
-  const details = Object.entries(title ? { ...properties, id } : properties)
-    .filter(([name, value]) => value !== null && name !== title && name !== view.label)
-    .slice(0, MOST_PROPERTIES)
-    .map(([name, value]) => `${name} ${textOf(value)}`)
-    .join(' · ');
+  const details = Object.entries(title ? { ...properties, id } : properties).filter(
+    ([name, value]) => value !== null && name !== title && name !== view.label,
+  );
   const row = element(
     'li',
     {},
@@ -69,7 +80,7 @@ function rowOf(neighbor: Neighbor, at: number, view: View, palette: Palette): HT
     element('b', { className: 'clipped' }, title ? textOf(properties[title]) : `Item ${id}`),
     element('span', { className: 'clipped tag' }, view.label && textOf(properties[view.label])),
     element('span', { className: 'distance' }, formatDistance(distance, 'metres')),
-    element('small', { title: details }, details),
+    propertiesOf(details),
   );
   row.dataset.id = id;
   return row;
@@ -78,7 +89,11 @@ function rowOf(neighbor: Neighbor, at: number, view: View, palette: Palette): HT
 export function showAnswer(answer: Answer, view: View, palette: Palette): void {
   const { votes = [], neighbors, tie } = answer;
   const [headline, reason] = verdictOf(answer, view);
-  const verdict = [element('strong', {}, headline), tie ? element('mark', {}, 'Tie') : '', element('span', {}, reason)];
+  const verdict = [
+    element('strong', { className: votes.length > 0 && headline.length > HEADLINE ? 'long' : '' }, headline),
+    tie ? element('mark', {}, 'Tie') : '',
+    element('span', {}, reason),
+  ];
   // A screen reader says it again whenever it is replaced.
   if (byId('verdict').textContent !== headline + (tie ? 'Tie' : '') + reason)
     byId('verdict').replaceChildren(...verdict);

@@ -1,5 +1,6 @@
 // All that shows an answer or a label's color, kept in step: the map's layers, the legend and the results.
 import type { MapLibreMap } from 'maplibre-gl';
+import { type Adjacency, adjacencyOf } from './adjacency.ts';
 import type { Answer } from './answers.ts';
 import { paintOutline } from './basemap.ts';
 import { byId } from './dom.ts';
@@ -17,20 +18,19 @@ export class Scene {
   readonly regions: Regions;
   private readonly palette = new Palette();
   private shown?: { answer: Answer; view: View };
-  private inView: string[] = [];
+  /** The labels in view, the most prominent first. */
+  private visible: string[] = [];
+  private adjacency: Adjacency = new Map();
 
   constructor(map: MapLibreMap, onMove: (place: Partial<View>) => void, onError: (error: unknown) => void) {
     this.probe = new Probe(map, onMove);
     this.points = new Points(map, this.palette, LINES);
     this.regions = new Regions(map, this.palette, {
-      onLabels: () => this.recolor(),
+      onLabels: () => this.survey(),
       onBusy: (isBusy) => byId('shading').setAttribute('aria-busy', String(isBusy)),
       onError,
     });
-    map.on('idle', () => {
-      this.inView = this.points.labelsInView();
-      this.recolor();
-    });
+    map.on('idle', () => this.survey());
     const dark = matchMedia('(prefers-color-scheme: dark)');
     this.palette.isDark = dark.matches;
     dark.onchange = () => {
@@ -48,20 +48,25 @@ export class Scene {
   /** For another collection or label, whose labels owe nothing to these. */
   clear(): void {
     this.shown = undefined;
-    this.inView = [];
     for (const part of [this.points, this.regions, this.probe, this.palette]) part.clear();
     hideAnswer();
+    this.survey();
+  }
+
+  private survey(): void {
+    const { labels, spots } = this.points.inView();
+    // By turns, a label with many points and one with a large region.
+    const ranked = [labels, this.regions.areas.map(({ label }) => label)].flatMap((list) => [...list.entries()]);
+    this.visible = [...new Set(ranked.sort((a, b) => a[0] - b[0]).map(([, label]) => label))];
+    this.adjacency = adjacencyOf([...spots, ...this.regions.spots]);
     this.recolor();
   }
 
   /** Labels that vote come first, then those that fill the view. True if all was drawn again. */
   private recolor(isForced = false): boolean {
-    const { palette, points, regions, shown } = this;
+    const { palette, points, regions, shown, visible } = this;
     const voting = shown?.answer.votes?.map(({ label }) => label) ?? [];
-    // By turns, a label with many points and one with a large region.
-    const ranked = [this.inView, regions.areas.map(({ label }) => label)].flatMap((labels) => [...labels.entries()]);
-    const visible = [...new Set(ranked.sort((a, b) => a[0] - b[0]).map(([, label]) => label))];
-    const isChanged = palette.assign([...voting, ...visible]) || isForced;
+    const isChanged = palette.assign(voting, visible, this.adjacency) || isForced;
     showLegend(shown?.view.label ?? 'Labels', visible, palette, (label) => points.spotlight(label));
     if (!isChanged) return false;
     points.paint();

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { adjacencyOf } from '../../src/web/adjacency.ts';
 import { flatPolygon, greatCircle } from '../../src/web/geometry.ts';
 import { areasOf, refine } from '../../src/web/grid.ts';
 import { GRAY, Palette } from '../../src/web/palette.ts';
@@ -18,17 +19,43 @@ test('a coast across 180° stays whole, and one round the pole is closed through
   ]);
 });
 
-test('labels never share a color, and keep theirs as others come and go', () => {
+/** Labels on a lattice, `side` by `side`. */
+const lattice = (side) =>
+  Array.from({ length: side * side }, (_, n) => ({
+    label: `L${n}`,
+    x: ((n % side) + 0.5) / side,
+    y: (Math.floor(n / side) + 0.5) / side,
+  }));
+
+test('labels are adjacent when nothing lies between them, however wide the gap', () => {
+  const spots = [-0.01, 0.02, 0.9, 0.9].map((x, n) => ({ label: 'abcd'[n], x, y: 0.5 }));
+  const adjacency = adjacencyOf(spots);
+  expect([...'abcd'].map((label) => [...adjacency.get(label)].sort().join(''))).toEqual(['b', 'ac', 'bd', 'c']);
+});
+
+test('many labels all get a color, unlike that of any neighbor or fellow voter, and keep it', () => {
   const palette = new Palette();
-  palette.assign([...'abcdefghij']);
-  const colors = [...'abcdefgh'].map((label) => palette.colorOf(label));
-  expect(new Set([...colors, GRAY]).size).toBe(9);
-  expect(palette.colorOf('i')).toBe(GRAY);
-  expect(palette.assign([...'cba'])).toBe(false);
-  palette.assign(['__proto__', 'h']);
-  expect(palette.colorOf('h')).toBe(colors[7]);
-  expect(new Set(palette.labels.map((label) => palette.colorOf(label)))).toEqual(new Set(colors));
-  expect(palette.labels).toContain('__proto__');
+  const labels = lattice(10).map(({ label }) => label);
+  const adjacency = adjacencyOf(lattice(10));
+  const colors = (some) => some.map((label) => palette.colorOf(label));
+  palette.assign([], labels, adjacency);
+  const voting = labels.filter((label) => palette.colorOf(label) === palette.colorOf('L0')).slice(0, 5);
+  expect(palette.assign(voting, labels, adjacency)).toBe(true);
+  expect(new Set(colors(voting)).size).toBe(5);
+  expect(colors(labels)).not.toContain(GRAY);
+  for (const label of labels) expect(colors([...adjacency.get(label)])).not.toContain(palette.colorOf(label));
+  expect(palette.assign([], labels.toReversed(), adjacency)).toBe(false);
+
+  const few = labels.filter((label) => palette.colorOf(label) === palette.colorOf('L0')).slice(0, 7);
+  palette.assign([], ['__proto__', ...few], new Map());
+  expect(new Set([...colors(['__proto__', ...few]), GRAY]).size).toBe(9);
+});
+
+test('of labels that are mixed together, those past the eighth are gray', () => {
+  const palette = new Palette();
+  const labels = [...'abcdefghij'];
+  palette.assign([], labels, new Map(labels.map((label) => [label, new Set(labels)])));
+  expect(labels.filter((label) => palette.colorOf(label) === GRAY)).toEqual(['i', 'j']);
 });
 
 test('refining only near edges gives the picture that asking everywhere would', async () => {

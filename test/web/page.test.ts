@@ -16,7 +16,12 @@ async function startIslands(options = {}) {
   const api = await startApi(options);
   const headers = options.apiKey ? { authorization: `Bearer ${options.apiKey}` } : {};
   const places = Array.from({ length: 12 }, (_, n) =>
-    place(`p${n}`, -17 + (n % 3) * 0.4, 178.9 + n * 0.2, { kind: n < 6 ? MARKUP : 'east', name: `<i>${n}`, n }),
+    place(`p${n}`, -17 + (n % 3) * 0.4, 178.9 + n * 0.2, {
+      kind: n < 6 ? MARKUP : 'east',
+      name: `<i>${n}`,
+      n,
+      note: MARKUP.repeat(2),
+    }),
   );
   await api.call('PUT', '/collections/isles', { label: 'kind' }, headers);
   await api.call('POST', '/collections/isles/items', places, headers);
@@ -56,6 +61,23 @@ testInBrowser("a click gives the API's neighbors, text stays text, and no reques
   await soon(() => Number(fragment(page).get('lat'))).toBeGreaterThan(before);
   await page.dragAndDrop('#marker', '#map', { targetPosition: { x: 200, y: 300 }, steps: 3 });
   await soon(() => page.textContent('#verdict strong')).toBe(MARKUP);
+  await page.fill('#place', '95, 10');
+  await page.press('#place', 'Enter');
+  expect(await page.textContent('#place-error')).toContain('-90 to 90');
+  await page.fill('#place', '-16.2, -178.9');
+  await page.press('#place', 'Enter');
+  await soon(async () => (await listed(page))[0]).toBe('p11');
+  await page.click('#neighbors summary');
+  await soon(() => page.locator('#neighbors dd').allTextContents()).toEqual(['11', MARKUP.repeat(2), 'p11']);
+});
+
+testInBrowser('regions are drawn when the view is centered on 180°, or lies past it', async (page) => {
+  const api = await startIslands();
+  for (const lon of [180, -180, 180.5]) {
+    await page.goto('about:blank');
+    await page.goto(`${api.url}/#k=1&maxDistance=50000&lat=-17&lon=180&map=6/-17/${lon}`);
+    await soon(() => page.locator('.region-name').count()).toBe(2);
+  }
 });
 
 testInBrowser(
