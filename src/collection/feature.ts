@@ -1,9 +1,9 @@
 // Items as GeoJSON Features, and back.
 
 import { isObject } from '../io/cells.ts';
+import { hasRoom } from '../io/memory.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { Draft, Item, Properties } from './item.ts';
-import { hasRoom } from './room.ts';
 
 const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON,LAT]},"properties":{}}';
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;

@@ -4,6 +4,7 @@ import type { PlaceColumns } from '../geo/places.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { findField } from '../io/fields.ts';
 import { checkRows } from '../io/limit-error.ts';
+import { hasRoom } from '../io/memory.ts';
 import { fitScaleOn } from '../io/scaling.ts';
 import { InputError, show } from '../search/errors.ts';
 import type { Scaling } from '../vector/scale.ts';
@@ -11,7 +12,7 @@ import type { FlatVectors } from '../vector/vectors.ts';
 import { Collection, type Settings } from './collection.ts';
 import { type Draft, Item, type Properties } from './item.ts';
 import { LIMITS } from './limits.ts';
-import { BYTES_AN_ITEM, hasRoom, noRoom } from './room.ts';
+import { BYTES_AN_ITEM, noRoom } from './room.ts';
 import { PLACES, vectorSpace } from './space.ts';
 import { labelOf } from './targets.ts';
 

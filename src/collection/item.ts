@@ -58,6 +58,7 @@ const UNSTORABLE = /[\p{Cc}\p{Cs}]/u;
 
 function idFault(id: unknown): string | undefined {
   if (typeof id !== 'string' || id === '') return `its id is ${show(id)}, but an id is text that is not empty`;
+  if (id === '.' || id === '..') return `its id is ${show(id)}, which a URL takes for a folder`;
   if (UNSTORABLE.test(id)) return `its id ${show(id)} holds a control character or half a surrogate pair`;
   const isLong = id.length > LIMITS.idBytes / 3 && Buffer.byteLength(id) > LIMITS.idBytes;
   return isLong ? `its id is longer than ${LIMITS.idBytes} bytes` : undefined;

@@ -1,11 +1,12 @@
 // Turns requests into changes. Several are planned for one commit, so each must see the ones planned before it.
 import { randomUUID } from 'node:crypto';
+import { hasRoom } from '../io/memory.ts';
 import { show } from '../search/errors.ts';
 import type { Collection, Settings } from './collection.ts';
 import { Refusal } from './errors.ts';
 import { checkDraft, type Draft, Item } from './item.ts';
 import { LIMITS } from './limits.ts';
-import { BYTES_AN_ITEM, hasRoom, noRoom } from './room.ts';
+import { BYTES_AN_ITEM, noRoom } from './room.ts';
 import { inSlices } from './slices.ts';
 import type { Change } from './store.ts';
 

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { type Request, type Response, raw } from 'express';
 import { exactNumber } from '../io/formats/values.ts';
+import { hasRoom } from '../io/memory.ts';
 import { InputError, show } from '../search/errors.ts';
 import { REQUEST_LIMITS } from './limits.ts';
 import { parseLongList } from './long-list.ts';
@@ -18,6 +19,12 @@ const SLICE_CHARS = 2 ** 15;
 const LONG_INTEGER = /(?<![\d.])\d{16}/;
 const MOST_MEMBERS = Math.max(REQUEST_LIMITS.writeItems, REQUEST_LIMITS.batchPoints);
 const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+const tooBusy = () =>
+  new HttpError(503, 'The server has no room for another large body now. Try again soon, or send less at once.');
+
+/** Counted for the process, whose memory all routers share. */
+let parsingBytes = 0;
 
 export function checkLength(list: unknown[], most: number): void {
   if (list.length <= most) return;
@@ -44,6 +51,8 @@ async function parseInSlices(text: string): Promise<unknown> {
   const { ValueBuilder } = await import('../io/formats/json-values.ts');
   const builder = new ValueBuilder(readNumber);
   for (let start = 0; start < text.length; start += SLICE_CHARS) {
+    // Parsed, a body of empty objects is thirty times its size.
+    if (text.length > AT_ONCE_CHARS && !hasRoom()) throw tooBusy();
     builder.write(text.slice(start, start + SLICE_CHARS));
     // The items or points are the body itself, or one of its members.
     for (const outer of builder.open.slice(0, 3)) if (Array.isArray(outer)) checkLength(outer, MOST_MEMBERS);
@@ -71,6 +80,15 @@ async function parse(bytes: Buffer): Promise<unknown> {
   }
 }
 
+async function parseIfRoom(bytes: Buffer): Promise<unknown> {
+  if (bytes.length <= AT_ONCE_CHARS) return parse(bytes);
+  if (parsingBytes + bytes.length > REQUEST_LIMITS.parsingBytes || !hasRoom(2 * bytes.length)) throw tooBusy();
+  parsingBytes += bytes.length;
+  return parse(bytes).finally(() => {
+    parsingBytes -= bytes.length;
+  });
+}
+
 /** A body that the mounting app has read already. If its parser rounded an integer, that is still past 2^53. */
 function adopt(body: unknown): unknown {
   if (body === undefined) return undefined;
@@ -94,6 +112,6 @@ export function bodyReader(limit: number): (request: Request, response: Response
       throw status === 413 ? tooLarge() : new HttpError(status, `The body can't be read: ${message}.`);
     });
     if (!Buffer.isBuffer(request.body)) return adopt(request.body);
-    return request.body.length === 0 ? undefined : parse(request.body);
+    return request.body.length === 0 ? undefined : parseIfRoom(request.body);
   };
 }

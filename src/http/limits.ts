@@ -1,4 +1,4 @@
-/** What one request may ask for. docs/api.md states these. */
+/** What one request may ask for. docs/limits.md states these. */
 export const REQUEST_LIMITS = {
   /** `k`, and the `limit` of a page of items. */
   pageSize: 10_000,
@@ -10,9 +10,11 @@ export const REQUEST_LIMITS = {
   bulkBytes: 32 * 2 ** 20,
   itemBytes: 4 * 2 ** 20,
   settingsBytes: 2 ** 16,
+  /** Of all the large bodies that the process is parsing. */
+  parsingBytes: 128 * 2 ** 20,
 } as const;
 
-/** What a file sent as a body may ask for. docs/api.md states these. */
+/** What a file sent as a body may ask for. docs/limits.md states these. */
 export const UPLOAD_LIMITS = {
   bytes: 256 * 2 ** 20,
   /** After gunzip, or unzipping a workbook. */

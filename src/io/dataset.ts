@@ -9,6 +9,7 @@ import { descend, type Field, fieldsOf, findField, lookUpField } from './fields.
 import { firstPoints, footerCauses, MOST_FOOTER_ROWS } from './footer.ts';
 import type { Input, Source } from './input.ts';
 import { checkRows } from './limit-error.ts';
+import { checkMemory } from './memory.ts';
 import { openTable } from './open.ts';
 import { OptionError } from './option-error.ts';
 import type { ReadOptions } from './options.ts';
@@ -40,6 +41,11 @@ interface Contents {
   idField?: Field;
   idSource: 'option' | 'guessed' | 'row';
 }
+
+/** V8 ends the process when a list grows past about 112 million. */
+const MOST_ROWS = 100_000_000;
+/** A column is copied as it grows, and again to become labels. */
+const SPARE_BYTES_A_ROW = 24;
 
 const NUMERAL = /^-?(0|[1-9]\d*|(?=[.,]))([.,]\d+)?(e[+-]?\d+)?$/i;
 
@@ -257,7 +263,8 @@ export async function loadDataset(
   let size = 0;
   for await (const piece of table.pieces()) {
     const rows = parsePiece(piece);
-    checkRows(table.name, total + rows.cells.length, options.maxRows);
+    checkRows(table.name, total + rows.cells.length, options.maxRows ?? MOST_ROWS);
+    checkMemory(table.name, size * SPARE_BYTES_A_ROW);
     const { usable, faults, points: found } = readPoints(rows, layout);
     for (const [row, cause] of faults) skipped.add(rows.lines[row], cause);
     for (const column of kept ?? table.columns.keys()) {

@@ -12,6 +12,7 @@ import type { Draft, Item } from '../collection/item.ts';
 import { isObject } from '../io/cells.ts';
 import { lineBatches } from '../io/formats/json-lines.ts';
 import type { Input } from '../io/input.ts';
+import { checkMemory } from '../io/memory.ts';
 import { InputError, show } from '../search/errors.ts';
 
 const VERSION = 1;
@@ -34,6 +35,7 @@ export async function readBackup(input: Input): Promise<{ drafts: Draft[]; setti
   const drafts: Draft[] = [];
   const settings: Settings = {};
   for await (const { records, lines, faults } of lineBatches(input.name, input.text(), '\n', JSON.parse)) {
+    checkMemory(input.name);
     for (const [i, record] of records.entries()) {
       try {
         if (faults?.has(i)) throw new InputError('it is not valid JSON. Is the export cut short? Nothing was written.');

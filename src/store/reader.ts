@@ -1,6 +1,8 @@
 import type { Settings } from '../collection/collection.ts';
 import type { Item } from '../collection/item.ts';
+import { noRoom } from '../collection/room.ts';
 import type { Snapshot } from '../collection/store.ts';
+import { hasRoom } from '../io/memory.ts';
 
 /** What a store holds at one moment, whatever is written later. It keeps no writer waiting. */
 export interface Reader {
@@ -15,7 +17,10 @@ export async function readSnapshot(reader: Omit<Reader, 'close'>): Promise<Snaps
   const collections: Snapshot['collections'] = [];
   for (const [name, settings] of reader.collections) {
     const items: Item[] = [];
-    for await (const batch of reader.items(name)) items.push(...batch);
+    for await (const batch of reader.items(name)) {
+      items.push(...batch);
+      if (!hasRoom()) throw noRoom('the stored items', 'Export them into smaller stores');
+    }
     collections.push({ name, settings, items });
   }
   return { clock: reader.clock, collections };

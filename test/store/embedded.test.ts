@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzipSync } from 'node:zlib';
@@ -48,6 +48,36 @@ describe('the folder', () => {
     for (const [name, text] of Object.entries(files)) writeFileSync(join(dataDir, name), text);
     await expect(open({ dataDir })).rejects.toThrow(message);
     expect(readdirSync(dataDir).sort()).toEqual(Object.keys(files).sort());
+  });
+
+  test('is refused if its data is cut short anywhere', async () => {
+    const options = place();
+    const catalog = await open(options);
+    await catalog.upsert(
+      'c',
+      Array.from({ length: 2000 }, (_, i) => at(`${i}`)),
+      { create: true },
+    );
+    await catalog.close();
+    const path = join(options.dataDir, 'data.mdb');
+    const { size } = statSync(path);
+    for (const length of [size - 1, size - 16_384, size / 2, 8192, 100]) {
+      truncateSync(path, length);
+      await expect(open(options)).rejects.toThrow(/data.mdb is damaged or cut short/);
+    }
+  });
+
+  test('opens if its data lacks only pages that were never used', async () => {
+    const options = place();
+    const catalog = await open(options);
+    await catalog.upsert('c', [at('a')], { create: true });
+    await catalog.close();
+    const path = join(options.dataDir, 'data.mdb');
+    const data = readFileSync(path);
+    const [pageSize, lastPage] = [data.readUInt32LE(48), 144];
+    for (const meta of [0, pageSize]) data.writeUInt32LE(data.length / pageSize + 3, meta + lastPage);
+    writeFileSync(path, data);
+    expect((await open(options)).get('c').size).toBe(1);
   });
 
   test('is not a file', async () => {

@@ -2,7 +2,8 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import type { Draft } from '../../collection/item.ts';
-import { hasRoom, noRoom } from '../../collection/room.ts';
+import { noRoom } from '../../collection/room.ts';
+import { hasRoom } from '../../io/memory.ts';
 import type { Upload } from './upload.ts';
 
 /** What storing and indexing an item takes beyond its draft and its text, rounded up. */

@@ -86,10 +86,10 @@ async function inWorker<Result>(order: Order, folder: string, signal: AbortSigna
   const [code, cause] = await once(worker, 'exit').finally(() => clearTimeout(timer));
 
   signal.throwIfAborted();
-  if (verdict === undefined) {
+  if (verdict === undefined || 'isOutOfMemory' in verdict) {
     // V8 aborts at its heap limit, which Windows reports as code 134, and the kernel kills when memory runs out.
     const isOutOfMemory = code === 134 || ['SIGABRT', 'SIGTRAP', 'SIGKILL'].includes(cause);
-    if (!isOutOfMemory) throw new Error(`The reader of an upload ended with ${cause ?? code}.`);
+    if (!verdict && !isOutOfMemory) throw new Error(`The reader of an upload ended with ${cause ?? code}.`);
     throw new HttpError(413, `The file needs more memory than an upload may use. ${CURE}`);
   }
   if ('failure' in verdict) throw verdict.failure;

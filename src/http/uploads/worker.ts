@@ -1,6 +1,7 @@
 // The entry of the process that reads one upload. See upload.ts.
 import { fieldsOf } from '../../io/fields.ts';
 import { LimitError } from '../../io/limit-error.ts';
+import { MemoryError } from '../../io/memory.ts';
 import { openTable } from '../../io/open.ts';
 import type { Table } from '../../io/table.ts';
 import { InputError } from '../../search/errors.ts';
@@ -15,7 +16,10 @@ export interface Order {
 }
 
 export type Verdict<Result> =
-  { result: Result } | { status: number; detail: string; columns?: string[] } | { failure: unknown };
+  | { result: Result }
+  | { status: number; detail: string; columns?: string[] }
+  | { isOutOfMemory: true }
+  | { failure: unknown };
 
 const MOST_COLUMNS_OFFERED = 1000;
 
@@ -29,6 +33,7 @@ async function carryOut({ task, source, output }: Order): Promise<Verdict<unknow
     };
   } catch (error) {
     if (!(error instanceof InputError)) return { failure: error };
+    if (error instanceof MemoryError) return { isOutOfMemory: true };
     const detail = inParameters(error.message);
     if (error instanceof LimitError) return { status: 413, detail };
     const fields = table && fieldsOf(table).slice(0, MOST_COLUMNS_OFFERED);

@@ -3,6 +3,7 @@ import { compressors } from 'hyparquet-compressors';
 import { InputError } from '../../search/errors.ts';
 import type { Input } from '../input.ts';
 import { LimitError } from '../limit-error.ts';
+import { checkMemory } from '../memory.ts';
 import type { Rows, Table, TableOptions } from '../table.ts';
 import { claimColumn, PARSERS } from './parquet-cells.ts';
 import { findGeoColumn } from './parquet-geo.ts';
@@ -11,6 +12,8 @@ import { rowsPerPiece, tableOfRows } from './parsed-table.ts';
 /** A row group is unpacked whole. Runs of one value pack to nothing, so its values are limited as well as its bytes. */
 const MOST_GROUP_BYTES = 2_000_000_000;
 const MOST_GROUP_VALUES = 200_000_000;
+/** The least that a value takes of the heap while its group is unpacked. */
+const BYTES_A_VALUE = 24;
 
 /** A column's values, read once and in order. Each page is let go as soon as it has been read. */
 class Pages {
@@ -92,6 +95,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
     const step = rowsPerPiece(columns.length);
     for (const group of metadata.row_groups) {
       const count = Number(group.num_rows);
+      checkMemory(input.name, count * columns.length * BYTES_A_VALUE);
       const values = count > 0 ? await readGroup(done, done + count) : [];
       for (let start = 0; start < count; start += step) {
         const rows: Rows = { cells: [], lines: [] };

@@ -1,8 +1,11 @@
 import { unzipSync, zipSync } from 'fflate';
 import { InputError } from '../../search/errors.ts';
 import { LimitError } from '../limit-error.ts';
+import { checkMemory } from '../memory.ts';
 
 const MOST_UNPACKED_BYTES = 500_000_000;
+/** A sheet is parsed in one call, which takes about this many times its XML of the heap. */
+const HEAP_A_BYTE = 4;
 /** Sheets are read into full rectangles, so one stray cell far away costs as much as a full sheet. */
 const MOST_CELLS = 50_000_000;
 const FILLED_CELL = /<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>]*(?<!\/)>/g;
@@ -42,6 +45,7 @@ export function checkedWorkbook(name: string, bytes: Uint8Array, maxBytes = Infi
   if (total > limit) {
     throw new LimitError(`${name} unpacks to over the limit of ${limit.toLocaleString('en')} bytes. Save it as CSV.`);
   }
+  checkMemory(name, total * HEAP_A_BYTE);
   const parts = unzipSync(bytes, { filter: (part) => isXml(part.name) });
   if (Object.values(parts).reduce((sum, part) => sum + cellsSpanned(part), 0) > MOST_CELLS) {
     throw new LimitError(

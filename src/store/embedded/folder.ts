@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { Refusal } from '../../collection/errors.ts';
 import { InputError } from '../../search/errors.ts';
+import { isWhole } from './damage.ts';
 
 const FORMAT = 'nearmost-store';
 const VERSION = 1;
@@ -14,8 +15,6 @@ const WRITER_LOCK = 'writer.lock';
 const DATA = 'data.mdb';
 const READERS = 'lock.mdb';
 
-/** LMDB's file starts with two pages of at least 4 KiB. The first has this number after its header. */
-const MAGIC = { value: 0xbeefc0de, offset: 24, leastBytes: 8192 };
 /** More than LMDB's table of readers takes. */
 const READERS_BYTES = 16_384;
 /** More than LMDB writes while it opens a new file. */
@@ -55,12 +54,6 @@ function versionOf(marker = ''): unknown {
   }
 }
 
-async function isDatabase(path: string, size: number): Promise<boolean> {
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(4), 0, 4, MAGIC.offset).finally(() => file.close());
-  return size >= MAGIC.leastBytes && buffer.readUInt32LE() === MAGIC.value;
-}
-
 /** True if the folder holds a database. Refuses, without touching it, one that this version can't read. */
 export async function checkFolder(folder: string): Promise<boolean> {
   // The marker is made first, so it is read last.
@@ -79,8 +72,8 @@ export async function checkFolder(folder: string): Promise<boolean> {
     );
   }
   if (size === 0) return false;
-  if (await isDatabase(join(folder, DATA), size)) return true;
-  throw new InputError(`${join(folder, DATA)} is damaged. Import a backup into another --data-dir.`);
+  if (await isWhole(join(folder, DATA))) return true;
+  throw new InputError(`${join(folder, DATA)} is damaged or cut short. Import a backup into another --data-dir.`);
 }
 
 /** Creates the folder and takes the writer's lock, which the system releases if the process dies. Returns its release. */

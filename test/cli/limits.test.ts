@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { zipSync } from 'fflate';
+import { expect, onTestFinished, test } from 'vitest';
+import { nearmost } from '../support/cli.ts';
+import { tempDirectory, tempFile } from '../support/files.ts';
+import { startServer } from '../support/server.ts';
+
+const env = { NODE_OPTIONS: '--max-old-space-size=64' };
+const places = (rows) => tempFile('places.csv.gz', gzipSync(`lat,lon,zone\n${'1.5,2.5,north\n'.repeat(rows)}`));
+const refusal = { code: 1, stderr: expect.stringMatching(/too little memory.*--max-old-space-size=2048/) };
+
+test('places that do not fit in the heap are refused with the cure', async () => {
+  expect(await nearmost(['classify', places(3e6), places(1), '--label', 'zone'], { env })).toMatchObject(refusal);
+});
+
+test('rows that fit, but not as items, are refused and nothing is stored', async () => {
+  const folder = join(tempDirectory(), 'data');
+  const run = await nearmost(['import', places(400_000), '--collection', 'c', '--data-dir', folder], { env });
+  expect(run).toMatchObject(refusal);
+  expect(existsSync(folder)).toBe(false);
+});
+
+test.each(['.', '..'])('the id %s, which no URL can address, is refused', async (id) => {
+  const file = tempFile('places.csv', `id,lat,lon\n${id},1,2\n`);
+  const run = await nearmost(['import', file, '--collection', 'c', '--data-dir', tempDirectory()]);
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining('a URL takes for a folder') });
+});
+
+test('a workbook that would not fit in the heap is refused before it is parsed', async () => {
+  const file = tempFile('places.xlsx', zipSync({ 'xl/workbook.xml': new Uint8Array(2e7) }, { level: 1 }));
+  expect(await nearmost(['inspect', file], { env })).toMatchObject(refusal);
+});
+
+test('a body that would fill the heap is refused, and the service goes on', async () => {
+  const server = await startServer([places(1)], { env });
+  onTestFinished(() => server.stop());
+  const batch = (points) =>
+    server.fetch('/collections/places/nearest', {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: `{"points":[${points}]}`,
+    });
+  expect((await batch(Array(1000).fill(`[${Array(2000).fill('{}')}]`))).status).toBe(503);
+  expect((await batch('{"lat":1,"lon":2}')).status).toBe(200);
+});
