@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { parseNumber } from '../io/numbers.ts';
+import { UsageError } from './failure.ts';
 
 const METRES_IN = new Map([
   ['', 1],
@@ -30,4 +31,10 @@ export function parseDistance(text: string): Distance {
   }
   // 1.001 × 1000 is 1000.9999999999999, which would leave out a place at the limit.
   return { value: unit ? Number((amount * metres).toPrecision(15)) : amount, hasUnit: unit !== '' };
+}
+
+export function checkUnit(option: string, distance: Distance | undefined, { features }: { features?: unknown }): void {
+  if (features !== undefined && distance?.hasUnit) {
+    throw new UsageError(`Distances between vectors have no unit. Give ${option} as a plain number.`);
+  }
 }

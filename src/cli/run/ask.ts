@@ -6,7 +6,7 @@ import type { Layout } from '../../io/points.ts';
 import { prepare } from '../../jobs/prepare.ts';
 import type { Question } from '../../jobs/question.ts';
 import type { Scaling } from '../../vector/scale.ts';
-import type { Distance } from '../distance.ts';
+import { checkUnit, type Distance } from '../distance.ts';
 import { UsageError } from '../failure.ts';
 import { admit } from '../filter.ts';
 import { checkScale } from '../options.ts';
@@ -53,9 +53,7 @@ export async function ask(asked: Question, path: string, queries: string | undef
   const point = pointOf(flags, queries);
   checkScale(flags);
   if (path === '-' && queries === '-') throw new UsageError('Only one of the two files can be standard input.');
-  if (flags.features !== undefined && flags.maxDistance?.hasUnit) {
-    throw new UsageError('Distances between vectors have no unit. Give --max-distance as a plain number.');
-  }
+  checkUnit('--max-distance', flags.maxDistance, flags);
   const question = { ...asked, maxDistance: flags.maxDistance?.value };
   cleanUpOnSignals();
   const output = await openOutput(flags, queries === undefined ? [path] : [path, queries]);

@@ -1,9 +1,11 @@
 // Checks the command line, has the files scored, and writes the outcome in each form that was asked for.
+
 import { basename, resolve } from 'node:path';
 import type { Cell } from '../../io/table.ts';
 import type { Evaluation } from '../../learn/evaluation/types.ts';
 import { describeRange, describeScheme, verdict } from '../../report/words.ts';
 import { pathArgument, quote } from '../command-line.ts';
+import { checkUnit } from '../distance.ts';
 import { UsageError } from '../failure.ts';
 import { checkScale } from '../options.ts';
 import { checkOutput, type Output, type OutputFlags, openOutput } from '../output.ts';
@@ -20,10 +22,8 @@ function checkUsage(flags: Flags, inputs: string[]): void {
   checkScale(flags);
   if (inputs.filter((path) => path === '-').length > 1)
     throw new UsageError('Only one of the files can be standard input.');
-  if (flags.features !== undefined && (buffer?.hasUnit || maxDistance?.hasUnit)) {
-    const option = buffer?.hasUnit ? '--buffer' : '--max-distance';
-    throw new UsageError(`Distances between vectors have no unit. Give ${option} as a plain number.`);
-  }
+  checkUnit('--buffer', buffer, flags);
+  checkUnit('--max-distance', maxDistance, flags);
   if (buffer && (buffer.value === Infinity || buffer.value > (maxDistance?.value ?? Infinity))) {
     throw new UsageError(
       `--buffer leaves no neighbor${maxDistance ? ' within --max-distance' : ''}. Give a smaller one.`,
