@@ -42,6 +42,7 @@ export function keyOf(apiKey: string | false | undefined = process.env.NEARMOST_
   return key || undefined;
 }
 
+/** @internal */
 export function createGuard({ apiKey, publicRead = false, cors = [], allowedHosts, publicUrl }: GuardOptions = {}) {
   const key = keyOf(apiKey);
   const keyDigest = key === undefined ? undefined : digest(key);

@@ -44,6 +44,7 @@ function createMetrics(catalog: Catalog) {
   return { registry, durations };
 }
 
+/** @internal */
 export function createObserver(catalog: Catalog, { log = createLog() }: ObserverOptions = {}) {
   const { registry, durations } = createMetrics(catalog);
 

@@ -313,6 +313,15 @@ export async function loadDataset(
  * const places = await readDataset('places.xlsx');
  * const model = new KnnClassifier(GeoIndex.from(places.points as PlaceColumns), places.labels('zone'));
  */
+export function readDataset(
+  source: Source | Input,
+  options?: DatasetOptions & { features?: undefined },
+): Promise<{ points: PlaceColumns } & Dataset>;
+export function readDataset(
+  source: Source | Input,
+  options: DatasetOptions & { features: string | string[] },
+): Promise<{ points: FlatVectors } & Dataset>;
+export function readDataset(source: Source | Input, options?: DatasetOptions): Promise<Dataset>;
 export async function readDataset(source: Source | Input, options: DatasetOptions = {}): Promise<Dataset> {
   const table = await openTable(source, options);
   try {
