@@ -12,7 +12,7 @@ const get = async (path: string) => (await server.fetch(path)).json();
 
 test('is healthy on loopback, and lists its collections', async () => {
   expect(new URL(server.url).hostname).toBe('127.0.0.1');
-  expect(await get('/healthz')).toEqual({ status: 'ok' });
+  expect(await get('/healthz')).toEqual({ status: 'ok', writable: true, lagSeconds: 0 });
   expect(await get('/collections')).toMatchObject({ collections: [{ id: 'cities', label: 'country' }] });
 });
 
