@@ -83,8 +83,8 @@ async function bundleCommand() {
         },
       },
     ],
-    // Node reads a CommonJS package twice to import it, and every job needs these two.
-    ssr: { noExternal: ['commander', 'papaparse'] },
+    // The packages that every job loads.
+    ssr: { noExternal: ['commander', 'papaparse', 'geokdbush', 'kdbush', 'tinyqueue'] },
     build: {
       ssr: 'src/cli/main.ts',
       target: 'node20',

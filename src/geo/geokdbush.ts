@@ -14,6 +14,8 @@ export type KdbushParts = { kdbush: Uint8Array };
 
 /** More than the difference between a chord by geokdbush's formula and by ours: about 6 µm. */
 const CHORD_SLACK = 1e-12;
+/** A little over geokdbush's own, so that its range holds all of ours. */
+const LARGER_RADIUS_KM = 6372;
 const place = new Float64Array(3);
 
 export function buildKdbush({ lat, lon }: PlaceColumns, leafSize: number): KdbushParts {
@@ -40,10 +42,13 @@ export class Geokdbush implements Engine {
     const [x, y, z] = queries.subarray(3 * query, 3 * query + 3);
     const lat = Math.atan2(z, Math.hypot(x, y)) / RADIANS;
     const lon = Math.atan2(y, x) / RADIANS;
+    // With a filter it would walk on to the end of the index, unless it knows where the range ends.
+    const chord = Math.sqrt(list.bound) + 2 * CHORD_SLACK;
+    const reach = chord < 1 ? 2 * Math.asin(chord / 2) * LARGER_RADIUS_KM : Infinity;
     // It can't be asked for "k and whatever ties with the k-th", so it is asked for more until one is surely too far.
     for (let limit = Math.min(list.k, 128) + 1; ; limit *= 4) {
       list.clear();
-      const rows = around(this.bush, lon, lat, limit);
+      const rows = around(this.bush, lon, lat, limit, reach, list.filter);
       for (const row of rows) {
         toUnitVector({ lat: this.places.lat[row], lon: this.places.lon[row] }, place);
         const key = squaredChord(place, 0, queries, 3 * query);

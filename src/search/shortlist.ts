@@ -49,12 +49,13 @@ export class Shortlist {
   wantsOne = false;
   /** Whether a row within the bound may yet be refused. */
   isPicky = false;
+  /** The list applies it, but an engine may also use it to propose fewer rows. */
+  filter: ((row: number) => boolean) | undefined = undefined;
   /** A tree may skip a node whose positions are all left out. */
   groups: Groups | undefined = undefined;
 
   private scale!: Scale;
   private rowAt!: Int32Array;
-  private filter: ((row: number) => boolean) | undefined = undefined;
   private maxDistance = Infinity;
   private minDistance = 0;
   /** Rows at exactly `minDistance` must be past this one. */
