@@ -22,6 +22,8 @@ const STRIDE = 2048;
 const INDEX_COST = 16;
 const MAX_BOXES = 8;
 const MAX_VIEWS = 256;
+/** A tree of vectors is built on this thread, so only a small one is worth it. */
+const MOST_VECTORS_A_VIEW = 1024;
 /** Between folds, about one item in 32 at most is gone. A search takes twice that many to spare. */
 const HITS_A_SPARE = 16;
 
@@ -34,6 +36,8 @@ export class Segment {
   /** By filter key, the least recently used first. Together they hold at most twice the segment's items. */
   private readonly views = new Map<string, Segment>();
   private readonly building = new Map<string, Promise<void>>();
+  /** The keys of filters that pass too many vectors for a view. */
+  private readonly broad = new Set<string>();
   /** The rows in the latest boxes that the index was asked for, so that their later pages don't ask again. */
   private readonly boxRows = new Map<string, Int32Array>();
 
@@ -120,8 +124,7 @@ export class Segment {
 
   private tester(filter: Filter | undefined, isPatient: boolean): ((item: Item) => boolean) | undefined {
     if (filter === undefined) return undefined;
-    // A tree of vectors is built on this thread, and too slowly to be worth it.
-    let patience = isPatient || this.space.dimensions !== undefined ? Infinity : PATIENCE;
+    let patience = isPatient || this.broad.has(filter.key) ? Infinity : PATIENCE;
     return (item) => {
       if (filter.test(item.properties, item.id)) return true;
       if (--patience < 0) throw new ViewNeeded(() => this.buildView(filter));
@@ -146,6 +149,11 @@ export class Segment {
     await inSharedSlices(this.items, (item) => {
       if (!item.isGone && filter.test(item.properties, item.id)) matches.push(item);
     });
+    if (this.space.dimensions !== undefined && matches.length > MOST_VECTORS_A_VIEW) {
+      if (this.broad.size === MAX_VIEWS) this.broad.clear();
+      this.broad.add(filter.key);
+      return;
+    }
     this.views.set(filter.key, await Segment.of(matches, this.space));
     let held = 0;
     for (const view of this.views.values()) held += view.items.length;

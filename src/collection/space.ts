@@ -65,6 +65,6 @@ export function vectorSpace({ data, dimensions }: FlatVectors, metric: MetricNam
     pointOf,
     check: (point) => void empty.nearest(point as Vector),
     distance: (point, item) => distanceBy(measure, point as Vector, pointOf(item), scale),
-    index: async (items) => BallTree.from(items.map(pointOf), { metric, scale }),
+    index: async (items) => (items.length === 0 ? empty : BallTree.from(items.map(pointOf), { metric, scale })),
   };
 }
