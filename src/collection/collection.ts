@@ -1,4 +1,5 @@
 import { type Box, boxesHold, splitBox } from '../geo/box.ts';
+import { Extent } from '../geo/extent.ts';
 import { wrapLongitude } from '../geo/places.ts';
 import type { Notation } from '../io/quantities.ts';
 import { InputError } from '../search/errors.ts';
@@ -43,7 +44,7 @@ export class Collection {
   private readonly lookup = new Lookup(this.items);
   private readonly counts = new LabelCounts(this.items);
   private readonly layers: Layers;
-  private readonly bounds = [Infinity, Infinity, -Infinity, -Infinity];
+  private readonly bounds = new Extent();
   private changedAt = ++lastRevision;
 
   private constructor(
@@ -76,8 +77,7 @@ export class Collection {
 
   /** A box around every place that it holds or, since it was loaded, has held. */
   get extent(): Box | undefined {
-    const [west, south, east, north] = this.bounds;
-    return west <= east ? [west, south, east, north] : undefined;
+    return this.bounds.box;
   }
 
   get(id: string): Item | undefined {
@@ -206,12 +206,7 @@ export class Collection {
     this.lookup.update(item, true);
     this.counts.update(item, true);
     this.expiry.watch(item);
-    const { bounds } = this;
-    const lon = wrapLongitude(item.lon);
-    if (lon < bounds[0]) bounds[0] = lon;
-    if (lon > bounds[2]) bounds[2] = lon;
-    if (item.lat < bounds[1]) bounds[1] = item.lat;
-    if (item.lat > bounds[3]) bounds[3] = item.lat;
+    this.bounds.add(item.lat, item.lon);
   }
 
   private release(item: Item): void {

@@ -1,5 +1,6 @@
 // What `inspect` tells of a dataset.
 import type { Box } from '../geo/box.ts';
+import { Extent } from '../geo/extent.ts';
 import type { PlaceColumns } from '../geo/places.ts';
 import { dominantFeature } from '../vector/scale.ts';
 import { isMissing, numberOf, textOf, usesDecimalComma } from './cells.ts';
@@ -60,20 +61,10 @@ function profileColumn(dataset: Dataset, field: Field): ColumnProfile {
   };
 }
 
-function extent(values: Float64Array): [number, number] {
-  return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
-}
-
-/** Crosses 180° where that makes the box less than half as wide. */
 function boundsOf({ lat, lon }: PlaceColumns): Box {
-  const [south, north] = extent(lat);
-  const [west, east] = extent(lon);
-  if (east - west > 180) {
-    const [from] = extent(lon.filter((value) => value >= 0));
-    const [, to] = extent(lon.filter((value) => value < 0));
-    if (to + 360 - from < (east - west) / 2) return [from, south, to, north];
-  }
-  return [west, south, east, north];
+  const extent = new Extent();
+  for (let row = 0; row < lat.length; row++) extent.add(lat[row], lon[row]);
+  return extent.box as Box;
 }
 
 /** The feature whose range drowns the others unless they are scaled, if there is one, with a sentence that says so. */

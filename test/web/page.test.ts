@@ -80,6 +80,14 @@ testInBrowser('regions are drawn when the view is centered on 180°, or lies pas
   }
 });
 
+testInBrowser('places astride 180° are shown close up, not with the whole world', async (page) => {
+  const api = await startIslands();
+  await page.goto(`${api.url}/#lat=-17&lon=180&map=2/0/0`);
+  await page.locator('#neighbors li').first().waitFor();
+  await page.click('#show-all');
+  await soon(() => Number.parseFloat(fragment(page).get('map'))).toBeGreaterThan(6);
+});
+
 testInBrowser(
   "ties, an empty range, a filter's error and live writes are shown",
   async (page) => {

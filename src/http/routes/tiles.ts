@@ -70,7 +70,8 @@ function boundsOf({ catalog }: Call, { collection }: Selection): number[] {
   const extent = catalog.isWritable(collection.name) ? undefined : collection.extent;
   const [west, south, east, north] = extent ?? [-180, -90, 180, 90];
   const onMap = (lat: number) => Math.min(Math.max(lat, -MAX_LATITUDE), MAX_LATITUDE);
-  return [west, onMap(south), east, onMap(north)];
+  // TileJSON's bounds may not cross 180°.
+  return west > east ? [-180, onMap(south), 180, onMap(north)] : [west, onMap(south), east, onMap(north)];
 }
 
 export const tileRoutes = [

@@ -1,0 +1,31 @@
+import type { Box } from './box.ts';
+import { wrapLongitude } from './places.ts';
+
+/** The box around the places that it has been shown. */
+export class Extent {
+  private south = Infinity;
+  private north = -Infinity;
+  private west = Infinity;
+  private east = -Infinity;
+  /** The edges that a box across 180° would have. */
+  private leastEastern = Infinity;
+  private greatestWestern = -Infinity;
+
+  add(lat: number, anyLon: number): void {
+    const lon = wrapLongitude(anyLon);
+    if (lat < this.south) this.south = lat;
+    if (lat > this.north) this.north = lat;
+    if (lon < this.west) this.west = lon;
+    if (lon > this.east) this.east = lon;
+    if (lon >= 0 && lon < this.leastEastern) this.leastEastern = lon;
+    if (lon < 0 && lon > this.greatestWestern) this.greatestWestern = lon;
+  }
+
+  /** It crosses 180° where that makes it less than half as wide. Undefined with no places. */
+  get box(): Box | undefined {
+    const { west, south, east, north, leastEastern, greatestWestern } = this;
+    if (west > east) return undefined;
+    const crosses = east - west > 180 && greatestWestern + 360 - leastEastern < (east - west) / 2;
+    return crosses ? [leastEastern, south, greatestWestern, north] : [west, south, east, north];
+  }
+}
