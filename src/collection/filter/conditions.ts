@@ -167,7 +167,8 @@ function overList(property: string, holds: (members: Json[]) => boolean, needs: 
 const isScalar = (value: Json) => typeof value !== 'object';
 
 export function contains(property: string, values: Scalar[]): Condition {
-  const holdsAll = (members: Json[]) => values.every(memberTest(members.filter(isScalar)));
+  const isWanted = memberTest(values);
+  const holdsAll = (members: Json[]) => values.every(memberTest(members.filter(isScalar).filter(isWanted)));
   return overList(
     property,
     holdsAll,

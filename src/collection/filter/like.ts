@@ -67,6 +67,8 @@ function bitMatcher(steps: Step[]): Matcher {
   };
 }
 
+export const hasAnyOne = (pattern: string) => stepsOf(pattern).includes(ANY_ONE);
+
 export function likeMatcher(pattern: string): Matcher {
   const steps = stepsOf(pattern);
   return steps.includes(ANY_ONE) ? bitMatcher(steps) : pieceMatcher(steps);

@@ -9,4 +9,7 @@ export const FILTER_LIMITS = {
   list: 2000,
   /** Characters in a LIKE pattern. */
   pattern: 250,
+  /** Patterns with a `_`, each of which reads a text character by character, and their characters in all. */
+  slowPatterns: 10,
+  slowCharacters: 500,
 } as const;

@@ -27,6 +27,7 @@ import {
   overlaps,
 } from './conditions.ts';
 import { type Filter, filteredValue, type Scalar } from './filter.ts';
+import { hasAnyOne } from './like.ts';
 import { FILTER_LIMITS } from './limits.ts';
 import { faultAt, type Token, tokensOf } from './tokens.ts';
 
@@ -51,6 +52,7 @@ class Parser {
   readonly properties = new Set<string>();
   private position = 0;
   private conditions = 0;
+  private readonly slowPatterns: string[] = [];
 
   constructor(private readonly tokens: Token[]) {}
 
@@ -119,7 +121,15 @@ class Parser {
     if (pattern.value.length > FILTER_LIMITS.pattern) {
       throw faultAt(at, `the pattern is longer than ${FILTER_LIMITS.pattern} characters`, 'Shorten it');
     }
+    if (hasAnyOne(pattern.value)) this.countSlow(pattern.value, at);
     return isLike(subject, pattern);
+  }
+
+  private countSlow(pattern: string, at: number): void {
+    const { slowPatterns, slowCharacters } = FILTER_LIMITS;
+    if (this.slowPatterns.push(pattern) <= slowPatterns && this.slowPatterns.join('').length <= slowCharacters) return;
+    const cause = `it has over ${slowPatterns} patterns with _, or over ${slowCharacters} characters of them`;
+    throw faultAt(at, cause, 'Write \\_ for an underscore itself, or use fewer');
   }
 
   private arrayCondition([propertyFirst, listFirst]: ArrayOperator[]): Condition {

@@ -99,10 +99,23 @@ test.each([
   ],
   [`a IN (${Array(FILTER_LIMITS.list + 1).fill(1)})`, /values/],
   [`a LIKE '${'_'.repeat(FILTER_LIMITS.pattern + 1)}'`, /pattern is longer/],
+  [likes(FILTER_LIMITS.slowPatterns + 1, '%_x'), /patterns with _/],
+  [likes(3, '_'.repeat(FILTER_LIMITS.slowCharacters / 3 + 1)), /patterns with _/],
   [' '.repeat(FILTER_LIMITS.length + 1), /the most is/],
 ])('refusal %#', (text, message) => {
   expect(() => parseFilter(text)).toThrow(InputError);
   expect(() => parseFilter(text)).toThrow(message);
+});
+
+function likes(count, pattern) {
+  return Array(count).fill(`a LIKE '${pattern}'`).join(' OR ');
+}
+
+test('patterns with _ pass up to their limits, and a plain underscore counts for nothing', () => {
+  const { slowPatterns, slowCharacters, conditions } = FILTER_LIMITS;
+  const length = slowCharacters / slowPatterns;
+  expect(parseFilter(likes(slowPatterns, '_'.repeat(length))).test({ a: 'x'.repeat(length) })).toBe(true);
+  expect(parseFilter(likes(conditions, 'x\\_%')).test({ a: 'x_y' })).toBe(true);
 });
 
 test('it lists its properties, and what must be looked up', () => {
