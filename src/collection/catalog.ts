@@ -188,9 +188,9 @@ export class Catalog {
     });
     return this.write(name, drafts.length + 1, (planner) => {
       if (mustBeNew && planner.exists(name)) throw nameTaken(name);
-      if (create === true ? !planner.exists(name) : create)
-        planner.configure(name, create === true ? {} : { ...create });
-      return planner[kind](name, drafts, expiryOf(ttl));
+      const write = () => planner[kind](name, drafts, expiryOf(ttl));
+      if (!create || (create === true && planner.exists(name))) return write();
+      return planner.configured(name, create === true ? {} : { ...create }, write);
     });
   }
 

@@ -34,6 +34,8 @@ export class Planner {
   readonly changes: Change[] = [];
   /** Undefined for a collection that was dropped. */
   private readonly pending = new Map<string, Pending | undefined>();
+  /** How many collections were created, less those dropped. */
+  private added = 0;
 
   constructor(
     private readonly collections: ReadonlyMap<string, Collection>,
@@ -43,12 +45,25 @@ export class Planner {
   /** True if it created the collection. */
   configure(collection: string, settings: Settings): boolean {
     const isNew = this.find(collection) === undefined;
-    if (isNew && this.collections.size + this.pending.size > LIMITS.collections) {
+    if (isNew && this.collections.size + this.added >= LIMITS.collections) {
       throw new Refusal('too-large', `A store holds at most ${LIMITS.collections} collections. Drop one first.`);
     }
-    if (isNew) this.pending.set(collection, { base: undefined, written: new Map(), size: 0 });
+    if (isNew) {
+      this.pending.set(collection, { base: undefined, written: new Map(), size: 0 });
+      this.added++;
+    }
     this.changes.push({ type: 'configure', collection, settings });
     return isNew;
+  }
+
+  /** Configures the collection and then runs `write`. If that is refused, so are the settings. */
+  async configured(collection: string, settings: Settings, write: () => Promise<Item[]>): Promise<Item[]> {
+    const isNew = this.configure(collection, settings);
+    return write().catch((error) => {
+      this.changes.pop();
+      if (isNew) this.forget(collection);
+      throw error;
+    });
   }
 
   exists(collection: string): boolean {
@@ -57,7 +72,7 @@ export class Planner {
 
   drop(collection: string): void {
     this.open(collection);
-    this.pending.set(collection, undefined);
+    this.forget(collection);
     this.changes.push({ type: 'drop', collection });
   }
 
@@ -81,13 +96,18 @@ export class Planner {
     const items: Item[] = [];
     const lapsed: Item[] = [];
     let { size } = pending;
+    // On a full heap, items may still move and change, but not swell.
+    const isFull = !hasRoom();
+    let growth = 0;
     await inSlices(drafts, (draft) => {
       const old = draft.id === undefined ? undefined : stored(pending, draft.id);
       const isKept = old !== undefined && isLive(old);
       if (old === undefined) size++;
       else if (!isKept) lapsed.push(old);
+      if (isFull && old) growth += lengthOf(draft) - lengthOf(old) - BYTES_AN_ITEM;
       items.push(this.itemOf(draft, isKept ? old.rank : undefined, expires));
     });
+    if (growth > 0) throw noRoom('larger items, so nothing was written', 'Delete some');
     checkSize(collection, size, size - pending.size);
     pending.size = size;
     this.remove(collection, lapsed);
@@ -132,6 +152,11 @@ export class Planner {
     }
   }
 
+  private forget(collection: string): void {
+    this.pending.set(collection, undefined);
+    this.added--;
+  }
+
   private itemOf(draft: Draft, rank: number | undefined, expires: number | undefined): Item {
     const version = ++this.clock;
     const { id = randomUUID(), lat, lon, properties = {} } = draft;
@@ -152,6 +177,7 @@ export class Planner {
 }
 
 const stored = ({ base, written }: Pending, id: string) => (written.has(id) ? written.get(id) : base?.stored(id));
+const lengthOf = ({ properties = {} }: Pick<Draft, 'properties'>) => JSON.stringify(properties).length;
 const isLive = ({ isGone, expires }: Item) => !isGone && (expires === undefined || expires > Date.now());
 
 function checkSize(collection: string, size: number, added: number): void {

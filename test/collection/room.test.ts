@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { nearmost } from '../support/cli.ts';
 import { tempDirectory } from '../support/files.ts';
+import { startServer } from '../support/server.ts';
 
 test.each(['serve', 'import --collection many'])(
   '%s refuses a file that would fill the heap, and names the cure',
@@ -12,6 +13,37 @@ test.each(['serve', 'import --collection many'])(
     const env = { NODE_OPTIONS: '--max-old-space-size=200' };
     const { stderr } = await nearmost([...command.split(' '), 'many.csv'], { cwd, env });
     expect(stderr).toMatch(/too little memory left for the 1,200,000 rows of many.csv.*--max-old-space-size=2048/);
+  },
+  30_000,
+);
+
+test.each(['new', 'existing'])(
+  'filling the heap with %s items ends in a 507 that writes nothing, and the service goes on',
+  async (kind) => {
+    const server = await startServer(['--data-dir', 'store'], { env: { NODE_OPTIONS: '--max-old-space-size=128' } });
+    const put = (path, body) =>
+      server.fetch(`/collections/c${path}`, {
+        method: 'PUT',
+        headers: { 'Content-Type': 'application/json' },
+        body: JSON.stringify(body),
+      });
+    const geometry = { type: 'Point', coordinates: [1, 2] };
+    const feature = (id, text) => ({ type: 'Feature', id, geometry, properties: { text } });
+    try {
+      await put('', {});
+      const seeds = Array.from({ length: kind === 'new' ? 0 : 250 }, (_, id) => feature(id, ''));
+      await put('/items', seeds);
+      let id = 0;
+      let answer: { status?: number; detail?: string };
+      do answer = await (await put(`/items/${++id}`, feature(id, 'x'.repeat(900_000)))).json();
+      while (answer.status === undefined && id < 249);
+      expect(answer).toMatchObject({ status: 507, detail: expect.stringMatching(/nothing was written.*old-space/) });
+      const refused = await (await server.fetch(`/collections/c/items/${id}`)).json();
+      expect(refused).toMatchObject(kind === 'new' ? { status: 404 } : { properties: { text: '' } });
+      expect((await put('/items/1', feature(1, 'short'))).status).toBe(200);
+    } finally {
+      await server.stop();
+    }
   },
   30_000,
 );
