@@ -9,8 +9,13 @@ export type Loss = (row: number, outcome: number) => number;
 /**
  * The setting with the least loss, and the first whose loss is within Z standard errors of it. The error is that of
  * their difference row by row: settings share most of their mistakes, so it is far smaller than that of either score.
+ * A setting with over `mostRatio` times the least loss is never taken.
  */
-export function choose({ rows, outcomes, settings }: Trials, loss: Loss): { top: number; best: number } {
+export function choose(
+  { rows, outcomes, settings }: Trials,
+  loss: Loss,
+  mostRatio = Infinity,
+): { top: number; best: number } {
   const width = settings.length;
   const totals = new Float64Array(width);
   for (let i = 0; i < rows.length; i++) {
@@ -29,6 +34,7 @@ export function choose({ rows, outcomes, settings }: Trials, loss: Loss): { top:
   }
   const best = squares.findIndex((sum, setting) => {
     const gap = totals[setting] - totals[top];
+    if (totals[setting] > mostRatio * totals[top]) return false;
     return (gap / Z) ** 2 <= (sum - (gap * gap) / rows.length) * (rows.length / Math.max(1, rows.length - 1));
   });
   return { top, best: best < 0 ? top : best };

@@ -6,6 +6,9 @@ import { measureRange } from './range.ts';
 import { runTrials, type Task } from './trials.ts';
 import type { ValueEvaluation, ValueOptions, ValueScores } from './types.ts';
 
+/** A few huge errors make the standard error so wide that a far worse setting would pass for as good. */
+const MOST_RMSE_RATIO = 1.05;
+
 /** Sums up errors, beside Welford's running spread of the true values. */
 class Errors {
   private rows = 0;
@@ -64,7 +67,7 @@ export function evaluateValues<Points>(
   const results = settings.map((setting, i) => ({ ...setting, ...sums[i].scores() }));
 
   // A row with no neighbor has none at any setting, so it can't sway the choice.
-  const { top, best } = choose(trials, (_, error) => error * error || 0);
+  const { top, best } = choose(trials, (_, error) => error * error || 0, MOST_RMSE_RATIO ** 2);
   const errors = new Float64Array(trials.size).fill(Number.NaN);
   for (let i = 0; i < rows.length; i++) errors[rows[i]] = outcomes[i * width + best];
 
