@@ -7,6 +7,7 @@
 import type { Box } from '../geo/box.ts';
 import type { Place } from '../geo/places.ts';
 import { capBox, RecentPlaces } from '../geo/recent.ts';
+import { hasRoom } from '../io/memory.ts';
 import type { Item } from './item.ts';
 import type { Hits, ListQuery } from './query.ts';
 import { Segment } from './segment.ts';
@@ -66,7 +67,9 @@ export class Layers {
 
   noteChanges(count: number): void {
     this.changes += count;
-    if (this.changes < FEWEST_CHANGES || this.folding || this.isFoldDue) return;
+    if (this.changes === 0 || this.folding || this.isFoldDue) return;
+    // Only a fold lets go of the items that are gone, and even a few large ones can fill the heap.
+    if (this.changes < FEWEST_CHANGES && hasRoom()) return;
     // A failed fold loses nothing: the layers stay as they are, and the next change tries again.
     const fold = () => void this.fold().catch((error) => process.emitWarning(error));
     this.isFoldDue = this.changes * ITEMS_PER_CHANGE >= this.items.size || this.current.segments.length > MAX_SEGMENTS;

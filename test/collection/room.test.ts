@@ -47,3 +47,20 @@ test.each(['new', 'existing'])(
   },
   30_000,
 );
+
+test('old versions of a large item do not fill the heap', async () => {
+  const server = await startServer(['--data-dir', 'store'], { env: { NODE_OPTIONS: '--max-old-space-size=128' } });
+  const geometry = { type: 'Point', coordinates: [1, 2] };
+  const body = JSON.stringify({ type: 'Feature', geometry, properties: { text: 'x'.repeat(900_000) } });
+  try {
+    await server.fetch('/collections/c', { method: 'PUT' });
+    for (let version = 0; version < 200; version++) {
+      const headers = { 'Content-Type': 'application/json' };
+      const response = await server.fetch('/collections/c/items/a', { method: 'PUT', headers, body });
+      await response.arrayBuffer();
+      expect(response.ok).toBe(true);
+    }
+  } finally {
+    await server.stop();
+  }
+}, 30_000);
