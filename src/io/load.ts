@@ -23,6 +23,7 @@ import type { ReadOptions } from './options.ts';
 import { openPiece } from './read/csv/pieces.ts';
 import { ScannedCells } from './read/csv/scanned-cells.ts';
 import type { FileSource, Input } from './read/input.ts';
+import { RunCells } from './read/json/run-cells.ts';
 import { openTable } from './read/open.ts';
 import type { TableReader } from './read/reader.ts';
 
@@ -96,6 +97,11 @@ class CellLoader {
     this.nameNewColumns(list.at(usable[0]) as Cell[]);
     if (list instanceof ScannedCells) {
       for (const { position, column } of this.dense) loadScanned(column, first, list, position, usable);
+      return;
+    }
+    if (list instanceof RunCells && this.isSparse.length === 0) {
+      for (const { position, column } of this.dense)
+        for (let i = 0; i < usable.length; i++) column.set(first + i, list.cell(usable[i], position));
       return;
     }
     const rows: Cell[][] = Array.isArray(list)

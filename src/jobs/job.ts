@@ -42,10 +42,12 @@ const PIECE_BYTES = 256 * 1024;
 const SMALL_PIECE_BYTES = 64 * 1024;
 /** A piece of a large job is at most this share of what came before it. */
 const GROWTH = 1 / 6;
-/** The search is faster the more queries it has at once, so a large job takes delimited text in pieces up to this size. */
+/** The search is faster the more queries it has at once, so a large job takes text in pieces up to this size. */
 const LARGE_PIECE_BYTES = 1024 * 1024;
 /** With more than two threads, pieces are smaller, so that the job's memory stays as low. */
 const BYTES_FOR_ALL_THREADS = 2 * LARGE_PIECE_BYTES;
+/** A record of JSON is several times as long as a delimited row, so its pieces are this many times larger. */
+const JSON_PIECE_SCALE = 2;
 const ROWS_PER_PIECE = 50_000;
 /** A worker takes as long to start as several pieces take to do, so a job that ends within these goes without. */
 const PIECES_ALONE = 8;
@@ -159,7 +161,8 @@ export async function runJob(job: Job): Promise<JobCounts> {
         pool.start(counts.workers, table);
       }
       if ('syntax' in piece) bytesRead += piece.bytes.length;
-      if (isLarge) size.bytes = nextPieceBytes(bytesRead, progress, threads);
+      if ('json' in piece) bytesRead += piece.json.length / JSON_PIECE_SCALE;
+      if (isLarge) size.bytes = nextPieceBytes(bytesRead, progress, threads) * ('json' in piece ? JSON_PIECE_SCALE : 1);
       last = Promise.all([pool.run(piece), last])
         .then(([outcome]) => withoutFooter(piece, outcome))
         .then(deliver);

@@ -4,6 +4,7 @@ import { type Subtotal, subtotalOf } from '../io/detect/footer.ts';
 import type { Layout } from '../io/detect/layout.ts';
 import { openPiece } from '../io/read/csv/pieces.ts';
 import { ScannedCells } from '../io/read/csv/scanned-cells.ts';
+import { RunCells } from '../io/read/json/run-cells.ts';
 import type { LazyRows, Piece } from '../io/read/reader.ts';
 import { CsvEncoder } from '../io/write/csv.ts';
 import { encoderFor } from '../io/write/encoder.ts';
@@ -98,6 +99,7 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
     const { counts, votes } = answers;
     const onMap = spec.format === 'geojson' && 'lat' in points ? points : undefined;
     const scanned = csv && cells instanceof ScannedCells ? cells : undefined;
+    const run = csv && cells instanceof RunCells ? cells : undefined;
     const unusable: PieceResult['faults'] = [];
     let outOfRange = 0;
     let ties = 0;
@@ -116,9 +118,10 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
         if (votes.winners[query] === NO_LABEL) abstained++;
         else ties += votes.ties[query];
       }
-      if (!scanned) takeInput(cells.at(position) as Cell[]);
+      if (!scanned && !run) takeInput(cells.at(position) as Cell[]);
       for (let rank = 0, ranks = Math.min(counts[query], mostRows); rank < ranks; rank++) {
         if (scanned) csv?.startScannedRow(scanned, position, inputColumns);
+        else if (run) csv?.startRunRow(run, position, inputColumns);
         else csv?.startRow(row, inputColumns);
         filler.next = inputColumns;
         fill(answers, query, rank);

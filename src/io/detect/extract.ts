@@ -6,6 +6,7 @@ import { type Cell, isMissing, textOf } from '../../table/cell.ts';
 import { isGroupedByPoints, numberOf } from '../../table/numbers.ts';
 import { type FlatVectors, LARGEST_VALUE } from '../../vector/vectors.ts';
 import { ScannedCells } from '../read/csv/scanned-cells.ts';
+import { RunCells } from '../read/json/run-cells.ts';
 import type { LazyRows } from '../read/reader.ts';
 import { NO_COORDINATES } from './coordinates/point-cell.ts';
 import { type AxisSource, degreesApart, isInRange, NO_ORDER, nameSource, readPlace } from './coordinates/source.ts';
@@ -98,12 +99,19 @@ function readVectors(rows: LazyRows, layout: VectorsLayout): Extracted {
 
 const holdsDegrees = ({ field, divisor, parts }: AxisSource) => field.path.length === 0 && divisor === 1 && !parts;
 
-/** The latitudes and longitudes that are plain decimals, straight from their bytes. Any other is NaN. */
+/** The latitudes and longitudes that are plain numbers or plain points, straight from their bytes. Any other is NaN. */
 function scanPlaces({ cells }: LazyRows, { source, twins }: PlacesLayout): Float64Array[] {
   const isPlain =
     source.kind === 'columns' && twins.length === 0 && holdsDegrees(source.lat) && holdsDegrees(source.lon);
   if (isPlain && cells instanceof ScannedCells)
     return cells.decimals([source.lat.field.column, source.lon.field.column]);
+  if (isPlain && cells instanceof RunCells)
+    return [source.lat, source.lon].map(({ field }) => cells.numbers(field.column));
+  if (source.kind === 'cell' && twins.length === 0 && cells instanceof RunCells) {
+    const { column, path } = source.field;
+    if (column === cells.geometryColumn && path.length === 0)
+      return [cells.points.lat.slice(), cells.points.lon.slice()];
+  }
   return [0, 1].map(() => new Float64Array(cells.length).fill(Number.NaN));
 }
 

@@ -25,8 +25,12 @@ class ColumnCells implements List<Cell[]> {
   }
 }
 
-export function rowsOfColumns({ columns, count, firstLine }: ColumnPiece): LazyRows {
+export function linesFrom(firstLine: number, count: number): Float64Array {
   const lines = new Float64Array(count);
   for (let row = 0; row < count; row++) lines[row] = firstLine + row;
-  return { cells: new ColumnCells(columns, count), lines };
+  return lines;
+}
+
+export function rowsOfColumns({ columns, count, firstLine }: ColumnPiece): LazyRows {
+  return { cells: new ColumnCells(columns, count), lines: linesFrom(firstLine, count) };
 }

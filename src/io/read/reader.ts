@@ -4,7 +4,7 @@ import type { Cell } from '../../table/cell.ts';
 import type { Properties } from '../../table/item.ts';
 import type { ReadOptions } from '../options.ts';
 import type { ColumnPiece } from './columns.ts';
-import type { RecordRun } from './json/runs.ts';
+import type { RunPiece } from './json/runs.ts';
 
 export interface RowBatch {
   cells: Cell[][];
@@ -37,7 +37,7 @@ export interface PieceSyntax {
 
 /** Whole rows, as plain data that is cheap to post: parsed already, or text that `parsePiece` reads in any thread. */
 export type Piece =
-  { rows: RowBatch } | { bytes: Uint8Array; firstLine: number; syntax: PieceSyntax } | RecordRun | ColumnPiece;
+  { rows: RowBatch } | { bytes: Uint8Array; firstLine: number; syntax: PieceSyntax } | RunPiece | ColumnPiece;
 
 export interface TableOptions extends Pick<ReadOptions, 'encoding' | 'delimiter' | 'sheet' | 'header' | 'maxBytes'> {
   /** @internal */
@@ -72,7 +72,7 @@ export interface TableReader {
   wording?: Wording;
   /** The first thousand rows or so. `pieces` yields them again. */
   sample: RowBatch;
-  /** Every data row, once and in order, about 256 kB at a time. Delimited text heeds `size`, which may change meanwhile. */
+  /** Every data row, once and in order, about 256 kB at a time. Text heeds `size`, which may change meanwhile. */
   pieces(size?: PieceSize): AsyncIterable<Piece>;
   /** From 0 to 1, when the size is known. */
   progress(): number | undefined;

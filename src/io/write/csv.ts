@@ -3,6 +3,7 @@ import { isObject } from '../../core/json.ts';
 import type { Cell } from '../../table/cell.ts';
 import type { ScannedCells } from '../read/csv/scanned-cells.ts';
 import { FORMULA_START, Mark } from '../read/csv/scanner.ts';
+import { NO_CELL, type RunCells } from '../read/json/run-cells.ts';
 import { EncodedCells } from './encoded-cells.ts';
 import { type CellWriter, type Chunk, cellText, type Encoder, type OutputSpec } from './format.ts';
 
@@ -15,6 +16,7 @@ const SIGNED_NUMBER = /^[+-](?:[.,]?\d[\d.,]*(?:e[+-]?\d+)?%? *)?$/i;
 const NEWLINE = 0x0a;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
+const BACKSLASH = 0x5c;
 const POINT_START = new DataView(utf8('"{""type"":""Point"",""coordinates"":[').buffer);
 const { QUOTED, HAS_QUOTE, HAS_SEPARATOR, MAY_BE_FORMULA, NOT_ASCII } = Mark;
 
@@ -55,6 +57,15 @@ export class CsvEncoder implements Encoder, CellWriter {
       bytes.copy(cells.view, cells.edges[first], cells.edges[first + width] - 1);
     } else this.scannedCells(cells, first, first + width);
     for (let column = width; column < count; column++) bytes.byte(separator);
+  }
+
+  /** The same from a record of JSON. */
+  startRunRow(cells: RunCells, row: number, count: number): void {
+    for (let column = 0; column < count; column++) {
+      if (column > 0) this.bytes.byte(this.separator);
+      if (cells.isPlainPoint(row, column)) this.plainPoint(cells.points.lon[row], cells.points.lat[row]);
+      else if (!this.copyJson(cells, row, column)) this.cell(cells.cell(row, column));
+    }
   }
 
   nextCell(cell: Cell): void {
@@ -110,6 +121,21 @@ export class CsvEncoder implements Encoder, CellWriter {
     }
   }
 
+  /** Copies a string or a number whose JSON holds the very bytes that `cell` would write. Says whether it is done. */
+  private copyJson(cells: RunCells, row: number, column: number): boolean {
+    const json = cells.bytes;
+    let from = cells.start(row, column);
+    if (from === NO_CELL) return true;
+    let to: number;
+    if (json[from] === QUOTE) {
+      to = ++from;
+      for (let code = json[to]; code > 0x7f || (PLAIN[code] === 1 && code !== BACKSLASH); ) code = json[++to];
+      if (json[to] !== QUOTE || (json[from] <= 0x7f && HARMLESS_START[json[from]] === 0)) return false;
+    } else to = cells.numeralEnd(row, column);
+    if (to > 0) this.bytes.copy(cells.view, from, to);
+    return to > 0;
+  }
+
   private cell(cell: Cell): void {
     if (typeof cell === 'string') this.field(cell);
     else if (typeof cell === 'number') this.bytes.number(cell);
@@ -124,13 +150,17 @@ export class CsvEncoder implements Encoder, CellWriter {
     const [lon, lat] = [coordinates[0], coordinates[1]];
     const keys = Object.keys(cell);
     if (keys.length !== 2 || keys[0] !== 'type' || !Number.isFinite(lon) || !Number.isFinite(lat)) return false;
+    this.plainPoint(lon as number, lat as number);
+    return true;
+  }
+
+  private plainPoint(lon: number, lat: number): void {
     const { bytes } = this;
     bytes.copy(POINT_START, 0, POINT_START.byteLength);
-    bytes.number(lon as number);
+    bytes.number(lon);
     bytes.byte(COMMA);
-    bytes.number(lat as number);
+    bytes.number(lat);
     bytes.ascii(']}"');
-    return true;
   }
 
   private field(cell: string): void {

@@ -1,19 +1,24 @@
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
+import { readPoints } from '../../../src/io/detect/extract.ts';
+import type { Layout } from '../../../src/io/detect/layout.ts';
 import { parsePiece } from '../../../src/io/read/csv/pieces.ts';
 import { nullForNaN } from '../../../src/io/read/json/nan.ts';
 import { RecordColumns } from '../../../src/io/read/json/rows.ts';
-import { readRun } from '../../../src/io/read/json/run-reader.ts';
-import { type RecordShape, runFinder } from '../../../src/io/read/json/runs.ts';
+import { RunCells } from '../../../src/io/read/json/run-cells.ts';
+import { type RecordRun, type RecordShape, runFinder } from '../../../src/io/read/json/runs.ts';
 import { parseValue } from '../../../src/io/read/json/values.ts';
 import { openTable } from '../../../src/io/read/open.ts';
 import type { Piece } from '../../../src/io/read/reader.ts';
+import { CsvEncoder } from '../../../src/io/write/csv.ts';
 import { pick, type Random, seeded, times } from '../../support/generators.ts';
 import { read } from './read.ts';
 
 const SCALARS = String.raw`0 -0 -0.0 1e5 1E-7 -2.5e+3 1e999 999999999999999 9007199254740991 9007199254740993
   0.30000000000000004 99999999.9999999 0.000000000000001 null true false NaN Infinity -Infinity
-  "" "NaN" "Köln😀" "},{\"a\":" "\\" "\u00e9\n" "a,b:c]"`.split(/\s+/);
+  "" "NaN" "Köln😀" "},{\"a\":" "\\" "\u00e9\n" "a,b:c]" "a;b" "=1" "-1" "é=" 0.0 100 100.00 -0.50 0.000001 0.0000009 123456789012.345`.split(
+  /\s+/,
+);
 const KEYS = ['"a"', '"ab"', '"7"', '""', '"__proto__"', '"x.(y"', String.raw`"q\"é"`, '"type"'];
 
 function writer(random: Random, spaces: string[]) {
@@ -29,6 +34,8 @@ function writer(random: Random, spaces: string[]) {
     pick(random, [
       `{${_()}"type":${_()}"Point",${_()}"coordinates":[${some(number)}]${_()}}`,
       `{"coordinates":[${number()},${number()}],"type":"Point"}`,
+      `{"type":"Point","coordinates":[${number()},1e1]${pick(random, ['', ',"type":"Line"'])}}`,
+      '{}',
       'null',
     ]);
   const id = () => pick(random, ['"7"', '12', 'null']);
@@ -42,6 +49,7 @@ function writer(random: Random, spaces: string[]) {
 const parse = (text: string) => parseValue(nullForNaN(text));
 const layOut = (columns: RecordColumns, texts: string[]) =>
   columns.rows({ records: texts.map(parse), lines: texts.map((_, i) => i + 1), sequence: true });
+const pieceOf = (run: RecordRun) => ({ ...run, json: Buffer.from(run.json) });
 /** Tells -0 from 0, and one order of keys from another. */
 const spell = (value: unknown) =>
   JSON.stringify(value, (_, it) => (Object.is(it, -0) ? '-0' : it === undefined ? '?' : it));
@@ -61,12 +69,48 @@ test.each(['record', 'feature'] as const)('a %s that is taken for a run reads as
       return text.slice(0, at) + pick(random, ['', ...',:"\\[]{}0.-e\t']) + text.slice(at + pick(random, [0, 1]));
     }),
   );
-  for (const text of [...texts, ...slips]) {
+  // Text that was decoded from UTF-8 never holds half of a surrogate pair.
+  for (const text of [...texts, ...slips].map((it) => Buffer.from(it).toString())) {
     const run = findRun(`${text}\n`, 1);
-    if (run) expect(spell(readRun(run)), text).toBe(spell(layOut(columns, [text])));
+    if (run) expect(spell(parsePiece(pieceOf(run))), text).toBe(spell(layOut(columns, [text])));
   }
   expect(columns.names).toEqual(names);
 });
+
+test.each(['record', 'feature'] as const)(
+  'the bytes of a %s give the CSV and the point that its cells give',
+  (kind) => {
+    const texts = times(4000, writer(seeded(4), ['', '', ' '])[kind]);
+    const columns = new RecordColumns('file', texts.map(parse));
+    const parsed = layOut(columns, texts);
+    const findRun = runFinder(columns.shapeOf(parse(texts[0])) as RecordShape, true);
+    const cells = new RunCells(pieceOf(findRun(`${texts.join('\n')}\n`, 1) as RecordRun));
+    expect(cells.length).toBe(texts.length);
+
+    const names = [...columns.names, 'late'];
+    const [fromBytes, fromCells] = times(2, () => new CsvEncoder({ format: 'csv', columns: names }));
+    for (const [row, expected] of parsed.cells.entries()) {
+      fromBytes.startRunRow(cells, row, names.length);
+      fromBytes.endRow();
+      fromCells.row(expected);
+    }
+    const written = (encoder: CsvEncoder) => {
+      const { bytes, guarded } = encoder.take();
+      return { lines: Buffer.from(bytes).toString().split('\n'), guarded };
+    };
+    expect(written(fromBytes)).toEqual(written(fromCells));
+
+    const field = (name: string) => ({ name, column: names.indexOf(name), path: [] });
+    const source =
+      kind === 'feature'
+        ? { kind: 'cell', field: field('geometry') }
+        : { kind: 'columns', lat: { field: field('a'), divisor: 1 }, lon: { field: field('ab'), divisor: 1 } };
+    const layout = { kind: 'places', source, twins: [], fallbacks: [] } as unknown as Layout;
+    const points = readPoints({ cells, lines: parsed.lines }, layout);
+    expect(points).toEqual(readPoints(parsed, layout));
+    expect(points.usable.length).toBeGreaterThan(10);
+  },
+);
 
 test.each([
   (tags: string) => tags,

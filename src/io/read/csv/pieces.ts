@@ -4,7 +4,7 @@ import type { List } from '../../../core/arrays.ts';
 import type { Cell } from '../../../table/cell.ts';
 import { isBlank, isNumeral } from '../../detect/header.ts';
 import { rowsOfColumns } from '../columns.ts';
-import { readRun } from '../json/run-reader.ts';
+import { rowsOfRun } from '../json/run-cells.ts';
 import type { LazyRows, Piece, PieceSyntax, RowBatch } from '../reader.ts';
 import { countLineEnds, splitRecords, unpadQuotes } from './records.ts';
 import { ScannedCells } from './scanned-cells.ts';
@@ -137,7 +137,7 @@ function fitScanned(cells: ScannedCells, syntax: PieceSyntax): LazyRows {
 /** A piece's rows. Those of delimited text stay bytes, as `ScannedCells`, unless its quotes are in doubt. */
 export function openPiece(piece: Piece): LazyRows {
   if ('rows' in piece) return piece.rows;
-  if ('json' in piece) return readRun(piece);
+  if ('json' in piece) return rowsOfRun(piece);
   if ('columns' in piece) return rowsOfColumns(piece);
   const { firstLine, syntax } = piece;
   const { delimiter, columnCount } = syntax;

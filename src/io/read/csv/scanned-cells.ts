@@ -1,10 +1,10 @@
 // Rows of delimited text that are still bytes, so that a caller pays only for the cells that it reads.
 import type { List } from '../../../core/arrays.ts';
+import { CellTexts } from '../cell-texts.ts';
 import { Mark, type Scan, scannerFor } from './scanner.ts';
 
 const { QUOTED, HAS_QUOTE, NOT_ASCII } = Mark;
 const RECENT_CELLS = 4096;
-const FEW_CELLS = 512;
 
 export class ScannedCells implements Scan, List<string[]> {
   length: number;
@@ -18,8 +18,7 @@ export class ScannedCells implements Scan, List<string[]> {
   readonly marks: Uint8Array;
   readonly widest: number;
   readonly allMarks: number;
-  private cellsRead = 0;
-  private latin1: string | undefined = undefined;
+  private readonly texts: CellTexts;
 
   private constructor(
     scan: Scan,
@@ -29,6 +28,7 @@ export class ScannedCells implements Scan, List<string[]> {
     this.length = scan.length;
     this.bytes = scan.bytes;
     this.view = new DataView(scan.bytes.buffer, scan.bytes.byteOffset, scan.bytes.length);
+    this.texts = new CellTexts(scan.bytes);
     this.firsts = scan.firsts;
     this.widths = scan.widths;
     this.rowMarks = scan.rowMarks;
@@ -58,11 +58,7 @@ export class ScannedCells implements Scan, List<string[]> {
     const marks = this.marks[cell];
     const from = this.edges[cell] + (marks & QUOTED);
     const to = this.edges[cell + 1] - 1 - (marks & QUOTED);
-    // Once many cells are read, cutting them from one long string is several times faster than decoding each.
-    if (++this.cellsRead === FEW_CELLS) this.latin1 = this.bytes.toString('latin1');
-    const { latin1 } = this;
-    const text =
-      latin1 === undefined || marks & NOT_ASCII ? this.bytes.toString('utf8', from, to) : latin1.slice(from, to);
+    const text = this.texts.slice(from, to, (marks & NOT_ASCII) === 0);
     return marks & QUOTED && marks & HAS_QUOTE ? text.replaceAll('""', '"') : text;
   }
 

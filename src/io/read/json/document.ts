@@ -5,7 +5,7 @@ import { occurrences } from '../csv/records.ts';
 import { isRecord } from '../values.ts';
 import { NanReplacer, nullForNaN } from './nan.ts';
 import type { RecordBatch } from './rows.ts';
-import { type FindRun, lengthOf, type RecordRun, RUN_DEPTH } from './runs.ts';
+import { type FindRun, type RecordRun, RUN_DEPTH } from './runs.ts';
 import { MOST_DEPTH, MOST_RECORD_CHARS, TOO_LARGE, ValueBuilder } from './values.ts';
 
 /** Up to here a document is held whole, and its records are chosen with all of it in view. */
@@ -86,7 +86,7 @@ export class JsonDocument {
       const text = rest === undefined ? this.#finishRecord(chunk) : rest + chunk;
       const list = this.#builder.open.length + RUN_DEPTH + 2 < MOST_DEPTH ? this.#list : undefined;
       const run = text && list ? findRun(text, this.#count + list.items.length + 1) : undefined;
-      rest = run && text?.slice(lengthOf(run));
+      rest = run && text?.slice(run.json.length);
       if (run && list) {
         if (list.items.length > 0) yield this.#drain(list);
         yield this.#pass(run);
@@ -105,7 +105,7 @@ export class JsonDocument {
   /** Counts a run, which the tokenizer never sees. */
   #pass(run: RecordRun): RecordRun {
     this.#count += run.count;
-    for (const text of run.json) this.#line += occurrences(text, '\n');
+    this.#line += occurrences(run.json, '\n');
     this.#held = 0;
     return run;
   }

@@ -5,7 +5,7 @@ import { type Chunks, prepend, take, textsOf } from '../chunks.ts';
 import { Grid } from '../grid.ts';
 import type { Input } from '../input.ts';
 import { lookAhead, SAMPLE_ROWS, tableOfRows } from '../parsed-rows.ts';
-import type { RowBatch, TableOptions, TableReader } from '../reader.ts';
+import type { PieceSize, RowBatch, TableOptions, TableReader } from '../reader.ts';
 import { isRecord } from '../values.ts';
 import { JsonDocument } from './document.ts';
 import { lineBatches, separatorOf } from './lines.ts';
@@ -14,6 +14,7 @@ import { readRun } from './run-reader.ts';
 import { type FindRun, joinRuns, type RecordRun, runFinder } from './runs.ts';
 
 const JUDGED_CHARS = 256 * 1024;
+const USUAL_PIECE_BYTES = 250_000;
 
 /** Each takes some milliseconds to compile, so a file whose records keep changing goes on with the last. */
 const MOST_SHAPES = 16;
@@ -122,7 +123,7 @@ export async function openJson(input: Input, options: TableOptions = {}): Promis
   let crs = declaredCrs(first[0]);
 
   /** A run stays text unless it may bring new keys. */
-  const pass = (run: RecordRun) => (run.shape.keys ? run : readRun(run, keyed));
+  const pass = (run: RecordRun) => (run.shape.keys ? run : readRun(run, keyed as RecordColumns));
 
   // A grid has its columns already, and would not leave out its header a second time.
   if (options.allColumns && keyed) {
@@ -166,11 +167,19 @@ export async function openJson(input: Input, options: TableOptions = {}): Promis
 
   const isGeo = records.some(isFeature) || wrapper?.type === 'FeatureCollection';
   if (path && path !== 'features') input.notes.push(`Read the list ${show(path)} of ${input.name}.`);
-  table = await tableOfRows(input, joinRuns(rows()), {
+  let wanted: PieceSize | undefined;
+  const pieceBytes = () => Math.max(USUAL_PIECE_BYTES, wanted?.bytes ?? 0);
+  table = await tableOfRows(input, joinRuns(rows(), pieceBytes), {
     format: sequence ? 'ndjson' : isGeo ? 'geojson' : 'json',
     unit: reading.byLine ? 'line' : isGeo ? 'feature' : 'record',
     hasHeader: 'hasHeader' in layout ? layout.hasHeader : true,
     columns: layout.names,
   });
-  return Object.assign(table, found());
+  const { pieces } = table;
+  return Object.assign(table, found(), {
+    pieces(size?: PieceSize) {
+      wanted = size;
+      return pieces();
+    },
+  });
 }

@@ -2,7 +2,7 @@ import { InputError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import { nullForNaN } from './nan.ts';
 import type { RecordBatch } from './rows.ts';
-import { lengthOf, type RecordRun } from './runs.ts';
+import type { RecordRun } from './runs.ts';
 import { MOST_RECORD_CHARS, parseValue, TOO_LARGE } from './values.ts';
 
 /** Starts each record of a GeoJSON text sequence (RFC 8142), which may then span lines. */
@@ -61,7 +61,7 @@ export async function* lineBatches<Run extends RecordRun = never>(
   let rest = '';
   for await (const chunk of text) {
     const run = separator === '\n' && chunk.includes('\n') ? findRun?.(rest + chunk, line) : undefined;
-    const parts = chunk.slice(run ? lengthOf(run) - rest.length : 0).split(separator);
+    const parts = chunk.slice(run ? run.json.length - rest.length : 0).split(separator);
     if (run) {
       line += run.count;
       yield run;

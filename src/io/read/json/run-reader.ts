@@ -1,8 +1,9 @@
-// Reads a run of records straight into cells. runs.ts has checked the text, so nothing is checked here.
-import { endianness } from 'node:os';
+// Reads the records of a run from their UTF-8. runs.ts has checked the text, so nothing is checked here.
 import { type Json, type JsonObject, setMember } from '../../../core/json.ts';
+import type { PlaceColumns } from '../../../geo/places.ts';
 import type { Cell } from '../../../table/cell.ts';
 import { POWERS_OF_TEN } from '../../../table/numbers.ts';
+import { CellTexts } from '../cell-texts.ts';
 import type { RowBatch } from '../reader.ts';
 import { exactNumber } from '../values.ts';
 import type { RecordColumns } from './rows.ts';
@@ -25,126 +26,179 @@ const CLOSE_OBJECT = 0x7d;
 
 /** This many digits and their power of ten are both exact doubles, so one division rounds just as `Number` does. */
 const EXACT_DIGITS = 15;
-const WORD = /[\w+.-]+/y;
+/** Below a millionth, `String` writes an exponent. */
+const TINY_START = Buffer.from('0.000000');
 const WORDS: Record<string, Json> = { true: true, false: false, NaN: null, Infinity: null, '-Infinity': null };
-const POINT_START = /\{\s*"type"\s*:\s*"Point"\s*,\s*"coordinates"\s*:\s*/y;
+const POINT_TOKENS = ['"type"', '"Point"', '"coordinates"'].map((token) => Buffer.from(token));
 
-/** Text is read faster from an array than by `charCodeAt`, which asks each time how the string is stored. */
-function unitsOf(text: string, units: Uint16Array = new Uint16Array(text.length)): Uint16Array {
-  const bytes = Buffer.from(units.buffer, 0, 2 * text.length);
-  bytes.write(text, 'utf16le');
-  if (endianness() === 'BE') bytes.swap16();
-  return units;
-}
+const endsWord = (code: number) => code <= SPACE || code === COMMA || code === CLOSE_LIST || code === CLOSE_OBJECT;
 
-class RunReader {
-  private text = '';
-  private at = 0;
-  private readonly units: Uint16Array;
-  private readonly keys: Uint16Array[];
+/** Is told the column of the value at which the reader stands, and has to read it or skip it. */
+type CellVisitor = (column: number) => void;
+
+export class RunReader {
+  /** The position of the next byte. */
+  at = 0;
+  private readonly texts: CellTexts;
+  private readonly keys: Uint8Array[];
   private readonly columns: number[];
-  private readonly width: number;
   /** The position in `keys` of the key that came after each last time, and at the end, of the one that came first. */
   private readonly followers: Int32Array;
   private readonly positions: Map<string, number>;
 
   constructor(
+    private readonly bytes: Buffer,
     private readonly shape: RecordShape,
-    longestText: number,
     private readonly growing?: RecordColumns,
   ) {
     const { keys = [] } = shape;
-    this.units = new Uint16Array(longestText);
-    this.keys = keys.map(([key]) => unitsOf(key));
+    this.texts = new CellTexts(bytes);
+    this.keys = keys.map(([key]) => Buffer.from(key));
     this.columns = keys.map(([, column]) => column);
-    this.width = Math.max(...this.columns, shape.idColumn ?? 0, shape.geometryColumn ?? 0) + 1;
     this.followers = new Int32Array(this.keys.length + 1);
     this.positions = new Map(keys.map(([key], position) => [key, position]));
   }
 
-  /** Adds a row for each record of the text. */
-  read(text: string, rows: Cell[][]): void {
-    this.text = text;
-    this.at = 0;
-    unitsOf(text, this.units);
-    for (const end = text.lastIndexOf('}'); this.at < end; ) rows.push(this.row());
-  }
-
-  private row(): Cell[] {
-    const cells = this.growing?.newRow() ?? new Array<Cell>(this.width);
+  /** Visits the cells of the next record. */
+  record(visit: CellVisitor): void {
     const { members } = this.shape;
     this.next();
-    if (members) this.feature(members, cells);
-    else this.place(cells);
-    if (this.growing) return this.growing.endRow(cells);
-    // A row ends with its last cell, as one from the parser does.
-    while (cells.length > 0 && cells[cells.length - 1] === undefined) cells.pop();
-    return cells;
+    if (members) this.feature(members, visit);
+    else this.properties(visit);
+  }
+
+  cell(column: number): Json {
+    if (column === this.shape.geometryColumn && this.enterPoint())
+      return this.addMembers({ type: 'Point', coordinates: this.value(this.next()) });
+    return this.value(this.next());
+  }
+
+  /** Passes over a value. */
+  skip(): void {
+    let depth = 0;
+    do {
+      const code = this.next();
+      if (code === QUOTE) this.at = this.stringEnd();
+      else if (code === OPEN_LIST || code === OPEN_OBJECT) {
+        depth++;
+        this.at++;
+      } else if (code === CLOSE_LIST || code === CLOSE_OBJECT) {
+        depth--;
+        this.at++;
+      } else this.at = this.wordEnd();
+    } while (depth > 0);
+  }
+
+  /** Reads a value if it is a number, and otherwise returns NaN. */
+  amount(): number {
+    const code = this.next();
+    const value = code !== QUOTE && code <= NINE ? this.number() : null;
+    return typeof value === 'number' ? value : Number.NaN;
+  }
+
+  /** Passes over a geometry. If it is a Point with two numbers and nothing else, they are put in a row of the columns. */
+  plainPoint({ lat, lon }: PlaceColumns, row: number): void {
+    const start = this.at;
+    if (this.enterPoint() && this.passes(OPEN_LIST)) {
+      const x = this.amount();
+      const y = this.amount();
+      if (!Number.isNaN(x + y) && this.passes(CLOSE_LIST) && this.passes(CLOSE_OBJECT)) {
+        lon[row] = x;
+        lat[row] = y;
+        return;
+      }
+    }
+    this.at = start;
+    this.skip();
+  }
+
+  /** If the value is a number that `String` spells with its first bytes, returns where those end, and otherwise 0. */
+  numeralEnd(): number {
+    const { bytes } = this;
+    const isNegative = bytes[this.at] === MINUS;
+    const start = isNegative ? this.at + 1 : this.at;
+    let end = start;
+    let hasPoint = false;
+    for (let code = bytes[end]; code >= POINT && code <= NINE; code = bytes[++end]) hasPoint ||= code === POINT;
+    if (!endsWord(bytes[end]) || end - start > EXACT_DIGITS + +hasPoint) return 0;
+    while (hasPoint && bytes[end - 1] === ZERO) end--;
+    if (bytes[end - 1] === POINT) end--;
+    if (bytes[start] !== ZERO) return end;
+    return (isNegative && end === start + 1) || this.isAt(TINY_START, start) ? 0 : end;
   }
 
   /** Passes over what stands between tokens, and returns the first character of the next. */
   private next(): number {
-    const { units } = this;
+    const { bytes } = this;
     let { at } = this;
-    let code = units[at];
-    while (code <= SPACE || code === COMMA || code === COLON) code = units[++at];
+    let code = bytes[at];
+    while (code <= SPACE || code === COMMA || code === COLON) code = bytes[++at];
     this.at = at;
     return code;
   }
 
-  private feature(members: FeatureMember[], cells: Cell[]): void {
+  /** Passes over the next token if it is this bracket, and says whether it was. */
+  private passes(bracket: number): boolean {
+    if (this.next() !== bracket) return false;
+    this.at++;
+    return true;
+  }
+
+  private feature(members: FeatureMember[], visit: CellVisitor): void {
     const { idColumn, geometryColumn } = this.shape;
-    let geometry: Json = null;
     this.at++;
     for (const name of members) {
       this.next();
       this.at += name.length + 2;
       const code = this.next();
       if (name === 'type') this.at += '"Feature"'.length;
-      else if (name === 'geometry') geometry = this.geometry();
-      else if (code === OPEN_OBJECT) this.place(cells);
-      else {
-        // What is left is an id, or null in place of the properties.
-        const id = this.value(code);
-        if (id !== null) cells[idColumn as number] = id;
-      }
+      else if (code === LETTER_N) this.at += 'null'.length;
+      else if (name === 'properties') this.properties(visit);
+      else visit((name === 'id' ? idColumn : geometryColumn) as number);
     }
     this.next();
     this.at++;
-    cells[geometryColumn as number] = geometry;
   }
 
-  private geometry(): Json {
-    POINT_START.lastIndex = this.at;
-    if (!POINT_START.test(this.text)) return this.value(this.next());
-    this.at = POINT_START.lastIndex;
-    return this.addMembers({ type: 'Point', coordinates: this.value(this.next()) });
+  /** Moves to the coordinates of a geometry that starts as a Point usually does. Says whether it did. */
+  private enterPoint(): boolean {
+    const start = this.at++;
+    for (const token of POINT_TOKENS) {
+      this.next();
+      if (!this.isAt(token, this.at)) {
+        this.at = start;
+        return false;
+      }
+      this.at += token.length;
+    }
+    return true;
   }
 
-  /** Puts each value of an object in its key's column. */
-  private place(cells: Cell[]): void {
+  /** Visits each value of an object with its key's column. */
+  private properties(visit: CellVisitor): void {
     const { keys, followers, growing } = this;
     this.at++;
     for (let previous = keys.length; this.next() !== CLOSE_OBJECT; ) {
       if (growing) {
-        cells[growing.columnFor(this.string())] = this.value(this.next());
+        visit(growing.columnFor(this.string()));
         continue;
       }
       let position = followers[previous];
-      if (!this.isAt(keys[position])) {
-        position = this.positions.get(this.text.slice(this.at, this.stringEnd())) as number;
+      if (!this.isAt(keys[position], this.at)) {
+        position = this.positions.get(this.text(this.at, this.stringEnd())) as number;
         followers[previous] = position;
       }
       this.at += keys[position].length;
-      cells[this.columns[position]] = this.value(this.next());
+      this.next();
+      visit(this.columns[position]);
       previous = position;
     }
     this.at++;
   }
 
-  private isAt(key: Uint16Array): boolean {
-    const { units, at } = this;
-    for (let i = 1; i < key.length; i++) if (units[at + i] !== key[i]) return false;
+  private isAt(token: Uint8Array, at: number): boolean {
+    const { bytes } = this;
+    for (let i = 0; i < token.length; i++) if (bytes[at + i] !== token[i]) return false;
     return true;
   }
 
@@ -177,30 +231,44 @@ class RunReader {
   }
 
   private stringEnd(): number {
-    const { units } = this;
+    const { bytes } = this;
     let at = this.at + 1;
-    for (let code = units[at]; code !== QUOTE; code = units[at]) at += code === BACKSLASH ? 2 : 1;
+    for (let code = bytes[at]; code !== QUOTE; code = bytes[at]) at += code === BACKSLASH ? 2 : 1;
     return at + 1;
   }
 
+  private wordEnd(): number {
+    const { bytes } = this;
+    let { at } = this;
+    while (!endsWord(bytes[at])) at++;
+    return at;
+  }
+
+  private text(from: number, to: number): string {
+    const { bytes } = this;
+    let allBits = 0;
+    for (let at = from; at < to; at++) allBits |= bytes[at];
+    return this.texts.slice(from, to, allBits < 0x80);
+  }
+
   private string(): string {
-    const { text, units, at: start } = this;
+    const { bytes, at: start } = this;
     let at = start + 1;
-    let code = units[at];
-    while (code !== QUOTE && code !== BACKSLASH) code = units[++at];
+    let code = bytes[at];
+    while (code !== QUOTE && code !== BACKSLASH) code = bytes[++at];
     this.at = code === QUOTE ? at + 1 : this.stringEnd();
-    return code === QUOTE ? text.slice(start + 1, at) : JSON.parse(text.slice(start, this.at));
+    return code === QUOTE ? this.text(start + 1, at) : JSON.parse(this.text(start, this.at));
   }
 
   private number(): Json {
-    const { units } = this;
-    const isNegative = units[this.at] === MINUS;
+    const { bytes } = this;
+    const isNegative = bytes[this.at] === MINUS;
     const start = isNegative ? this.at + 1 : this.at;
     let at = start;
     let digits = 0;
     let point = -1;
-    let code = units[at];
-    for (; ; code = units[++at]) {
+    let code = bytes[at];
+    for (; ; code = bytes[++at]) {
       if (code >= ZERO && code <= NINE) digits = digits * 10 + (code - ZERO);
       else if (code === POINT) point = at;
       else break;
@@ -214,20 +282,27 @@ class RunReader {
 
   /** A word, or a number that is long or has an exponent. */
   private word(): Json {
-    const { text, units, at } = this;
-    WORD.lastIndex = at;
-    WORD.test(text);
-    this.at = WORD.lastIndex;
-    const word = text.slice(at, this.at);
-    return units[this.at - 1] <= NINE ? exactNumber(word) : WORDS[word];
+    const start = this.at;
+    this.at = this.wordEnd();
+    const word = this.texts.slice(start, this.at, true);
+    return this.bytes[this.at - 1] <= NINE ? exactNumber(word) : WORDS[word];
   }
 }
 
-/** A run whose shape lists no keys needs the columns, to which it may add. */
-export function readRun({ json, count, firstLine, shape }: RecordRun, growing?: RecordColumns): RowBatch {
-  const reader = new RunReader(shape, Math.max(...json.map((text) => text.length)), growing);
+/** Reads a run whose shape lists no keys. It may add to the columns. */
+export function readRun({ json, count, firstLine, shape }: RecordRun, growing: RecordColumns): RowBatch {
+  const reader = new RunReader(Buffer.from(json), shape, growing);
   const rows: RowBatch = { cells: [], lines: [] };
-  for (const text of json) reader.read(text, rows.cells);
-  for (let i = 0; i < count; i++) rows.lines.push(firstLine + i);
+  let cells: Cell[];
+  const read = (column: number) => {
+    cells[column] = reader.cell(column);
+  };
+  for (let row = 0; row < count; row++) {
+    cells = growing.newRow();
+    reader.record(read);
+    if (shape.geometryColumn !== undefined) cells[shape.geometryColumn] ??= null;
+    rows.cells.push(growing.endRow(cells));
+    rows.lines.push(firstLine + row);
+  }
   return rows;
 }

@@ -2,7 +2,8 @@
 //
 // One regular expression, made from the keys seen so far, matches a record only if it is valid JSON and each of its
 // values has a column already. It runs as machine code and builds nothing, so it is several times faster than a parse.
-// Reading such a run can't fail or change the table, and is left to any thread: see run-reader.ts.
+// Reading such a run can't fail or change the table, and is left to any thread: see run-cells.ts.
+import { Bytes } from '../../../core/bytes.ts';
 
 /** What the records of a run have in common. Plain data. */
 export interface RecordShape {
@@ -20,14 +21,16 @@ export interface RecordShape {
 export type FeatureMember = 'type' | 'id' | 'properties' | 'geometry';
 
 /** Whole records, with only commas and white space around them. */
-export interface RecordRun {
-  /** In parts, each of whole records. */
-  json: string[];
+export interface RecordRun<Text = string> {
+  json: Text;
   count: number;
   /** The first record's line or number. The others follow one by one. */
   firstLine: number;
   shape: RecordShape;
 }
+
+/** Runs that were joined, as UTF-8. Their shape lists its keys. */
+export type RunPiece = RecordRun<Uint8Array>;
 
 /** Returns the run that `text` starts with, if there is one and runs are wanted. */
 export type FindRun = (text: string, firstLine: number) => RecordRun | undefined;
@@ -37,8 +40,8 @@ export const RUN_DEPTH = 3;
 /** Matching keeps a stack that grows with the record, so longer text is left to the parser. */
 const LONGEST_TEXT = 1_000_000;
 
-/** Runs are joined until they are this long. */
-const PIECE_CHARS = 250_000;
+/** A piece takes memory for each column of each record, so short records among many keys make shorter pieces. */
+const MOST_PIECE_CELLS = 500_000;
 
 const STRING = String.raw`"[^"\\\0-\x1f]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[^"\\\0-\x1f]*)*"`;
 const NUMBER = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?`;
@@ -84,28 +87,31 @@ export function runFinder(shape: RecordShape, byLine: boolean): FindRun {
     let end = 0;
     let count = 0;
     for (record.lastIndex = 0; record.test(text); count++) end = record.lastIndex;
-    return count > 0 ? { json: [text.slice(0, end)], count, firstLine, shape } : undefined;
+    return count > 0 ? { json: text.slice(0, end), count, firstLine, shape } : undefined;
   };
 }
 
 const isRun = (part: object): part is RecordRun => 'json' in part;
 
-export const lengthOf = ({ json }: RecordRun) => json.reduce((sum, text) => sum + text.length, 0);
-
-/** Joins the runs that follow each other into pieces that are worth posting. Batches pass through, in order. */
+/** Joins the runs that follow each other into pieces of about `pieceBytes()`. Batches pass through, in order. */
 export async function* joinRuns<Batch extends object>(
   parts: AsyncIterable<Batch | RecordRun>,
-): AsyncGenerator<Batch | RecordRun> {
-  let held: RecordRun | undefined;
+  pieceBytes: () => number,
+): AsyncGenerator<Batch | RunPiece> {
+  const bytes = new Bytes();
+  let held: Omit<RecordRun, 'json'> | undefined;
+  const hasRoom = ({ count, shape }: Omit<RecordRun, 'json'>) =>
+    bytes.length < pieceBytes() && count * (shape.keys?.length ?? 0) < MOST_PIECE_CELLS;
   for await (const part of parts) {
-    if (held && isRun(part) && part.shape === held.shape && lengthOf(held) < PIECE_CHARS) {
-      held.json.push(...part.json);
-      held.count += part.count;
-      continue;
+    if (held && !(isRun(part) && part.shape === held.shape && hasRoom(held))) {
+      yield { ...held, json: bytes.take() };
+      held = undefined;
     }
-    if (held) yield held;
-    held = isRun(part) ? part : undefined;
-    if (!held) yield part;
+    if (isRun(part)) {
+      held ??= { count: 0, firstLine: part.firstLine, shape: part.shape };
+      held.count += part.count;
+      bytes.text(part.json);
+    } else yield part;
   }
-  if (held) yield held;
+  if (held) yield { ...held, json: bytes.take() };
 }
