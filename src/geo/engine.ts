@@ -13,6 +13,8 @@ export interface Engine {
   search(xyz: Float64Array, query: number, list: Shortlist): void;
   /** See `SearchIndex.propose`. */
   propose?(xyz: Float64Array, count: number, list: Shortlist): Proposals | undefined;
+  /** See `SearchIndex.expectManyQueries`. */
+  expectManyQueries?(): void;
   /** Adds the rows inside one of the boxes from `splitBox`, in any order. */
   collect(box: Box, found: number[]): void;
 }

@@ -139,6 +139,11 @@ export class GeoIndex extends SearchIndex<Place, Places> {
     return batchOf(this.points);
   }
 
+  /** @internal */
+  override expectManyQueries(): void {
+    this.tree.expectManyQueries?.();
+  }
+
   protected override propose(coordinates: Float64Array, count: number, list: Shortlist): Proposals | undefined {
     return this.tree.propose?.(coordinates, count, list);
   }

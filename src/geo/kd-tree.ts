@@ -234,6 +234,10 @@ export class KdTree implements Engine {
     return this.packets;
   }
 
+  expectManyQueries(): void {
+    if (this.queriesToWait < Infinity) this.queriesToWait = 0;
+  }
+
   private startPackets(): void {
     try {
       this.packets = new Packets(this.parts);

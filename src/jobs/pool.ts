@@ -36,6 +36,7 @@ export class WorkerPool {
     this.workers = Array.from({ length: count }, (_, at) => ready[at] ?? new JobThread(labelBytes));
     const setup = { table: inSharedMemory(partsOf(table)), plan, layout };
     for (const worker of this.workers) worker.setUp(setup);
+    table.geometry.index.expectManyQueries();
   }
 
   run(piece: Piece): Promise<PieceResult> {

@@ -8,8 +8,10 @@ import { pieceWorker } from './work.ts';
 
 const port = parentPort as MessagePort;
 const messages = on(port, 'message');
-const [{ table, plan, layout }]: [WorkerSetup] = (await messages.next()).value;
-const work = pieceWorker(placesIn(await tableOf(table), plan.question), plan, layout);
+const [{ table: parts, plan, layout }]: [WorkerSetup] = (await messages.next()).value;
+const table = await tableOf(parts);
+table.geometry.index.expectManyQueries();
+const work = pieceWorker(placesIn(table, plan.question), plan, layout);
 
 for await (const [piece] of messages) {
   const result = await work(piece);

@@ -149,6 +149,9 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     });
   }
 
+  /** @internal Says that many batches will follow, so that the first already prepares what makes them faster. */
+  expectManyQueries(): void {}
+
   /** @internal Searches for one point with checked options, among a selection if there is one. */
   visitNearest(point: Point, options: SearchOptions, among: Selection | undefined, visit: Visitor): void {
     const { k = DEFAULT_K } = options;

@@ -42,6 +42,15 @@ function scene(size, count, seed = 3) {
 const bruteForce = (points, queries, options) =>
   queries.map((query) => select(rankAll(points, query, haversine), options));
 
+test('an index that expects many queries takes even its first batch in packets', () => {
+  const [points, queries] = scene(300, 7);
+  const index = GeoIndex.from(points);
+  const search = vi.spyOn(KdTree.prototype, 'search');
+  index.expectManyQueries();
+  deepStrictEqual(answersOf(index, queries, { k: 5 }), bruteForce(points, queries, { k: 5 }));
+  expect(search).not.toHaveBeenCalled();
+});
+
 test('packets give the rows and the distances of brute force', () => {
   const scenes = fc.record({
     shape: fc.constantFrom(...Object.keys(placeShapes)),
