@@ -90,6 +90,5 @@ test('an archive that is too large, damaged, locked or of another format is refu
   await expect(altered((entry) => entry.writeUInt32LE(4.1e9, 24))).rejects.toThrow(/limit of 4,000,000,000/);
 
   await expect(read(zip({}))).rejects.toThrow(/no files/);
-  const shapefile = zip({ 'a.dbf': 'x', 'a.shp': Buffer.from('0000270a', 'hex') });
-  await expect(read(shapefile)).rejects.toThrow(/"a.shp" in .* is a shapefile/);
+  await expect(read(zip({ 'a.pdf': '%PDF-1.7' }))).rejects.toThrow(/"a.pdf" in .* is a PDF/);
 });

@@ -19,10 +19,13 @@ const SAMPLE_BYTES = 64 * 1024;
 /** The sample starts this far before the first byte past ASCII, so that it holds the word and the row around it. */
 const LEAD_BYTES = 256;
 
-const CURE = [
+export const ENCODING_CURE = [
   msg`Save it as UTF-8, or give ${option('encoding')}: windows-1252 (Western), windows-1250 (Central European), `,
   'windows-1251 (Cyrillic), windows-1254 (Turkish), macintosh, gbk, shift_jis, euc-kr or another.',
 ];
+
+export const guessNote = (encoding: string) =>
+  msg`Read as ${encoding}, a guess. If letters look wrong, name the encoding with ${option('encoding')}.`;
 
 /** Counts the lines of the text that has been handed on, so that a refusal can say where it stopped. */
 class Position {
@@ -52,12 +55,12 @@ class Position {
       .slice(-30)
       .replace(/^.*[\r\n]/s, '');
     const near = before + text.slice(at, at + 15).replace(/[\r\n].*/s, '');
-    return new InputError(msg`${this.#name}, line ${this.#line}: ${show(near)} ${cause}. ${CURE}`);
+    return new InputError(msg`${this.#name}, line ${this.#line}: ${show(near)} ${cause}. ${ENCODING_CURE}`);
   }
 }
 
 /** How many bytes at the end belong to a UTF-8 character that the next chunk completes. */
-function unfinished(bytes: Buffer): number {
+export function unfinished(bytes: Buffer): number {
   for (let count = 1; count <= 3; count++) {
     const byte = bytes[bytes.length - count];
     if (byte >= 0xc0) return count < Math.clz32(~byte << 24) ? count : 0;
@@ -84,7 +87,7 @@ async function* decodeAs(encoding: string, chunks: Chunks, position: Position): 
   if (/^utf-?8(-sig)?$/i.test(encoding)) return yield* decodeUtf8(chunks, position);
   const { default: iconv } = await import('iconv-lite');
   if (!iconv.encodingExists(encoding))
-    throw optionError(msg`The encoding ${show(encoding)} is unknown. ${CURE}`, 'encoding', encoding);
+    throw optionError(msg`The encoding ${show(encoding)} is unknown. ${ENCODING_CURE}`, 'encoding', encoding);
   const decoder = iconv.getDecoder(encoding);
   const checked = (text = '') => {
     if (text.includes('\ufffd')) throw position.refusal(text, `is not valid ${encoding}`);
@@ -109,9 +112,7 @@ export async function* decode(chunks: Chunks, subject: DecodedFile, given?: stri
       const encoding = await nameEncoding(head.subarray(start, head.length - (isCut ? unfinished(head) : 0)));
       if (!encoding) throw position.refusal(head.toString(), 'is not UTF-8, and the file does not show what it is');
       if (encoding !== subject.encoding && !encoding.startsWith('UTF')) {
-        subject.note(
-          msg`Read as ${encoding}, a guess. If letters look wrong, name the encoding with ${option('encoding')}.`,
-        );
+        subject.note(guessNote(encoding));
       }
       subject.encoding = encoding;
       return yield* decodeAs(encoding, rest, position);

@@ -1,6 +1,6 @@
-import { type FileHandle, open, unlink, writeFile } from 'node:fs/promises';
+import { type FileHandle, open, readdir, unlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { InputError, limitError, show } from '../../core/errors.ts';
@@ -8,7 +8,7 @@ import { type Message, word } from '../../core/message.ts';
 import { type Chunks, peek, textsOf } from './chunks.ts';
 import { decode } from './decode.ts';
 import type { TableOptions } from './reader.ts';
-import type { Member } from './zip.ts';
+import type { Member, Unpacked } from './zip.ts';
 
 /** A path, `-` for standard input, a stream of bytes, or a file that messages call by another name. */
 export type FileSource = string | { name: string; stream: Readable } | { name: string; path: string };
@@ -18,6 +18,7 @@ const READ_BYTES = 4 * CHUNK_BYTES;
 const HEAD_BYTES = 4096;
 const MOST_BYTES_IN_MEMORY = 1024 ** 3;
 const ZIP_START = /^504b(0304|0506)/;
+const SHP = /(?<=\.)shp(\.gz)?$/i;
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file. Check the path',
@@ -31,6 +32,14 @@ const CAUSES: Record<string, string> = {
 function explain(error: unknown, name: string): unknown {
   const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''];
   return cause ? new InputError(`Can't read ${name}: ${cause}.`, { cause: error }) : error;
+}
+
+async function namesIn(folder: string): Promise<string[]> {
+  try {
+    return await readdir(folder);
+  } catch (error) {
+    throw explain(error, folder);
+  }
 }
 
 async function* gunzip(chunks: Chunks): Chunks {
@@ -57,6 +66,8 @@ export class Input {
   readonly #options: TableOptions;
   /** Gives the bytes of a source that is held in memory. */
   #held?: () => Chunks;
+  readonly #cleanups: (() => unknown)[] = [];
+  #path?: string;
   #stream?: Readable;
   #file?: FileHandle;
   /** Known only for a regular file and for what is held in memory, which are also what can be read again. */
@@ -77,7 +88,9 @@ export class Input {
       else if ('path' in from) await input.#openFile(from.path);
       else input.#stream = from.stream;
       [input.head, input.#unread] = await peek(input.#content(), HEAD_BYTES);
-      if (ZIP_START.test(input.head.toString('hex', 0, 4))) await input.#openArchive();
+      if (input.#isZip()) await input.#openArchive(options.sheet);
+      // Portals zip a KMZ, which is a zip archive itself.
+      if (input.#isZip() && /\.kmz$/i.test(input.member?.path ?? '')) await input.#openArchive(input.member?.sheet);
       return input;
     } catch (error) {
       await input.close();
@@ -89,14 +102,49 @@ export class Input {
     for (const note of notes) this.notes.push(word(note, this.#options.wording));
   }
 
-  /** The text as valid UTF-8, without its byte-order mark. No character is split between chunks. */
-  utf8(): Chunks {
-    return decode(this.#take(), this, this.#options.encoding);
+  /** The path of a file that can be read where it lies, with nothing to unpack. */
+  get plainPath(): string | undefined {
+    const isWithinLimit = (this.#size ?? Number.NaN) <= (this.#options.maxBytes ?? Infinity);
+    return isWithinLimit && !this.gzipped && !this.#held ? this.#path : undefined;
+  }
+
+  /** Another file of a shapefile, by its extension in any letter case. It is closed with this one. */
+  async sibling(extension: string): Promise<Input | undefined> {
+    const { member } = this;
+    const own = member?.path ?? this.#path;
+    if (own === undefined || !SHP.test(own)) return undefined;
+    const stem = (member ? own : basename(own)).replace(SHP, '');
+    const isWanted = (name: string) => name.toLowerCase().replace(/\.gz$/, '') === stem.toLowerCase() + extension;
+    const names = member?.paths ?? (await namesIn(dirname(own)));
+    const found = names.filter(isWanted);
+    const name = found.find((other) => other.startsWith(stem)) ?? found[0];
+    if (name === undefined) return undefined;
+    const options = { maxBytes: this.#options.maxBytes };
+    const sibling = member
+      ? new Input(`${show(name)} in ${this.name}`, options)
+      : await Input.open(join(dirname(own), name), options);
+    if (member) sibling.#hold(member.open(name));
+    this.onClose(() => sibling.close());
+    return sibling;
+  }
+
+  /** The bytes as they are read. */
+  chunks(): Chunks {
+    return this.#take();
+  }
+
+  /**
+   * The text as valid UTF-8, without its byte-order mark. No character is split between chunks.
+   *
+   * @param declared The encoding that the file names, which the option overrules.
+   */
+  utf8(declared?: string): Chunks {
+    return decode(this.#take(), this, this.#options.encoding ?? declared);
   }
 
   /** The same, decoded. */
-  text(): AsyncGenerator<string> {
-    return textsOf(this.utf8());
+  text(declared?: string): AsyncGenerator<string> {
+    return textsOf(this.utf8(declared));
   }
 
   /** The whole content, for formats that can't be streamed. */
@@ -131,7 +179,13 @@ export class Input {
     return this.#size ? Math.min(1, this.#position / this.#size) : undefined;
   }
 
+  /** What was added last is done first. */
+  onClose(cleanup: () => unknown): void {
+    this.#cleanups.unshift(cleanup);
+  }
+
   async close(): Promise<void> {
+    for (const cleanup of this.#cleanups.splice(0)) await cleanup();
     this.#stream?.destroy();
     await this.#file?.close();
   }
@@ -140,20 +194,29 @@ export class Input {
     this.#file = await open(path);
     const stats = await this.#file.stat();
     this.#size = stats.isFile() ? stats.size : undefined;
+    if (stats.isFile()) this.#path = path;
+  }
+
+  #isZip(): boolean {
+    return ZIP_START.test(this.head.toString('hex', 0, 4));
+  }
+
+  #hold({ size, chunks }: Unpacked): void {
+    this.#size = size;
+    this.#held = chunks;
   }
 
   /** A zip archive lists its files at its end, so it is held whole. The file in it is unpacked as it is read. */
-  async #openArchive(): Promise<void> {
+  async #openArchive(sheet?: string): Promise<void> {
     const [{ openZip }, bytes] = await Promise.all([import('./zip.ts'), this.bytes()]);
-    this.member = await openZip(this.name, bytes, this.#options);
-    this.#size = this.member?.size ?? bytes.length;
-    this.#held =
-      this.member?.chunks ??
-      async function* () {
-        yield bytes;
-      };
-    if (!this.member) return;
-    this.notes.push(`Read the file ${show(this.member.path)} of ${this.name}.`);
+    const member = await openZip(this.name, bytes, { ...this.#options, sheet });
+    async function* whole(): Chunks {
+      yield bytes;
+    }
+    this.#hold(member ?? { size: bytes.length, chunks: whole });
+    if (!member) return;
+    this.member = { ...member, sheetPrefix: (this.member?.sheetPrefix ?? '') + member.sheetPrefix };
+    this.note(...member.notes);
     [this.head, this.#unread] = await peek(this.#content(), HEAD_BYTES);
   }
 

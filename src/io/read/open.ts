@@ -10,6 +10,11 @@ const OPENERS: Record<Family, (input: Input, options: TableOptions) => Promise<T
   json: async (input, options) => (await import('./json/json.ts')).openJson(input, options),
   xlsx: async (input, options) => (await import('./xlsx/xlsx.ts')).openXlsx(input, options),
   parquet: async (input, options) => (await import('./parquet/parquet.ts')).openParquet(input, options),
+  shapefile: async (input, options) => (await import('./gis/shapefile.ts')).openShapefile(input, options),
+  geopackage: async (input, options) => (await import('./gis/geopackage.ts')).openGeoPackage(input, options),
+  flatgeobuf: async (input) => (await import('./gis/flatgeobuf.ts')).openFlatGeobuf(input),
+  kml: async (input, options) => (await import('./gis/kml.ts')).openKml(input, options),
+  gpx: async (input, options) => (await import('./gis/gpx.ts')).openGpx(input, options),
 };
 
 /** Opens a file of any format, told by its content. The caller closes the table. */

@@ -2,6 +2,7 @@ import { prepend } from './chunks.ts';
 import { parsePiece } from './csv/pieces.ts';
 import type { Input } from './input.ts';
 import type { Piece, RowBatch, TableReader } from './reader.ts';
+import { SAMPLE_VERTICES, verticesIn } from './vertices.ts';
 
 export const SAMPLE_ROWS = 1000;
 const PIECE_CELLS = 20_000;
@@ -31,12 +32,15 @@ export async function tableOfRows(
 ): Promise<TableReader> {
   const faults = new Map<number, string>();
   const sample: RowBatch = { cells: [], lines: [] };
+  const { geometryColumn = -1 } = description;
+  let vertices = 0;
   const [, all] = await lookAhead(batches, (batch) => {
     const rows = 'cells' in batch ? batch : parsePiece(batch);
     for (const [position, why] of rows.faults ?? []) faults.set(sample.cells.length + position, why);
     sample.cells = sample.cells.concat(rows.cells);
     sample.lines = sample.lines.concat(rows.lines);
-    return sample.cells.length >= SAMPLE_ROWS;
+    for (const row of rows.cells) vertices += verticesIn(row[geometryColumn]);
+    return sample.cells.length >= SAMPLE_ROWS || vertices >= SAMPLE_VERTICES;
   });
   if (faults.size > 0) sample.faults = faults;
   return {

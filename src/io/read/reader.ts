@@ -46,11 +46,13 @@ export interface TableOptions extends Pick<ReadOptions, 'encoding' | 'delimiter'
   allColumns?: boolean;
 }
 
+type GisFormat = 'topojson' | 'shapefile' | 'geopackage' | 'flatgeobuf' | 'kml' | 'gpx';
+
 /** An open file of any format, as rows of cells. */
 export interface TableReader {
   /** As the user named it, for messages. */
   name: string;
-  format: 'csv' | 'json' | 'ndjson' | 'geojson' | 'xlsx' | 'parquet';
+  format: 'csv' | 'json' | 'ndjson' | 'geojson' | 'xlsx' | 'parquet' | GisFormat;
   encoding?: string;
   delimiter?: string;
   gzipped: boolean;
@@ -70,7 +72,7 @@ export interface TableReader {
   notes: string[];
   /** @internal How notes and the causes of skipped rows name options. */
   wording?: Wording;
-  /** The first thousand rows or so. `pieces` yields them again. */
+  /** The first thousand rows or so, and fewer of large shapes. `pieces` yields them again. */
   sample: RowBatch;
   /** Every data row, once and in order, about 256 kB at a time. Text heeds `size`, which may change meanwhile. */
   pieces(size?: PieceSize): AsyncIterable<Piece>;

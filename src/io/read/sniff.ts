@@ -2,15 +2,13 @@ import { InputError, show } from '../../core/errors.ts';
 import { type Message, msg, setting } from '../../core/message.ts';
 import type { Input } from './input.ts';
 
-export type Family = 'csv' | 'json' | 'xlsx' | 'parquet';
+export type Family = 'csv' | 'json' | 'xlsx' | 'parquet' | 'shapefile' | 'geopackage' | 'flatgeobuf' | 'kml' | 'gpx';
 
 const CONVERT = 'Export it as CSV or GeoJSON';
 
 /** Files that people bring and that can't be read, by their first bytes in hex. */
 const REFUSED: [magic: string, what: string, cure: string][] = [
   ['d0cf11e0', 'an old .xls workbook, or one with a password', 'Save it as .xlsx or CSV, with no password'],
-  ['0000270a', 'a shapefile', 'Convert it, as in: ogr2ogr -t_srs EPSG:4326 places.geojson places.shp'],
-  ['53514c69746520666f726d6174', 'an SQLite or GeoPackage database', CONVERT],
   ['255044462d', 'a PDF', 'Get its data as CSV'],
   ['28b52ffd', 'compressed with zstd', 'Unpack it first'],
   ['fd377a585a', 'compressed with xz', 'Unpack it first'],
@@ -21,6 +19,10 @@ const REFUSED: [magic: string, what: string, cure: string][] = [
 /** An object's first key, or an array's first element. `[id],[lat]` and `{guid},1,2` start CSV files. */
 const JSON_START = /^(\{\s*("|\}|$)|\[\s*([[\]{"]|$|null\b|-?\d[-+.\deE]*\s*[,\]]))/;
 const WRAPPED_JSON = /^((```|\/\/|\/\*|#).*[\r\n]+)+[[\s]*\{\s*"/;
+const XML_COMMENT = /<!--.*?-->/gs;
+/** The first element, after any declaration or document type. Some KML lacks its outermost element. */
+const XML_ROOT = /^\s*(?:<[?!][^<]*)*<(?:\w+:)?(kml|gpx|Document|Folder|Placemark)[\s>/]/;
+const SHAPEFILE_PART = /\.(dbf|shx|sbn|sbx|prj|cpg)$/i;
 const RECORD_SEPARATOR = '\x1e';
 const WIDE_MARK = /^(\xff\xfe|\xfe\xff|\0\0\xfe\xff)/;
 const WIDE_ASCII = /^\0?([ -~]\0){4}/;
@@ -42,6 +44,10 @@ export function sniff({ head, name, member }: Input, encodingGiven: boolean): Fa
     );
   const bytes = head.toString('latin1');
   if (bytes.startsWith('PAR1')) return 'parquet';
+  if (bytes.startsWith('SQLite format 3\0')) return 'geopackage';
+  if (bytes.startsWith('fgb') && bytes.startsWith('fgb', 4) && head[3] < 9) return 'flatgeobuf';
+  if (SHAPEFILE_PART.test(member?.path ?? name)) throw refusal('only a part of a shapefile', 'Name its .shp file');
+  if (bytes.startsWith('\0\0\x27\x0a')) return 'shapefile';
   if (bytes.startsWith('PK\x03\x04')) {
     if (bytes.includes('opendocument')) throw refusal('an OpenDocument file', 'Save it as .xlsx or CSV');
     return 'xlsx';
@@ -53,12 +59,14 @@ export function sniff({ head, name, member }: Input, encodingGiven: boolean): Fa
   if (isBinary(head) && !encodingGiven && !WIDE_MARK.test(bytes)) {
     const wide = WIDE_ASCII.test(bytes) && (head[0] === 0 ? 'utf-16be' : 'utf-16le');
     if (wide) throw refusal('UTF-16 with no byte-order mark', msg`Give ${setting({ encoding: wide })}`);
-    throw refusal('not text, nor xlsx or Parquet', CONVERT);
+    throw refusal('not text, nor a binary format that can be read', CONVERT);
   }
 
   // Without its marks and zero bytes, the ASCII of any encoding reads the same.
   const text = bytes.replaceAll('\0', '').replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, '');
-  if (/^<(\?xml|!doctype|html|kml|gpx)/i.test(text)) throw refusal('XML or HTML', CONVERT);
+  const root = XML_ROOT.exec(text.replace(XML_COMMENT, ''))?.[1];
+  if (root) return root === 'gpx' ? 'gpx' : 'kml';
+  if (/^<(\?xml|!doctype|html)/i.test(text)) throw refusal('XML or HTML, and not KML or GPX', CONVERT);
   if (WRAPPED_JSON.test(text))
     throw refusal('JSON below a comment or a code fence', 'Delete the lines around the JSON');
   return text.startsWith(RECORD_SEPARATOR) || JSON_START.test(text) ? 'json' : 'csv';

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../core/json.ts';
 import { curveError, GEOMETRY_TYPES, MOST_NESTING, nestingError, type ParsedGeometry } from '../../shape/wkt.ts';
 
 /** The types that follow GeoJSON's seven, from 8. */
-const OTHER_TYPES =
+export const OTHER_TYPES =
   'CircularString CompoundCurve CurvePolygon MultiCurve MultiSurface Curve Surface PolyhedralSurface TIN Triangle'.split(
     ' ',
   );

@@ -1,12 +1,14 @@
 import { InputError, optionError, show } from '../../../core/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import { checkMemory } from '../../../core/memory.ts';
 import { msg, option } from '../../../core/message.ts';
 import { occurrences } from '../csv/records.ts';
 import { isRecord } from '../values.ts';
+import { MOST_SHAPE_CHARS } from '../vertices.ts';
 import { NanReplacer, nullForNaN } from './nan.ts';
 import type { RecordBatch } from './rows.ts';
 import { type FindRun, type RecordRun, RUN_DEPTH } from './runs.ts';
-import { MOST_DEPTH, MOST_RECORD_CHARS, TOO_LARGE, ValueBuilder } from './values.ts';
+import { MOST_DEPTH, MOST_RECORD_CHARS, tooLarge, ValueBuilder } from './values.ts';
 
 /** Up to here a document is held whole, and its records are chosen with all of it in view. */
 const HELD_CHARS = 1_000_000;
@@ -17,6 +19,31 @@ const EXACT_LINES = 20_000;
 const RECORD_START = /^\s*,\s*([[{])\s*(?:"[^"]*")?/;
 /** Lists that belong to one Feature or geometry, and so are never a file's records. */
 const GEOJSON_PARTS = new Set(['geometry', 'coordinates', 'properties']);
+
+/** The end of a list, where a list of numbers follows it, as one position, ring or arc follows another. */
+const BEFORE_NUMBERS = /\](?=\s{0,999},\s{0,999}\[[\s[]{0,999}[-\d])/g;
+const NOT_OF_NUMBERS = /[^-+.\deE\s,[\]]|$/g;
+const [OPEN_LIST, CLOSE_LIST] = [0x5b, 0x5d];
+
+/** Where the whole lists from `start` on end, going no further than `limit` or the end of the list that holds them. */
+function endOfLists(text: string, start: number, limit: number): number {
+  let end = start;
+  for (let at = start, depth = 0; at < limit && depth >= 0 && depth <= MOST_DEPTH; at++) {
+    const code = text.charCodeAt(at);
+    if (code === OPEN_LIST) depth++;
+    else if (code === CLOSE_LIST && --depth === 0) end = at + 1;
+  }
+  return end;
+}
+
+/** Its `type` may come last, and a topology can't be read until it is whole. */
+function mayBeTopology(root: Json | undefined): boolean {
+  if (!isObject(root)) return false;
+  if (root.type !== undefined) return root.type === 'Topology';
+  const { arcs, objects } = root;
+  if (Array.isArray(arcs) && Array.isArray(arcs[0]) && Array.isArray(arcs[0][0])) return true;
+  return isObject(objects) && Object.values(objects).some((object) => isObject(object) && 'geometries' in object);
+}
 
 interface List {
   path: string;
@@ -67,6 +94,8 @@ export class JsonDocument {
   #line = 1;
   #count = 0;
   #held = 0;
+  /** Whether what is held has lines or polygons, which may be far longer than other records. */
+  #holdsShapes = false;
 
   /**
    * @param wanted The path of the list to read, where a wrapper holds several.
@@ -91,15 +120,23 @@ export class JsonDocument {
         if (list.items.length > 0) yield this.#drain(list);
         yield this.#pass(run);
       } else if (text) this.#feed(this.#takeItems(text));
-      if (this.#held > HELD_CHARS) this.#list ??= this.#openList();
+      if (this.#held > HELD_CHARS) {
+        checkMemory(this.#name);
+        if (!this.#list && mayBeTopology(this.#builder.values[0])) this.#holdsShapes = true;
+        else this.#list ??= this.#openList();
+      }
       const batch = this.#list && this.#drain(this.#list);
       if (batch?.records.length) yield batch;
-      if (this.#held > MOST_RECORD_CHARS) throw this.#refusal(`${TOO_LARGE}. Save a list of smaller records`);
+      const limit = this.#holdsShapes ? MOST_SHAPE_CHARS : MOST_RECORD_CHARS;
+      if (this.#held > limit) throw this.#refusal(`${tooLarge(limit)}. Save a list of smaller records`);
     }
     if (rest) this.#feed(this.#takeItems(rest));
     this.#write(this.#nans.end(), this.#line);
     this.#write(undefined, this.#line);
-    yield this.#drain(this.#finalList());
+    const [root] = this.#builder.values;
+    if (!this.#list && isObject(root) && root.type === 'Topology') {
+      yield { records: [], lines: [], sequence: false, topology: root };
+    } else yield this.#drain(this.#finalList());
   }
 
   /** Counts a run, which the tokenizer never sees. */
@@ -143,7 +180,37 @@ export class JsonDocument {
     return undefined;
   }
 
+  /** Coordinates are most of a large shape, and go by native calls. The tokenizer gets what lies between them. */
   #feed(text: string): void {
+    const { open } = this.#builder;
+    let start = 0;
+    let limit = 0;
+    for (BEFORE_NUMBERS.lastIndex = 0; BEFORE_NUMBERS.test(text); ) {
+      const joint = BEFORE_NUMBERS.lastIndex;
+      if (joint > limit) {
+        NOT_OF_NUMBERS.lastIndex = joint;
+        limit = NOT_OF_NUMBERS.exec(text)?.index ?? limit;
+      }
+      const end = endOfLists(text, joint, limit);
+      if (end === joint) continue;
+      this.#tokenize(text.slice(start, joint - 1));
+      const before = open.length;
+      this.#tokenize(']');
+      start = joint;
+      // A bracket that closes nothing is part of a string.
+      const isInList = open.length < before && open.length > 1 && Array.isArray(open.at(-1));
+      const lists = text.slice(joint, end);
+      if (isInList && this.#builder.writeItems(lists)) {
+        this.#line += occurrences(lists, '\n');
+        this.#holdsShapes = true;
+        start = end;
+      }
+      BEFORE_NUMBERS.lastIndex = end;
+    }
+    this.#tokenize(text.slice(start));
+  }
+
+  #tokenize(text: string): void {
     const chunk = this.#nans.next(text);
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf('\n', start + (this.#line < EXACT_LINES ? 0 : STEP_CHARS)) + 1 || chunk.length;
@@ -222,7 +289,7 @@ export class JsonDocument {
     const depth = open.indexOf(items);
     const unfinished = depth >= 0 && depth < open.length - 1 ? 1 : 0;
     const records = items.splice(0, items.length - unfinished);
-    if (records.length > 0) this.#held = 0;
+    if (records.length > 0) [this.#held, this.#holdsShapes] = [0, false];
     const lines = records.map(() => ++this.#count);
     return { records, lines, path, wrapper: parent, sequence: items === values && this.#count > 1 };
   }

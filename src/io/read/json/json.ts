@@ -7,9 +7,10 @@ import type { Input } from '../input.ts';
 import { lookAhead, SAMPLE_ROWS, tableOfRows } from '../parsed-rows.ts';
 import type { PieceSize, RowBatch, TableOptions, TableReader } from '../reader.ts';
 import { isRecord } from '../values.ts';
+import { SAMPLE_VERTICES, verticesIn } from '../vertices.ts';
 import { JsonDocument } from './document.ts';
 import { lineBatches, separatorOf } from './lines.ts';
-import { isFeature, type RecordBatch, RecordColumns, strayCells } from './rows.ts';
+import { isFeature, isGeometry, type RecordBatch, RecordColumns, strayCells } from './rows.ts';
 import { readRun } from './run-reader.ts';
 import { type FindRun, joinRuns, type RecordRun, runFinder } from './runs.ts';
 
@@ -53,13 +54,21 @@ async function startReading(input: Input, options: TableOptions) {
     foundRun = run !== undefined;
     return run;
   };
-  const parts = separator
-    ? lineBatches(input.name, text, separator, { findRun })
-    : new JsonDocument(input.name, options.sheet, input.member?.sheetPrefix).batches(text, findRun);
+  const parts = separator ? lineBatches(input.name, text, separator, { findRun }) : documentBatches();
+  async function* documentBatches(): AsyncGenerator<RecordBatch | RecordRun> {
+    const document = new JsonDocument(input.name, options.sheet, input.member?.sheetPrefix);
+    for await (const batch of document.batches(text, findRun)) {
+      if ('json' in batch || !batch.topology) yield batch;
+      else yield* (await import('./topojson.ts')).topologyBatches(input, batch.topology, options.sheet);
+    }
+  }
   let count = 0;
+  let vertices = 0;
   const [first, all] = await lookAhead(parts, (batch) => {
-    count += (batch as RecordBatch).records.length;
-    return count >= SAMPLE_ROWS;
+    const { records } = batch as RecordBatch;
+    count += records.length;
+    for (const record of records) vertices += verticesIn(isFeature(record) ? record.geometry : record);
+    return count >= SAMPLE_ROWS || vertices >= SAMPLE_VERTICES;
   });
 
   /** Looks for runs of records like the last of this batch, which has its columns. */
@@ -83,7 +92,10 @@ function crsOf(holder: Json | undefined): string | undefined {
 }
 
 function declaredCrs({ wrapper, records: [first] }: RecordBatch): string | undefined {
-  return crsOf(wrapper) ?? (isFeature(first) ? (crsOf(first) ?? crsOf(first.geometry)) : undefined);
+  return (
+    crsOf(wrapper) ??
+    (isFeature(first) ? (crsOf(first) ?? crsOf(first.geometry)) : isGeometry(first) ? crsOf(first) : undefined)
+  );
 }
 
 /** The names beside a list of rows, as in `{ "columns": ["lat", "lon"], "data": [[1, 2]] }`. */
@@ -113,6 +125,7 @@ function gridOf(input: Input, first: RecordBatch[], options: TableOptions) {
 /** Reads GeoJSON, a list of records with or without a wrapper, or a sequence of records. */
 export async function openJson(input: Input, options: TableOptions = {}): Promise<TableReader> {
   if (options.allColumns) await input.allowRereading();
+  const noteCount = input.notes.length;
   let reading = await startReading(input, options);
   const { first } = reading;
   const records = first.flatMap((batch) => batch.records);
@@ -136,6 +149,8 @@ export async function openJson(input: Input, options: TableOptions = {}): Promis
       reading.follow(batch, keyed);
       crs ??= declaredCrs(batch);
     }
+    // The second reading gives its notes again.
+    input.notes.length = noteCount;
     reading = await startReading(input, options);
   }
 
@@ -165,12 +180,14 @@ export async function openJson(input: Input, options: TableOptions = {}): Promis
     geometryColumn: keyed?.geometryColumn,
   });
 
-  const isGeo = records.some(isFeature) || wrapper?.type === 'FeatureCollection';
-  if (path && path !== 'features') input.notes.push(`Read the list ${show(path)} of ${input.name}.`);
+  const isGeo = keyed?.geometryColumn !== undefined || wrapper?.type === 'FeatureCollection';
+  if (path && path !== 'features' && wrapper?.type !== 'GeometryCollection')
+    input.notes.push(`Read the list ${show(path)} of ${input.name}.`);
   let wanted: PieceSize | undefined;
   const pieceBytes = () => Math.max(USUAL_PIECE_BYTES, wanted?.bytes ?? 0);
   table = await tableOfRows(input, joinRuns(rows(), pieceBytes), {
-    format: sequence ? 'ndjson' : isGeo ? 'geojson' : 'json',
+    geometryColumn: keyed?.geometryColumn,
+    format: wrapper?.type === 'Topology' ? 'topojson' : sequence ? 'ndjson' : isGeo ? 'geojson' : 'json',
     unit: reading.byLine ? 'line' : isGeo ? 'feature' : 'record',
     hasHeader: 'hasHeader' in layout ? layout.hasHeader : true,
     columns: layout.names,

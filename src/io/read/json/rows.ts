@@ -17,6 +17,8 @@ export interface RecordBatch {
   /** The object that holds the list of records, as far as it has been read, and the list's name. */
   wrapper?: JsonObject;
   path?: string;
+  /** Set on a last batch with no records, if the document is TopoJSON. */
+  topology?: JsonObject;
 }
 
 const MOST_COLUMNS = 16_384;
@@ -37,8 +39,10 @@ export function isFeature(record: Json): record is JsonObject {
   return 'geometry' in record && 'properties' in record && Object.keys(record).every((key) => FEATURE_MEMBERS.has(key));
 }
 
-function isGeometry(record: JsonObject): boolean {
-  return typeof record.type === 'string' && Array.isArray(record.coordinates) && Object.keys(record).length === 2;
+export function isGeometry(record: Json): boolean {
+  if (!isObject(record) || typeof record.type !== 'string') return false;
+  const parts = record.type === 'GeometryCollection' ? record.geometries : record.coordinates;
+  return Array.isArray(parts) && Object.keys(record).filter((key) => key !== 'bbox' && key !== 'crs').length === 2;
 }
 
 /** Overpass lists ways after all the nodes, often past the sample, and puts a way's point under `center`. */
@@ -69,7 +73,7 @@ export class RecordColumns {
     const idIsTaken = features.some(({ properties }) => isObject(properties) && 'id' in properties);
     if (features.some(({ id }) => id != null)) this.idColumn = this.#append(idIsTaken ? 'feature_id' : 'id');
     for (const { properties } of features) this.#place(isObject(properties) ? properties : {}, this.newRow());
-    if (features.length > 0) this.geometryColumn = this.#append('geometry');
+    if (features.length > 0 || first.some(isGeometry)) this.geometryColumn = this.#append('geometry');
   }
 
   rows({ records, lines, faults = new Map() }: RecordBatch): RowBatch {

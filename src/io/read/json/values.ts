@@ -7,7 +7,8 @@ export const MOST_DEPTH = 100;
 const TOO_DEEP = `it is nested over the limit of ${MOST_DEPTH} levels`;
 /** The most JSON text that is held before a record comes out of it. */
 export const MOST_RECORD_CHARS = 32_000_000;
-export const TOO_LARGE = `a record is over the limit of ${MOST_RECORD_CHARS.toLocaleString('en')} characters`;
+export const tooLarge = (limit = MOST_RECORD_CHARS) =>
+  `a record is over the limit of ${limit.toLocaleString('en')} characters`;
 
 /** Objects whose `id` was written as a number that a double can't hold. */
 export const withUnsafeId = new WeakSet<JsonObject>();
@@ -72,7 +73,7 @@ export class ValueBuilder {
       return tokens === none ? [] : getManyValues(tokens);
     } catch (error) {
       const { message } = error as Error;
-      if (error instanceof RangeError) throw new SyntaxError(/depth/i.test(message) ? TOO_DEEP : TOO_LARGE);
+      if (error instanceof RangeError) throw new SyntaxError(/depth/i.test(message) ? TOO_DEEP : tooLarge());
       const cause =
         text === undefined ? 'it ends too early' : message.replace(/^Parser (cannot parse input:|has) /, '');
       throw new SyntaxError(`it is not valid JSON (${cause})`);

@@ -1,9 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import type { ParquetParsers, SchemaTree } from 'hyparquet';
 import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
 import type { Json } from '../../../core/json.ts';
 import { parseValue } from '../json/values.ts';
-import { isoText } from '../values.ts';
+import { bufferOf, isoText, type Scalar, scalarCell } from '../values.ts';
 import type { Leaf } from './durations.ts';
 import { shortestFloat16, shortestFloat32 } from './floats.ts';
 
@@ -20,8 +19,6 @@ function timestamp(ticks: bigint, digits: number): string {
   return isoText(Number((ticks - finer) / perMilli), String(finer).padStart(digits, '0'));
 }
 
-const bufferOf = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-
 /** The library's own make Dates, which drop microseconds, and round large integers in JSON columns. */
 export const PARSERS: Partial<ParquetParsers> = {
   timestampFromMilliseconds: (ticks) => timestamp(ticks, DIGITS_PAST_MILLIS.MILLIS),
@@ -31,18 +28,8 @@ export const PARSERS: Partial<ParquetParsers> = {
   jsonFromBytes: (bytes) => bytes && parseValue(bufferOf(bytes).toString()),
 };
 
-/** Older writers store text as plain binary. Anything else becomes hexadecimal. */
-function binaryCell(bytes: Buffer): string {
-  const isText = isUtf8(bytes) && bytes.every((byte) => byte >= 0x20 || (byte >= 0x09 && byte <= 0x0d));
-  return bytes.toString(isText ? 'utf8' : 'hex');
-}
-
 function toCell(value: unknown): Json {
-  if (typeof value === 'string' || typeof value === 'boolean') return value;
-  if (typeof value === 'number') return Number.isFinite(value) ? value : Number.isNaN(value) ? null : String(value);
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (value == null) return null;
-  if (value instanceof Uint8Array) return binaryCell(bufferOf(value));
+  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return scalarCell(value as Scalar);
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value as unknown[], toCell);
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, toCell(member)]));
 }
