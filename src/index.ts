@@ -26,6 +26,9 @@ export {
 export type { Neighbor, NeighborTable, SearchOptions } from './search/options.ts';
 export type { SaveOptions } from './search/saved.ts';
 export type { SearchIndex } from './search/search-index.ts';
+export type { GeoJsonGeometry } from './shape/geometry.ts';
+export { Shape } from './shape/shape.ts';
+export { ShapeIndex } from './shape/shape-index.ts';
 export { BallTree, type BallTreeOptions } from './vector/ball-tree.ts';
 export { cosine, type DistanceFunction, euclidean, type MetricName, manhattan } from './vector/metrics.ts';
 export { type FittedScale, fitScale, type Scaling } from './vector/scale.ts';

@@ -93,7 +93,7 @@ export class Collection {
 
   /** The `k` nearest items, by distance and then by rank. */
   async nearest(point: Point, query: NearestQuery = {}): Promise<Hit[]> {
-    return hitsOf(await this.askAbout(point, checkQuestion('nearest', query), query));
+    return hitsOf(await this.askAbout(point, checkQuestion('nearest', this, query), query));
   }
 
   /** The first `limit` items (all, by default) in a box and past a rank, by rank. */
@@ -151,10 +151,14 @@ function checkFilter(filter: unknown): void {
 }
 
 /** The question that a library caller's options make. */
-export function checkQuestion<K extends Question['kind']>(kind: K, query: object & Pick<NearestQuery, 'after'>) {
+export function checkQuestion<K extends Question['kind']>(
+  kind: K,
+  collection: Collection,
+  query: object & Pick<NearestQuery, 'after'>,
+) {
   checkOptionNames(query, KNOWN_NAMES.get(kind) as string[]);
   checkValues(QUESTION_OPTIONS[kind], query);
-  const question = toQuestion(kind, query);
+  const question = toQuestion(kind, query, collection.segments);
   checkFilter(question.filter);
   if (kind === 'nearest') question.after = query.after;
   return question;

@@ -24,7 +24,7 @@ export async function classify(
   point: Point,
   query: VoteQuery & Omit<OptionsOf<'classify'>, 'ties'> = {},
 ): Promise<Vote<string> & { neighbors: Hit[] }> {
-  const question = checkQuestion('classify', query);
+  const question = checkQuestion('classify', collection, query);
   question.label = labelFor(collection, query.label);
   const answers = await collection.askAbout(point, question, query);
   return { ...(answers.votes as Votes).at(0, answers.labels), neighbors: hitsOf(answers) };
@@ -35,7 +35,7 @@ export async function estimate(
   point: Point,
   query: VoteQuery & OptionsOf<'estimate'> & { value: string },
 ): Promise<{ value: number | null; neighbors: Hit[] }> {
-  const question = checkQuestion('estimate', query);
+  const question = checkQuestion('estimate', collection, query);
   await runQuery(collection.checkNumbers(query.value), query.signal);
   const answers = await collection.askAbout(point, question, query);
   return { value: (answers.means as Means).at(0), neighbors: hitsOf(answers) };

@@ -77,7 +77,7 @@ function sortCodes(codes: Int32Array, spare: Int32Array, first: number): void {
   }
 }
 
-function curveOrder(lat: Float64Array, lon: Float64Array): Int32Array {
+export function curveOrder(lat: Float64Array, lon: Float64Array): Int32Array {
   if (lat.length < FEWEST_SORTED) return allRows(lat.length);
   const order = new Int32Array(lat.length);
   const spare = new Int32Array(Math.min(MOST_SORTED, lat.length));

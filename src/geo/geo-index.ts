@@ -1,3 +1,4 @@
+import { InputError } from '../core/errors.ts';
 import { checkChoice, checkOptionNames, checkValue } from '../core/options.ts';
 import { type Steps, strides } from '../core/steps.ts';
 import { sortRows } from '../search/nodes.ts';
@@ -5,9 +6,12 @@ import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../sear
 import { type Batch, type Proposals, SearchIndex } from '../search/search-index.ts';
 import type { Selection } from '../search/selection.ts';
 import type { Shortlist } from '../search/shortlist.ts';
+import type { Target } from '../search/target.ts';
+import { measureAround, searchAround } from './around-target.ts';
 import { batchOf } from './batch.ts';
 import { type Box, splitBox } from './box.ts';
 import type { Engine } from './engine.ts';
+import { type AnyPlace, type Listed, toPlaces } from './features.ts';
 import { buildKdbush, Geokdbush, type KdbushParts } from './geokdbush.ts';
 import { buildKdTree, type KdParts } from './kd-build.ts';
 import { KdTree } from './kd-tree.ts';
@@ -45,12 +49,13 @@ export class GeoIndex extends SearchIndex<Place, Places> {
     super(tree.rowAt, metres);
   }
 
-  static from(places: Places, options: GeoIndexOptions = {}): GeoIndex {
+  /** From columns, a list of places in any usual spelling, or GeoJSON Points. */
+  static from(places: Places | Listed<AnyPlace>, options: GeoIndexOptions = {}): GeoIndex {
     checkOptionNames(options, ['engine', 'leafSize']);
     const { engine = 'kd-tree', leafSize = LEAF_SIZE } = options;
     checkChoice('engine', engine, ENGINES);
     checkValue('leafSize', leafSize, 'count');
-    const points = toColumns(places, 'Row');
+    const points = toColumns(toPlaces(places), 'Row');
     const tree =
       engine === 'kd-tree'
         ? new KdTree(buildKdTree(points, leafSize), points)
@@ -145,7 +150,14 @@ export class GeoIndex extends SearchIndex<Place, Places> {
   }
 
   protected override propose(coordinates: Float64Array, count: number, list: Shortlist): Proposals | undefined {
-    return this.tree.propose?.(coordinates, count, list);
+    return list.keepsTies ? undefined : this.tree.propose?.(coordinates, count, list);
+  }
+
+  protected override searchFrom(target: Target, list: Shortlist, selection?: Selection): void {
+    if (this.engine !== 'kd-tree')
+      throw new InputError("A shape as the query needs the engine 'kd-tree'. Use that one.");
+    if (selection) measureAround(target, selection, this.points, list);
+    else if (this.size > 0) searchAround(target, this.treeParts, this.points, list);
   }
 
   protected search(coordinates: Float64Array, query: number, list: Shortlist): void {

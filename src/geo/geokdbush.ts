@@ -3,7 +3,6 @@
 import { around } from 'geokdbush';
 import KDBush from 'kdbush';
 import { allRows } from '../search/nodes.ts';
-import { scratch } from '../search/scratch.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import type { Box } from './box.ts';
 import type { Engine } from './engine.ts';
@@ -53,11 +52,7 @@ export class Geokdbush implements Engine {
         toUnitVector({ lat: this.places.lat[row], lon: this.places.lon[row] }, place);
         const key = squaredChord(place, 0, queries, 3 * query);
         if (Math.sqrt(key) > Math.sqrt(list.bound) + CHORD_SLACK) return;
-        if (key > list.bound) continue;
-        list.reserve(1);
-        scratch.keys[list.count] = key;
-        scratch.positions[list.count] = row;
-        list.accept(list.count + 1);
+        list.offer(key, row);
       }
       if (rows.length < limit) return;
     }

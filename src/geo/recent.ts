@@ -2,8 +2,9 @@
 import RBush from 'rbush';
 import { withRoom } from '../core/arrays.ts';
 import { widenKey } from '../search/shortlist.ts';
+import { Target } from '../search/target.ts';
 import { type Box, splitBox } from './box.ts';
-import { type Place, type PlaceColumns, wrapLongitude } from './places.ts';
+import { type Place, wrapLongitude } from './places.ts';
 import { EARTH_RADIUS, metres, RADIANS, squaredChord, toUnitVector } from './sphere.ts';
 
 /** In radians: more than the error of any reported distance, and of the arcsine below near its steep end. */
@@ -25,18 +26,14 @@ const measured = new Float64Array(1);
 export class RecentPlaces {
   private readonly tree = new RBush<{ minX: number; minY: number; maxX: number; maxY: number; row: number }>();
   private xyz = new Float64Array(0);
-  private size = 0;
+  private readonly places: Place[] = [];
 
   add(lat: number, anyLon: number): void {
     const lon = wrapLongitude(anyLon);
-    const row = this.size++;
-    this.xyz = withRoom(this.xyz, 3 * this.size);
+    const row = this.places.push({ lat, lon }) - 1;
+    this.xyz = withRoom(this.xyz, 3 * row + 3);
     this.xyz.set(toUnitVector({ lat, lon }, origin), 3 * row);
     this.tree.insert({ minX: lon, minY: lat, maxX: lon, maxY: lat, row });
-  }
-
-  pointIn({ lat, lon }: PlaceColumns, query: number): Place {
-    return { lat: lat[query], lon: lon[query] };
   }
 
   /** The rows in the boxes from `splitBox`, in no order. */
@@ -49,14 +46,22 @@ export class RecentPlaces {
   }
 
   /** Offers each of the first `size` rows that is within `reach` of a place. `offer` returns the reach from then on. */
-  search(place: Place, size: number, firstReach: number, offer: (row: number, distance: number) => number): void {
-    const near = firstReach === Infinity ? undefined : this.rowsIn(splitBox(capBox(place, firstReach)));
+  search(
+    place: Place | Target,
+    size: number,
+    firstReach: number,
+    offer: (row: number, distance: number) => number,
+  ): void {
+    const isShape = place instanceof Target;
+    const near = isShape || firstReach === Infinity ? undefined : this.rowsIn(splitBox(capBox(place, firstReach)));
     let reach = firstReach;
     let bound = widenKey(metres.keyOf(reach));
-    toUnitVector(place, origin);
+    if (!isShape) toUnitVector(place, origin);
     for (let at = 0, count = near?.length ?? size; at < count; at++) {
       const row = near ? near[at] : at;
-      measured[0] = squaredChord(this.xyz, 3 * row, origin, 0);
+      measured[0] = isShape
+        ? place.keyTo(this.places[row].lat, this.places[row].lon, bound)
+        : squaredChord(this.xyz, 3 * row, origin, 0);
       if (measured[0] > bound || row >= size) continue;
       metres.measure(measured, measured, 0, 1);
       const next = measured[0] <= reach ? offer(row, measured[0]) : reach;

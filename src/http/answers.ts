@@ -72,10 +72,10 @@ export class AnswerWriter {
 
   private features(query: number, count: number): Steps {
     const { answers, bytes } = this;
-    const { k, sources, rows, distances } = answers.neighbors as Neighbors;
+    const { starts, sources, rows, distances } = answers.neighbors as Neighbors;
     prefetchNeighbors(answers, query, prefetchFeature);
     return writeList(bytes, count, (rank) => {
-      const slot = query * k + rank;
+      const slot = starts[query] + rank;
       const { table } = answers.segments[sources[slot]];
       if (answers.votes && table.members.entryOf(rows[slot])) writeOpenFeature(table, rows[slot], bytes, 'label');
       else writeCachedFeature(table, rows[slot], bytes);
@@ -93,7 +93,7 @@ export class AnswerWriter {
   private vote(votes: Votes, query: number): void {
     const { bytes } = this;
     const winner = votes.winners[query];
-    const isUnanimous = winner !== NO_LABEL && votes.shares[votes.shareStarts[query]] === 1;
+    const isUnanimous = winner !== NO_LABEL && votes.shares[votes.shareStarts[query]] === 1 && !votes.ties[query];
     const known = isUnanimous ? this.unanimous.get(winner) : undefined;
     const start = bytes.length;
     if (known) bytes.append(known);

@@ -102,11 +102,11 @@ export function fillerFor(
     return cells;
   });
   return ({ neighbors }, query, rank) => {
-    const { k, rows, distances } = neighbors as Neighbors;
+    const { starts, rows, distances } = neighbors as Neighbors;
     output.nextNumber(rank + 1);
-    writeId(rows[query * k + rank]);
-    output.nextNumber(round(distances[query * k + rank]));
-    writePlace(rows[query * k + rank]);
+    writeId(rows[starts[query] + rank]);
+    output.nextNumber(round(distances[starts[query] + rank]));
+    writePlace(rows[starts[query] + rank]);
     output.nextCell(null);
   };
 }

@@ -4,20 +4,27 @@ import { checkSearchOptions, SEARCH_OPTIONS, type SearchOptions } from '../searc
 import { SearchIndex } from '../search/search-index.ts';
 import { checkWeights, type Weights } from './weights.ts';
 
-export interface ModelOptions extends Omit<SearchOptions, 'after' | 'k'> {
-  /** How many neighbors vote. 5 by default. */
+export interface ModelOptions extends Omit<SearchOptions, 'after' | 'k' | 'ties'> {
+  /** How many neighbors vote. 5 by default, and 1 where most rows are lines or polygons. */
   k?: number;
   /** 'uniform' by default. */
   weights?: Weights;
 }
 
 export const DEFAULT_VOTERS = 5;
-export const MODEL_OPTIONS = [...SEARCH_OPTIONS.filter((name) => name !== 'after'), 'weights'];
+
+/** The zones around the one that holds a point would outvote it. */
+export const votersFor = (shapes: number, rows: number) => (2 * shapes > rows ? 1 : DEFAULT_VOTERS);
+
+/** A point on the border of two zones goes to the first, so a vote of one says whether another label was as near. */
+export const marksTies = (k: number, hasShapes: boolean) => k === 1 && hasShapes;
+
+export const MODEL_OPTIONS = [...SEARCH_OPTIONS.filter((name) => name !== 'after' && name !== 'ties'), 'weights'];
 
 /** Checks that there is one label or value for each row of an index. */
 export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: string): void {
   if (!(index instanceof SearchIndex)) {
-    throw new InputError(`The first argument must be a GeoIndex or a BallTree, but got ${show(index)}.`);
+    throw new InputError(`The first argument must be a GeoIndex, a ShapeIndex or a BallTree, but got ${show(index)}.`);
   }
   if (typeof targets !== 'object' || targets?.length === undefined) {
     throw new InputError(`Give the ${noun} as a list with one for each row, not ${show(targets)}.`);
@@ -31,13 +38,14 @@ export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: 
 
 /** Checks a model's options, and returns its search. `canVote` is left out when every row can. */
 export function voterSearch(
+  { shapeCount, size }: Pick<SearchIndex, 'shapeCount' | 'size'>,
   options: ModelOptions,
   canVote: ((row: number) => boolean) | undefined,
   known = MODEL_OPTIONS,
 ): SearchOptions {
   checkSearchOptions(options, known);
-  const { k = DEFAULT_VOTERS, weights = 'uniform', maxDistance, minDistance, filter } = options;
+  const { k = votersFor(shapeCount, size), weights = 'uniform', maxDistance, minDistance, filter } = options;
   checkWeights(weights);
   const both = canVote && filter && ((row: number) => canVote(row) && filter(row));
-  return { k, maxDistance, minDistance, filter: both ?? canVote ?? filter };
+  return { k, maxDistance, minDistance, filter: both ?? canVote ?? filter, ties: marksTies(k, shapeCount > 0) };
 }

@@ -8,6 +8,8 @@ import { Weigher, type Weights } from './weights.ts';
 export interface Tally {
   /** Takes one query's `count` neighbors, nearest first. A target is a label's code, or a value. */
   add(query: number, targets: Float64Array, rows: Int32Array, distances: Float64Array, count: number): void;
+  /** Follows `add` where rows that were not tallied are as near as the last that was. `count` includes both kinds. */
+  addTies?(query: number, targets: Float64Array, count: number): void;
 }
 
 export interface VoteOptions {
@@ -55,6 +57,10 @@ export class Votes implements Tally {
       this.ties[query] = 0;
       if (this.options.keepsShares) this.shareStarts[query] = this.unanimousShares(codes[0] | 0);
     } else this.count(query, codes, rows, distances, count);
+  }
+
+  addTies(query: number, codes: Float64Array, count: number): void {
+    for (let i = 1; i < count; i++) if (codes[i] !== codes[0]) this.ties[query] = 1;
   }
 
   private unanimousShares(code: number): number {

@@ -30,11 +30,18 @@ export interface Found {
 
 const NO_REACH = () => Infinity;
 
+export interface AnswerOptions {
+  tally?: Tally;
+  keepsNeighbors: boolean;
+  /** Set if the sources also show every row that is as near as the k-th. Those are not tallied, but may make a tie. */
+  hasTies?: boolean;
+}
+
 export function* answer<Point, Points>(
   sources: Source<Point, Points>[],
   queries: Queries<Point, Points>,
   wanted: number,
-  { tally, keepsNeighbors }: { tally?: Tally; keepsNeighbors: boolean },
+  { tally, keepsNeighbors, hasTies = false }: AnswerOptions,
 ): Steps<Found> {
   const count = countOf(queries);
   const { except } = queries;
@@ -55,15 +62,16 @@ export function* answer<Point, Points>(
     const visit: Visitor = (query, rows, distances, found) => {
       targets = withRoom(targets, found);
       for (let i = 0; i < found; i++) targets[i] = source.targetOf(rows[i]);
-      counts[query] = found;
+      counts[query] = found < wanted ? found : wanted;
       nearest[query] = found > 0 ? distances[0] : Infinity;
-      tally.add(query, targets, rows, distances, found);
+      tally.add(query, targets, rows, distances, counts[query]);
+      if (found > wanted) tally.addTies?.(query, targets, found);
     };
     yield* source.search(queries, k, visit, NO_REACH);
     return { counts, nearest };
   }
 
-  const neighbors = new Neighbors(count, k, (source, row) => sources[source].rankOf(row));
+  const neighbors = new Neighbors(count, k, hasTies, (source, row) => sources[source].rankOf(row));
   const reach = (query: number) => neighbors.reach(query);
   for (let source = 0; source < sources.length; source++) {
     const visit: Visitor = (query, rows, distances, found) => neighbors.merge(query, source, rows, distances, found);
@@ -73,19 +81,21 @@ export function* answer<Point, Points>(
   const conclude = (from: number, to: number) => {
     for (let query = from; query < to; query++) {
       if (except) neighbors.leaveOut(query, except[query], wanted);
-      const first = query * k;
+      const first = neighbors.starts[query];
       const found = counts[query];
       nearest[query] = found > 0 ? distances[first] : Infinity;
       if (tally === undefined) continue;
       targets = withRoom(targets, found);
       for (let i = 0; i < found; i++) targets[i] = sources[neighbors.sources[first + i]].targetOf(rows[first + i]);
+      counts[query] = Math.min(found, wanted);
       tally.add(
         query,
         targets,
         first ? rows.subarray(first) : rows,
         first ? distances.subarray(first) : distances,
-        found,
+        counts[query],
       );
+      if (found > wanted) tally.addTies?.(query, targets, found);
     }
   };
   if (count === 1) conclude(0, 1);

@@ -1,6 +1,7 @@
 // A table of places, a question, an answer. The command, a request, an upload and a catalog's caller all come here.
 import type { Steps } from '../core/steps.ts';
 import { LabelCodes } from '../learn/labels.ts';
+import { marksTies } from '../learn/model.ts';
 import { Means, Votes } from '../learn/tally.ts';
 import type { Point, Points } from '../table/geometry.ts';
 import type { Row, Segment } from '../table/segment.ts';
@@ -10,6 +11,7 @@ import { countLabels } from './label-counts.ts';
 import { Matches } from './matches.ts';
 import { type Classify, countOf, type Queries, type Question } from './question.ts';
 import { SegmentSource } from './segment-source.ts';
+import { hasLiveShape } from './shapes.ts';
 import { propertyFor, targetReader } from './targets.ts';
 
 /** By column, with a slot for each query. */
@@ -51,12 +53,13 @@ export function* prepare(segments: readonly Segment[], question: Question): Step
   const target = question.kind === 'nearest' ? undefined : question;
   const labels = new LabelCodes<string>();
   const sources: SegmentSource[] = [];
+  const hasTies = question.kind === 'classify' && marksTies(question.k, segments.some(hasLiveShape));
   for (const segment of segments) {
     const matches = yield* Matches.of(segment, question.filter, target);
     const targetOf = target
       ? targetReader(yield* segment.table.column(propertyFor(target)), target, labels)
       : NO_TARGET;
-    sources.push(new SegmentSource(matches, question, targetOf));
+    sources.push(new SegmentSource(matches, question, targetOf, hasTies));
   }
   const isBalanced = question.kind === 'classify' && question.classWeights === 'balanced';
   const factorOf = isBalanced ? yield* balance(segments, question, labels) : undefined;
@@ -75,7 +78,7 @@ export function* prepare(segments: readonly Segment[], question: Question): Step
           })
         : undefined;
     const means = question.kind === 'estimate' ? new Means(count, question.weights) : undefined;
-    const options = { tally: votes ?? means, keepsNeighbors: details.neighbors === true };
+    const options = { tally: votes ?? means, keepsNeighbors: details.neighbors === true, hasTies };
     const { counts, nearest, neighbors } = yield* answer(sources, queries, question.k, options);
     return { counts, nearest, neighbors, segments, votes, labels: labels.names, means, targetOf };
   };
@@ -96,16 +99,16 @@ export function prefetchNeighbors(
   query: number,
   prefetch = (table: Table, row: number) => table.prefetch(row),
 ): void {
-  const { k, sources, rows } = neighbors as NonNullable<typeof neighbors>;
-  const end = query * k + Math.min(counts[query], MOST_PREFETCHED);
-  for (let slot = query * k; slot < end; slot++) prefetch(segments[sources[slot]].table, rows[slot]);
+  const { starts, sources, rows } = neighbors as NonNullable<typeof neighbors>;
+  const end = starts[query] + Math.min(counts[query], MOST_PREFETCHED);
+  for (let slot = starts[query]; slot < end; slot++) prefetch(segments[sources[slot]].table, rows[slot]);
 }
 
 /** A query's neighbors, nearest first. The answers must have kept them. */
 export function neighborsOf({ neighbors, counts, segments }: Answers, query: number): (Row & { distance: number })[] {
-  const { k, sources, rows, distances } = neighbors as NonNullable<typeof neighbors>;
+  const { starts, sources, rows, distances } = neighbors as NonNullable<typeof neighbors>;
   const found = new Array(counts[query]);
-  for (let i = 0, slot = query * k; i < found.length; i++, slot++) {
+  for (let i = 0, slot = starts[query]; i < found.length; i++, slot++) {
     found[i] = { table: segments[sources[slot]].table, row: rows[slot], distance: distances[slot] };
   }
   return found;

@@ -30,18 +30,25 @@ function* pageOf(
   const places = box && geometry.asPlaces('The collection', 'Leave the box out');
   const boxes = box ? splitBox(box) : [];
   const test = filter && new RowTest(filter.condition, yield* columnsOf(table, filter.condition));
+  // A point is quick to test, and a shape is not.
+  const meeting = places && geometry.shapeCount > 0 ? new Set(yield* places.rowsIn(boxes, Infinity)) : undefined;
   const isInBox = (row: number) => {
     if (places === undefined) return true;
     const height = heights && places.height(row);
     const isOutside = heights !== undefined && height !== undefined && (height < heights[0] || height > heights[1]);
-    return !isOutside && boxesHold(boxes, places.lat[row], wrapLongitude(places.lon[row]));
+    return !isOutside && (meeting?.has(row) ?? boxesHold(boxes, places.lat[row], wrapLongitude(places.lon[row])));
   };
   const passes = (row: number) => isInBox(row) && !gone.has(row) && (test === undefined || test.passes(row));
   if (geometry.recent) return yield* scan(size, (row) => table.rank(row) > after && passes(row), test);
 
   const first = firstWhere(0, size, (row) => table.rank(row) > after);
   const selection = filter && (yield* planFilter(table, filter.condition)).selection;
-  const few = selection && selection.count <= MOST_SORTED ? selection.rows() : places?.rowsIn(boxes, MOST_SORTED);
+  const few =
+    selection && selection.count <= MOST_SORTED
+      ? selection.rows()
+      : meeting
+        ? [...meeting]
+        : places && (yield* places.rowsIn(boxes, MOST_SORTED));
   if (few === undefined) return yield* scan(size, passes, test, { from: first, most: limit });
   const rows = new Int32Array(few).sort();
   return yield* scan(rows, passes, test, { from: firstWhere(0, rows.length, (at) => rows[at] >= first), most: limit });

@@ -73,10 +73,12 @@ class IndexSource<Point, Points> implements Source<Point, Points> {
     tally: Tally,
     describe: (index: number, distance: number) => Described,
   ): Described[] {
-    const found = finish(answer([this], { point }, this.options.k as number, { tally, keepsNeighbors: true }));
-    const { counts, rows, distances } = found.neighbors as Neighbors;
+    const found = finish(
+      answer([this], { point }, this.options.k as number, { tally, keepsNeighbors: true, hasTies: this.options.ties }),
+    );
+    const { counts, starts, rows, distances } = found.neighbors as Neighbors;
     const neighbors: Described[] = [];
-    for (let i = 0; i < counts[0]; i++) neighbors.push(describe(rows[i], distances[i]));
+    for (let i = starts[0]; i < starts[0] + counts[0]; i++) neighbors.push(describe(rows[i], distances[i]));
     return neighbors;
   }
 
@@ -105,7 +107,7 @@ export class KnnClassifier<Point, Points, L extends Label = Label> {
     const canVote = codes.includes(NO_LABEL) ? (row: number) => codes[row] !== NO_LABEL : undefined;
     this.source = new IndexSource(
       index,
-      voterSearch(options, canVote, [...MODEL_OPTIONS, ...Object.keys(VOTE_RULES)]),
+      voterSearch(index, options, canVote, [...MODEL_OPTIONS, ...Object.keys(VOTE_RULES)]),
       codes,
     );
     checkValues(VOTE_RULES, options);
@@ -157,7 +159,7 @@ export class KnnRegressor<Point, Points> {
     checkTargets(index, values, 'values');
     const checked = toValues(values);
     const canVote = checked.includes(Number.NaN) ? (row: number) => !Number.isNaN(checked[row]) : undefined;
-    this.source = new IndexSource(index, voterSearch(options, canVote), checked);
+    this.source = new IndexSource(index, voterSearch(index, options, canVote), checked);
     this.weights = options.weights;
   }
 

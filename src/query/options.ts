@@ -16,6 +16,7 @@ export const SEARCH = {
   },
 } as const satisfies Declarations;
 
+const USUAL_VOTERS = `${DEFAULT_VOTERS} by default, or 1 among lines and polygons`;
 const weights = { type: WEIGHTINGS, help: 'what a neighbor counts for', default: 'uniform' } as const;
 
 export const QUESTION_OPTIONS = {
@@ -25,7 +26,7 @@ export const QUESTION_OPTIONS = {
   },
   classify: {
     label: { type: 'property', help: 'the column or property that holds the labels', required: 'command' },
-    k: { type: 'count', help: 'how many places vote', default: DEFAULT_VOTERS },
+    k: { type: 'count', help: `how many places vote: ${USUAL_VOTERS}` },
     weights,
     ...VOTE_RULES,
     ties: {
@@ -37,7 +38,7 @@ export const QUESTION_OPTIONS = {
   },
   estimate: {
     value: { type: 'property', help: 'the column or property that holds the numbers to average', required: true },
-    k: { type: 'count', help: 'how many places are averaged', default: DEFAULT_VOTERS },
+    k: { type: 'count', help: `how many places are averaged: ${USUAL_VOTERS}` },
     weights,
     ...SEARCH,
   },

@@ -1,6 +1,8 @@
 import { pick, type Values } from '../core/options.ts';
 import type { Filter } from '../filter/filter.ts';
+import type { Segment } from '../table/segment.ts';
 import { type Kind, QUESTION_OPTIONS, type SEARCH } from './options.ts';
+import { defaultVoters } from './shapes.ts';
 
 /** Which rows may answer. */
 export interface Search extends Values<typeof SEARCH, Filter> {
@@ -18,9 +20,15 @@ export type Estimate = Asking<'estimate'> & { value: string };
 /** What to ask of the places, about each point. Rows that lack the label or the value don't use up `k`. */
 export type Question = Asking<'nearest'> | Classify | Estimate;
 
-/** The question that checked options make. Other members of `given` are passed over. */
-export function toQuestion<K extends Kind>(kind: K, given: object): Question & { kind: K } {
-  return Object.assign(pick(QUESTION_OPTIONS[kind], given), { kind, after: undefined }) as never;
+/** The question that checked options make, of these places. Other members of `given` are passed over. */
+export function toQuestion<K extends Kind>(
+  kind: K,
+  given: object,
+  places: readonly Segment[] = [],
+): Question & { kind: K } {
+  const question = Object.assign(pick(QUESTION_OPTIONS[kind], given), { kind, after: undefined }) as Partial<Question>;
+  question.k ??= defaultVoters(places);
+  return question as never;
 }
 
 /** One point, or a batch. `except` gives for each the rank of a row to leave out, or -1. */

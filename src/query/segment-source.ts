@@ -30,6 +30,7 @@ export class SegmentSource implements Source<Point, Points> {
     private readonly matches: Matches,
     private readonly question: Search,
     readonly targetOf: (row: number) => number,
+    private readonly keepsTies: boolean,
   ) {
     this.size = matches.size;
     this.visitsOnce = matches.segment.table.geometry.recent === undefined;
@@ -42,9 +43,26 @@ export class SegmentSource implements Source<Point, Points> {
   search(queries: Queries<Point, Points>, k: number, visit: Visitor, reach: (query: number) => number): Steps {
     const { recent } = this.matches.segment.table.geometry;
     if (recent) return this.searchRecent(recent, queries, visit, reach);
-    return 'point' in queries
-      ? this.searchOne(queries.point, k, visit, reach(0))
+    if ('point' in queries) return this.searchOne(queries.point, k, visit, reach(0));
+    const hasShapes = 'shapes' in queries.points && queries.points.shapes?.size;
+    return hasShapes
+      ? this.searchEach(queries.points, queries.count, k, visit, reach)
       : this.searchMany(queries.points, k, visit);
+  }
+
+  private *searchEach(
+    points: Points,
+    count: number,
+    k: number,
+    visit: Visitor,
+    reach: (query: number) => number,
+  ): Steps {
+    const { geometry } = this.matches.segment.table;
+    for (let query = 0; query < count; query++) {
+      const own: Visitor = (_, rows, distances, found) => visit(query, rows, distances, found);
+      yield* this.searchOne(geometry.pointIn(points, query), k, own, reach(query));
+      yield;
+    }
   }
 
   private *searchOne(point: Point, k: number, visit: Visitor, reach: number): Steps {
@@ -59,7 +77,7 @@ export class SegmentSource implements Source<Point, Points> {
   private *searchMany(points: Points, k: number, visit: Visitor): Steps {
     const { matches } = this;
     const { index } = matches.segment.table.geometry;
-    const batch = index.batchOf(points);
+    const batch = index.batchOf(points, this.question.maxDistance);
     const count = batch.order.length;
     const isFiltered = matches.test !== undefined || matches.selection !== undefined;
     const length = Math.min(BLOCK, Math.ceil(NEIGHBORS_PER_STEP / k / (isFiltered ? 10 : 1)));
@@ -93,7 +111,7 @@ export class SegmentSource implements Source<Point, Points> {
       accepts = (row) => rows.has(row);
     }
     for (let query = 0; query < countOf(queries); query++) {
-      const point = 'point' in queries ? queries.point : recent.pointIn(queries.points, query);
+      const point = 'point' in queries ? queries.point : segment.table.geometry.pointIn(queries.points, query);
       recent.search(point, segment.size, Math.min(maxDistance, reach(query)), (row, distance) => {
         const isSeen =
           after && (distance < after.distance || (distance === after.distance && this.rankOf(row) <= after.rank));
@@ -116,7 +134,7 @@ export class SegmentSource implements Source<Point, Points> {
     const filter = test && accepts ? (row: number) => test.work > this.workLimit || accepts(row) : accepts;
     const seen = after && firstWhere(0, segment.size, (row) => this.rankOf(row) > after.rank);
     const from = after && { distance: after.distance, index: (seen as number) - 1 };
-    return { k, maxDistance: Math.min(maxDistance, reach), minDistance, filter, after: from };
+    return { k, maxDistance: Math.min(maxDistance, reach), minDistance, filter, after: from, ties: this.keepsTies };
   }
 
   private isGivenUp(): boolean {

@@ -24,17 +24,20 @@ export interface SearchOptions {
   filter?: (row: number) => boolean;
   /** The last neighbor of the previous page: only rows that rank behind it are found. */
   after?: Neighbor;
+  /** Also find every row that is as near as the k-th. `nearestMany` has no room for those. */
+  ties?: boolean;
 }
 
 export const DEFAULT_K = 10;
-export const SEARCH_OPTIONS: readonly string[] = ['k', 'maxDistance', 'minDistance', 'filter', 'after'];
+export const SEARCH_OPTIONS: readonly string[] = ['k', 'maxDistance', 'minDistance', 'filter', 'after', 'ties'];
 
 export function checkSearchOptions(options: SearchOptions, known = SEARCH_OPTIONS): void {
   checkOptionNames(options, known);
-  const { k, maxDistance, minDistance, filter, after } = options;
+  const { k, maxDistance, minDistance, filter, after, ties } = options;
   if (k !== undefined) checkValue('k', k, 'count');
   if (maxDistance !== undefined) checkValue('maxDistance', maxDistance, 'distance');
   if (minDistance !== undefined) checkValue('minDistance', minDistance, 'distance');
+  if (ties !== undefined) checkValue('ties', ties, 'switch');
   if (filter !== undefined && typeof filter !== 'function') {
     throw optionError(
       `filter must be a function from a row number to true or false, but got ${show(filter)}.`,

@@ -6,6 +6,7 @@ import { checkSearchOptions, DEFAULT_K, type Neighbor, type NeighborTable, type 
 import * as shared from './scratch.ts';
 import { type Mask, type RowOrder, type Selection, treeSlotsOf } from './selection.ts';
 import { type Scale, Shortlist } from './shortlist.ts';
+import { Target } from './target.ts';
 
 const { scratch, claim, release } = shared;
 
@@ -34,6 +35,7 @@ export type Visitor = (query: number, rows: Int32Array, distances: Float64Array,
 
 const MAX_TABLE_SLOTS = 2 ** 29;
 const WITHIN_OPTIONS = ['minDistance', 'filter', 'after'];
+const TABLE_OPTIONS = ['k', 'maxDistance', ...WITHIN_OPTIONS];
 const NO_OPTIONS = {};
 /** Up to this many rows that serve one question are measured, and more are walked to. */
 const MOST_MEASURED = 4096;
@@ -59,7 +61,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   /** Checks one point and returns its coordinates, in an array that the next call may overwrite. */
   protected abstract encode(point: Point): Float64Array;
   /** @internal Checks the points, and puts them in the order in which to search. */
-  abstract batchOf(points: Points): Batch;
+  abstract batchOf(points: Points, maxDistance?: number): Batch;
   /** The stored points as a batch. */
   protected abstract encodeOwn(): Batch;
   /** Offers the list every row that could be among the nearest to the `query`-th point of `coordinates`. */
@@ -74,6 +76,14 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   protected abstract pointsAt(positions: Int32Array): Steps<Float64Array>;
   /** As `search`, but offers the slots of a selection in place of positions, and uses no tree. */
   protected abstract measure(coordinates: Float64Array, query: number, selection: Selection, list: Shortlist): void;
+  /** As `search` or, given a selection, as `measure`, from a shape. */
+  protected searchFrom(_target: Target, _list: Shortlist, _selection?: Selection): void {
+    throw new InputError('A shape can be the query only against points. Ask about a point, or search among points.');
+  }
+  /** @internal How many rows are lines or polygons. */
+  get shapeCount(): number {
+    return 0;
+  }
   /** How many points a batch holds. */
   abstract count(points: Points): number;
 
@@ -81,21 +91,25 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
    * The `k` rows nearest to a point.
    * @example index.nearest({ lat: 48.85, lon: 2.35 }, { k: 3, maxDistance: 5000 })
    */
-  nearest(point: Point, options: SearchOptions = NO_OPTIONS): Neighbor[] {
+  nearest(point: Point | Target, options: SearchOptions = NO_OPTIONS): Neighbor[] {
     checkSearchOptions(options);
     return this.find(point, options.k ?? DEFAULT_K, options);
   }
 
   /** Every row at most `radius` from a point, nearest first. */
-  within(point: Point, radius: number, options: Omit<SearchOptions, 'k' | 'maxDistance'> = NO_OPTIONS): Neighbor[] {
+  within(
+    point: Point | Target,
+    radius: number,
+    options: Omit<SearchOptions, 'k' | 'maxDistance'> = NO_OPTIONS,
+  ): Neighbor[] {
     checkValue('radius', radius, 'distance');
     checkSearchOptions(options, WITHIN_OPTIONS);
     return this.find(point, Infinity, { ...options, maxDistance: radius });
   }
 
   /** `nearest` for many points at once, several times faster. Query `q` owns the slots from `q * k`. */
-  nearestMany(points: Points, options: SearchOptions = NO_OPTIONS): NeighborTable {
-    checkSearchOptions(options);
+  nearestMany(points: Points, options: Omit<SearchOptions, 'ties'> = NO_OPTIONS): NeighborTable {
+    checkSearchOptions(options, TABLE_OPTIONS);
     const k = options.k ?? DEFAULT_K;
     const slots = this.count(points) * k;
     if (slots > MAX_TABLE_SLOTS) {
@@ -123,7 +137,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   /** Like `nearestMany`, but hands each query's neighbors to `visit`, in no set order, and keeps none. */
   forEachNearest(points: Points, options: SearchOptions, visit: Visitor): void {
     checkSearchOptions(options);
-    const batch = this.batchOf(points);
+    const batch = this.batchOf(points, options.maxDistance);
     this.visitBatch(batch, 0, batch.order.length, options, undefined, visit);
   }
 
@@ -153,7 +167,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   expectManyQueries(): void {}
 
   /** @internal Searches for one point with checked options, among a selection if there is one. */
-  visitNearest(point: Point, options: SearchOptions, among: Selection | undefined, visit: Visitor): void {
+  visitNearest(point: Point | Target, options: SearchOptions, among: Selection | undefined, visit: Visitor): void {
     const { k = DEFAULT_K } = options;
     const measured = among?.isFew(k, this.size) ? among : undefined;
     const list = this.borrowList(k, options, measured ? undefined : among, measured);
@@ -267,7 +281,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     }
   }
 
-  private find(point: Point, k: number, options: SearchOptions): Neighbor[] {
+  private find(point: Point | Target, k: number, options: SearchOptions): Neighbor[] {
     const list = this.borrowList(k, options);
     try {
       const count = this.runOne(point, list, undefined);
@@ -280,7 +294,12 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     }
   }
 
-  private runOne(point: Point, list: Shortlist, measured: Selection | undefined): number {
+  private runOne(point: Point | Target, list: Shortlist, measured: Selection | undefined): number {
+    if (point instanceof Target) {
+      list.clear();
+      this.searchFrom(point, list, measured);
+      return list.finish();
+    }
     const coordinates = this.encode(point);
     // A filter may search too, which would overwrite them.
     return this.run(list.filter ? coordinates.slice() : coordinates, 0, list, measured);

@@ -52,6 +52,8 @@ export class Shortlist {
   previousNeighbors = 0;
   /** Only the nearest row is wanted and none can be refused, so a tree may replace the list with a clear winner. */
   wantsOne = false;
+  /** Every row that is as near as the k-th is in the answer. */
+  keepsTies = false;
   /** Whether a row within the bound may yet be refused. */
   mayRefuse = false;
   /** The list applies it, but an engine may also use it to propose fewer rows. */
@@ -69,7 +71,7 @@ export class Shortlist {
 
   /** Sets the question. It holds for every search until the next call. */
   ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions, mask?: Mask): void {
-    const { maxDistance = Infinity, minDistance = 0, filter, after } = options;
+    const { maxDistance = Infinity, minDistance = 0, filter, after, ties = false } = options;
     const isPaging = after !== undefined && after.distance >= minDistance;
     this.scale = scale;
     this.rowAt = rowAt;
@@ -83,7 +85,13 @@ export class Shortlist {
     this.reach = maxDistance === Infinity ? Infinity : widen(scale.keyOf(maxDistance));
     this.floor = this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance) / SLACK - TINY;
     this.mayRefuse = filter !== undefined || isPaging || minDistance > 0 || mask !== undefined;
+    this.keepsTies = ties;
     this.wantsOne = k === 1 && !this.mayRefuse;
+  }
+
+  /** Whether only rows at the distance 0 are wanted. */
+  get isAtPlaceOnly(): boolean {
+    return this.maxDistance === 0;
   }
 
   /** Lets go of the index and the filter, which an idle list would otherwise keep in memory. */
@@ -123,17 +131,27 @@ export class Shortlist {
     this.keep(this.mayRefuse ? this.sift(end) : end);
   }
 
+  /** Offers one candidate. */
+  offer(key: number, position: number): void {
+    if (key > this.bound) return;
+    this.reserve(1);
+    scratch.keys[this.count] = key;
+    scratch.positions[this.count] = position;
+    this.accept(this.count + 1);
+  }
+
   /** Offers a run of positions that share one key and whose rows rise, and stops after the k that could matter. */
   offerStack(key: number, from: number, to: number): void {
     if (key > this.bound || key < this.floor) return;
-    this.reserve(Math.min(this.k, to - from));
+    const most = this.keepsTies ? to - from : Math.min(this.k, to - from);
+    this.reserve(most);
     let end = this.count;
     scratch.keys[end] = key;
     this.scale.measure(scratch.keys, scratch.distances, end, end + 1);
     const distance = scratch.distances[end];
     if (distance < this.minDistance) return;
     let next = distance === this.minDistance ? this.firstPastAfter(from, to) : from;
-    for (const full = end + this.k; next < to && end < full; next++) {
+    for (const full = end + most; next < to && end < full; next++) {
       while (this.mask !== undefined && next < to && this.mask.next(next) > next) next = this.mask.next(next);
       if (next >= to) break;
       if (this.filter !== undefined && !this.filter(this.rowAt[next])) continue;
@@ -157,6 +175,7 @@ export class Shortlist {
   take(positions: Int32Array, measured: Float64Array, from: number, count: number): number {
     this.rankRows(positions, measured, from, count);
     let found = count < this.k ? count : this.k;
+    while (this.keepsTies && found < count && scratch.distances[found] === scratch.distances[found - 1]) found++;
     while (found > 0 && scratch.distances[found - 1] > this.maxDistance) found--;
     return found;
   }
@@ -234,7 +253,7 @@ export class Shortlist {
     this.count = kept;
     this.bound = bound;
     if (kept > 1.5 * k || bound === Infinity) this.sort();
-    this.cullAt = 2 * k;
+    this.cullAt = 2 * Math.max(k, this.keepsTies ? this.count : 0);
   }
 
   /** Sorts the pile by key, and drops what lies past the k-th. */
@@ -253,7 +272,7 @@ export class Shortlist {
 
   private cutTo(count: number): void {
     this.count = count;
-    if (count > this.k + SPARE_TIES) this.settleTies();
+    if (count > this.k + SPARE_TIES && !this.keepsTies) this.settleTies();
   }
 
   /** Keeps exactly the k that rank first, so that the list stays short however many rows are equally far. */

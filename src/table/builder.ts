@@ -23,7 +23,7 @@ export class TableBuilder {
     const { table } = this;
     const row = this.addRow(item.rank, item.version);
     this.ids.push(item.id);
-    this.places.push(item.lat, item.lon, item.height);
+    this.places.push(item.lat, item.lon, item.height, item.geometry);
     table.cells.set(row, item.properties, item.spellings);
     table.expires.set(row, item.expires);
     table.members.set(row, item.members);
@@ -58,7 +58,7 @@ export class TableBuilder {
     return (from) => {
       const row = this.addRow(ranks[from], versions[from]);
       this.ids.push(source.ids as Texts, from);
-      this.places.push(places.lat[from], places.lon[from], places.height(from));
+      this.places.copy(places, from);
       copyCells(row, from);
       copyExpiry(row, from);
       copyMembers(row, from);

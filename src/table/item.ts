@@ -1,10 +1,13 @@
 // A row as an object: on its way into a table, or out of one.
 import { isObject, type Json } from '../core/json.ts';
+import type { GeoJsonGeometry } from '../shape/geometry.ts';
 
 export type Properties = Record<string, Json>;
 
 /** What few items have. It is kept and given back. */
 export interface Extras {
+  /** A line, a polygon, or several points. `lat` and `lon` are then those of its first vertex. */
+  geometry?: GeoJsonGeometry;
   /** A Point's third coordinate. */
   height?: number;
   /** A Feature's foreign members, such as `title`. */
@@ -51,8 +54,10 @@ export function foreignMembers(feature: Properties): Properties | undefined {
   return foreign && Object.fromEntries(foreign);
 }
 
-export function extrasOf({ height, members, spellings }: Extras): Extras | undefined {
-  return (height ?? members ?? spellings) === undefined ? undefined : { height, members, spellings };
+export function extrasOf({ geometry, height, members, spellings }: Extras): Extras | undefined {
+  return (geometry ?? height ?? members ?? spellings) === undefined
+    ? undefined
+    : { geometry, height, members, spellings };
 }
 
 /** A property by name; null if it is missing. `a.b` is the property of that name or, failing that, `b` inside `a`. */

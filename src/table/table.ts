@@ -9,7 +9,7 @@ import { Column, Kind } from './column.ts';
 import type { Geometry } from './geometry.ts';
 import type { Ids } from './ids.ts';
 import { type Item, type Properties, propertyOf } from './item.ts';
-import { PlaceGeometry } from './places.ts';
+import { INDEXED_SHAPE_GROWTH, PlaceGeometry } from './places.ts';
 
 /** Works something out from a table, such as an index of a column. */
 export type Derivation<Value> = (table: Table) => Steps<Value>;
@@ -59,9 +59,14 @@ export class Table {
 
   /** Roughly the memory that it takes, with its index. */
   get bytes(): number {
-    const { size, cells, members } = this;
+    const { size, cells, members, geometry } = this;
+    const shapes = geometry instanceof PlaceGeometry ? geometry.shapes.bytes * INDEXED_SHAPE_GROWTH : 0;
     return (
-      size * (120 + 12 * cells.columns.length) + 20 * cells.sparse.names.size + cells.textLength + members.texts.length
+      shapes +
+      size * (120 + 12 * cells.columns.length) +
+      20 * cells.sparse.names.size +
+      cells.textLength +
+      members.texts.length
     );
   }
 
@@ -102,6 +107,7 @@ export class Table {
     this.cells.read(row, item);
     const height = places?.height(row);
     if (height !== undefined) item.height = height;
+    if (places?.shapes.has(row)) item.geometry = places.shape(row);
     if (this.expires.entryOf(row)) item.expires = this.expiry(row);
     if (this.members.entryOf(row)) item.members = this.members.value(this.members.entryOf(row)) as Properties;
     return item;

@@ -10,6 +10,7 @@ import type { Geometry, GeometryParts } from './geometry.ts';
 /** Vectors as their file has them. The index applies the scale, to them and to each query. */
 export class VectorGeometry implements Geometry {
   readonly dimensions: number;
+  readonly shapeCount = 0;
   private built: BallTree | undefined;
 
   constructor(
@@ -32,7 +33,19 @@ export class VectorGeometry implements Geometry {
   }
 
   point(row: number): Float64Array {
-    return this.points.data.subarray(row * this.dimensions, (row + 1) * this.dimensions);
+    return this.pointIn(this.points, row);
+  }
+
+  pointIn({ data }: FlatVectors, query: number): Float64Array {
+    return data.subarray(query * this.dimensions, (query + 1) * this.dimensions);
+  }
+
+  shape(): undefined {
+    return undefined;
+  }
+
+  hasEdges(): boolean {
+    return false;
   }
 
   check(point: Vector): void {

@@ -12,9 +12,10 @@ export function select(ranked: Neighbor[], options: SearchOptions = {}): Neighbo
   const { k = 10, minDistance = 0, maxDistance = Infinity, filter = () => true, after } = options;
   const isBehind = ({ index, distance }: Neighbor) =>
     !after || distance > after.distance || (distance === after.distance && index > after.index);
-  return ranked
-    .filter((row) => row.distance >= minDistance && row.distance <= maxDistance && filter(row.index) && isBehind(row))
-    .slice(0, k);
+  const passed = ranked.filter(
+    (row) => row.distance >= minDistance && row.distance <= maxDistance && filter(row.index) && isBehind(row),
+  );
+  return passed.filter(({ distance }, rank) => rank < k || (options.ties && distance === passed[k - 1].distance));
 }
 
 export const rowsOf = (neighbors: Neighbor[]) => neighbors.map(({ index }) => index);

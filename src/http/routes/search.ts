@@ -38,7 +38,7 @@ const originInQuery = {
 
 /** The question of a checked query or body. */
 export function questionOf<Kind extends Question['kind']>(kind: Kind, collection: Collection, given: object) {
-  const question = toQuestion(kind, given);
+  const question = toQuestion(kind, given, collection.segments);
   const { filter, label } = given as { filter?: string; label?: string };
   if (filter !== undefined) question.filter = parseFilter(filter);
   if (question.kind === 'classify') (question as Classify).label = labelFor(collection, label);
