@@ -1,4 +1,4 @@
-"""Writes src/io/detect/degree-codes.ts from the EPSG database in PROJ. Needs pyproj: python scripts/degree-codes.py"""
+"""Writes src/io/crs/degree-codes.ts from the EPSG database in PROJ. Needs pyproj: python scripts/degree-codes.py"""
 import textwrap
 from pathlib import Path
 
@@ -24,7 +24,7 @@ def is_near_wgs84(info):
 systems = query_crs_info("EPSG", ["GEOGRAPHIC_2D_CRS", "GEOGRAPHIC_3D_CRS", "COMPOUND_CRS"])
 codes = sorted({int(info.code) for info in systems if is_near_wgs84(info)})
 lines = textwrap.fill(" ".join(map(str, codes)), 120)
-Path(__file__).parent.parent.joinpath("src/io/detect/degree-codes.ts").write_text(
+Path(__file__).parent.parent.joinpath("src/io/crs/degree-codes.ts").write_text(
     f"// Written by scripts/degree-codes.py from EPSG {get_database_metadata('EPSG.VERSION')}.\n\n"
     f"/** The EPSG codes of degrees from Greenwich, on WGS 84 or on a datum within {MAX_SHIFT_METRES} m of it. */\n"
     f"export const DEGREE_CODES = new Set(\n  `{lines}`.split(/\\s/),\n);\n"

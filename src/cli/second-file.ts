@@ -42,11 +42,15 @@ function layoutOptions(other: TableReader, places: Dataset, flags: ReadOptions, 
     return { features: given.features ?? names ?? flags.features, metric: flags.metric };
   }
   const { latColumn, lonColumn, pointColumn } = given;
-  const own = { latColumn, lonColumn, pointColumn, axisOrder: given.axisOrder };
+  const own = { latColumn, lonColumn, pointColumn, axisOrder: given.axisOrder, crs: given.crs };
   if (!names || (latColumn ?? lonColumn ?? pointColumn) !== undefined) return own;
   const { source } = places.layout;
   if (source.kind === 'cell') {
-    return { pointColumn: flags.pointColumn && source.field.name, axisOrder: own.axisOrder ?? flags.axisOrder };
+    return {
+      pointColumn: flags.pointColumn && source.field.name,
+      axisOrder: own.axisOrder ?? flags.axisOrder,
+      crs: own.crs,
+    };
   }
   if ((flags.latColumn ?? flags.lonColumn) === undefined) return own;
   const [lat, lon] = [source.lat.field.name, source.lon.field.name];
@@ -79,7 +83,12 @@ export class SecondFile {
   }
 
   open(path: string, allColumns = true): Promise<TableReader> {
-    return openTable(path, { ...this.own, wording: this.wording, allColumns }).catch((error) => this.fail(error));
+    return openTable(path, {
+      ...this.own,
+      features: this.own.features ?? this.flags.features,
+      wording: this.wording,
+      allColumns,
+    }).catch((error) => this.fail(error));
   }
 
   layout(table: TableReader, places: Dataset): Layout {

@@ -69,7 +69,7 @@ describe('finding the coordinates', () => {
     [`lat,lon\n${'2.3,48.8\n'.repeat(40_000)}${'139.7,35.6\n'.repeat(4000)}`, /swapped/],
     ['x,y\n181072,333611', /projected/],
     [features([point(1, 2)], { crs: { type: 'name', properties: { name: 'EPSG:3857' } } }), /3857/],
-    ['n,wkt\na,SRID=2154;POINT(1 2)', /2154/],
+    ['n,wkt\na,SRID=99999;POINT(1 2)', /99999/],
     ['n,lat,lon\na,north,3', /"north"/],
     ['n,lat,lon\na,40 N,3 O', /east .* or west/],
     ['n,coords\na,"48.2, 11.5"', /axisOrder/],

@@ -63,7 +63,10 @@ describe('sources', () => {
     [Buffer.from('0000270a00000000', 'hex'), /cut short/],
     ['PK\x03\x04\0\0stops.txt', /as xlsx or zip/],
     ['<?xml version="1.0"?><osm/>', /XML/],
-    [Buffer.from('89504e470d0a1a0a0000000d', 'hex'), /not text, nor a binary format that can be read. Export it as CSV or GeoJSON.$/],
+    [
+      Buffer.from('89504e470d0a1a0a0000000d', 'hex'),
+      /not text, nor a binary format that can be read. Export it as CSV or GeoJSON.$/,
+    ],
     [gzipSync(csvOf(ASCII_MEGABYTE)).subarray(0, 500), /cut short/],
   ])('refuses unreadable content %#', async (content, message) => {
     const error = await readText(content).catch((error) => error);

@@ -1,10 +1,8 @@
-import { execSync } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readDataset } from '../../src/node.ts';
 import { nearmost } from '../support/cli.ts';
 import { tempFile } from '../support/files.ts';
-import { testWith } from '../support/programs.ts';
 
 const fileOf = (text) => tempFile('my places.txt', `${text.replaceAll(' / ', '\n')}\n`);
 const read = (text, options = {}) => readDataset(fileOf(text), options);
@@ -125,11 +123,10 @@ describe('cures', () => {
     'name,shape / a,POINT (300400 202800)',
     JSON.stringify({ type: 'FeatureCollection', features: [feature] }),
   ]) {
-    testWith('ogr2ogr', `the command that is offered converts ${text}`, async () => {
+    test(`the option that is offered converts ${text}`, async () => {
       const path = fileOf(text);
-      const [, command] = /\((ogr2ogr .*), with the CODE/.exec(await refusalOf(path)) ?? [];
-      execSync(command.replace('CODE', '27700'), { cwd: dirname(path) });
-      const converted = await readDataset(join(dirname(path), 'degrees.geojson'));
+      const [, crs] = /\{ crs: "(.+?)" \}/.exec(await refusalOf(path)) ?? [];
+      const converted = await readDataset(path, { crs });
       expect(pairsOf(converted)).toEqual([[expect.closeTo(51.715, 3), expect.closeTo(-3.443, 3)]]);
     });
   }

@@ -5,7 +5,7 @@ import { parseWkt } from '../../src/shape/wkt.ts';
 
 /** Written by Shapely: `iso` is big-endian, and `ewkb` little-endian with an SRID. */
 const CASES: { wkt: string; iso: string; ewkb: string; geometry: object }[] = JSON.parse(
-  readFileSync(new URL('fixtures/well-known.json', import.meta.url), 'utf8'),
+  readFileSync(new URL('../fixtures/formats/well-known.json', import.meta.url), 'utf8'),
 );
 const fromHex = (hex: string) => parseWkb(Buffer.from(hex, 'hex'));
 

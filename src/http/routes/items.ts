@@ -9,7 +9,7 @@ import { runToEnd } from '../../core/scheduler.ts';
 import { forEach } from '../../core/steps.ts';
 import { parseFilter } from '../../filter/parse.ts';
 import type { Box } from '../../geo/box.ts';
-import { checkCrs } from '../../io/detect/crs.ts';
+import { findCrs } from '../../io/crs/crs.ts';
 import { type ListQuery, list } from '../../query/list.ts';
 import { type Draft, type Item, type Properties, propertyOf } from '../../table/item.ts';
 import { checkLength } from '../body.ts';
@@ -49,7 +49,9 @@ async function draftsFrom(body: unknown): Promise<Draft[]> {
     throw new InputError('The body must be a GeoJSON FeatureCollection, a list of Features or one Feature.');
   }
   const crs = isObject(body) && propertyOf(body, 'crs.properties.name');
-  if (typeof crs === 'string') checkCrs('The body', crs);
+  if (typeof crs === 'string' && findCrs(crs)) {
+    throw new InputError(`The body is in ${show(crs)}, not in WGS 84 degrees. Upload it as a file, which converts it.`);
+  }
   checkLength(features, REQUEST_LIMITS.writeItems);
   const drafts: Draft[] = [];
   await runToEnd(forEach(features.length, (at) => drafts.push(draftOf(features[at], at))));

@@ -9,7 +9,16 @@ import { ScannedCells } from '../read/csv/scanned-cells.ts';
 import { RunCells } from '../read/json/run-cells.ts';
 import type { LazyRows } from '../read/reader.ts';
 import { NO_COORDINATES } from './coordinates/point-cell.ts';
-import { type AxisSource, degreesApart, isInRange, NO_ORDER, nameSource, readPlace } from './coordinates/source.ts';
+import {
+  type AxisSource,
+  type CoordinateSource,
+  degreesApart,
+  isInRange,
+  NO_ORDER,
+  nameSource,
+  readPlace,
+  settlePoint,
+} from './coordinates/source.ts';
 import { cellOf } from './fields.ts';
 import type { Layout, PlacesLayout, VectorsLayout } from './layout.ts';
 
@@ -99,20 +108,34 @@ function readVectors(rows: LazyRows, layout: VectorsLayout): Extracted {
 
 const holdsDegrees = ({ field, divisor, parts }: AxisSource) => field.path.length === 0 && divisor === 1 && !parts;
 
-/** The latitudes and longitudes that are plain numbers or plain points, straight from their bytes. Any other is NaN. */
-function scanPlaces({ cells }: LazyRows, { source, twins }: PlacesLayout): Float64Array[] {
-  const isPlain =
-    source.kind === 'columns' && twins.length === 0 && holdsDegrees(source.lat) && holdsDegrees(source.lon);
-  if (isPlain && cells instanceof ScannedCells)
-    return cells.decimals([source.lat.field.column, source.lon.field.column]);
-  if (isPlain && cells instanceof RunCells)
-    return [source.lat, source.lon].map(({ field }) => cells.numbers(field.column));
-  if (source.kind === 'cell' && twins.length === 0 && cells instanceof RunCells) {
-    const { column, path } = source.field;
-    if (column === cells.geometryColumn && path.length === 0)
-      return [cells.points.lat.slice(), cells.points.lon.slice()];
+/** A position that is no place becomes NaN. */
+function convertAll(lat: Float64Array, lon: Float64Array, crs: string): void {
+  const place = { lat: 0, lon: 0 };
+  for (let row = 0; row < lat.length; row++) {
+    place.lat = lat[row];
+    place.lon = lon[row];
+    lat[row] = settlePoint(place, crs) === undefined ? place.lat : Number.NaN;
+    lon[row] = place.lon;
   }
-  return [0, 1].map(() => new Float64Array(cells.length).fill(Number.NaN));
+}
+
+/** The positions that are plain numbers or plain points, straight from their bytes. Any other is NaN. */
+function scanPositions({ cells }: LazyRows, source: CoordinateSource): Float64Array[] | undefined {
+  if (source.kind === 'cell') {
+    const { column, path } = source.field;
+    const isScanned = cells instanceof RunCells && column === cells.geometryColumn && path.length === 0;
+    return isScanned ? [cells.points.lat.slice(), cells.points.lon.slice()] : undefined;
+  }
+  const { lat, lon, lengths } = source;
+  if (!holdsDegrees(lat) || !holdsDegrees(lon) || (lengths && lengths.point !== 'decimals')) return undefined;
+  if (cells instanceof ScannedCells) return cells.decimals([lat.field.column, lon.field.column]);
+  return cells instanceof RunCells ? [lat, lon].map(({ field }) => cells.numbers(field.column)) : undefined;
+}
+
+function scanPlaces(rows: LazyRows, { source, twins }: PlacesLayout): Float64Array[] {
+  const scanned = twins.length === 0 ? scanPositions(rows, source) : undefined;
+  if (scanned && source.crs !== undefined) convertAll(scanned[0], scanned[1], source.crs);
+  return scanned ?? [0, 1].map(() => new Float64Array(rows.cells.length).fill(Number.NaN));
 }
 
 /** How many of the first points can be used as they are. */

@@ -5,11 +5,15 @@ import { cure, type Message, msg, option, setting, word } from '../../core/messa
 import { listNames } from '../../core/names.ts';
 import { usesDecimalComma } from '../../table/numbers.ts';
 import { METRICS } from '../../vector/metrics.ts';
+import { convertedNote, requireCrs } from '../crs/check.ts';
+import { findCrs } from '../crs/crs.ts';
 import type { ReadOptions } from '../options.ts';
 import type { TableReader } from '../read/reader.ts';
+import { filledCells, holdsShapes } from './coordinates/candidates.ts';
 import { chooseSource } from './coordinates/choose.ts';
+import { checkNamedCrs } from './coordinates/named-crs.ts';
+import { parsePoint } from './coordinates/point-cell.ts';
 import { type CoordinateSource, fieldsOfSource } from './coordinates/source.ts';
-import { checkCrs } from './crs.ts';
 import { listOf, readPoints } from './extract.ts';
 import { cellOf, type Field, fieldsOf, findField, lookUpField } from './fields.ts';
 import type { Layout, PlacesLayout, VectorsLayout } from './layout.ts';
@@ -27,20 +31,29 @@ function describe(table: TableReader, source: CoordinateSource): string {
   if (source.kind === 'cell') {
     const first = source.holds === 'pairs' && source.order === 'lat,lon' ? 'latitude' : 'longitude';
     const order = source.holds ? `, ${first} first` : '';
-    return `points from ${name(source.field)}${order}`;
+    return `${holdsShapes(table, source) ? 'shapes' : 'points'} from ${name(source.field)}${order}`;
   }
   const [lat, lon] = [source.lat, source.lon].map(({ field, parts, divisor }) => {
     const names = [field, ...Object.values(parts ?? {})].filter(Boolean).map(name).join(' + ');
     return names + (divisor === 1 ? '' : divisor < 0 ? ' (negated)' : ` (divided by ${divisor})`);
   });
-  return `latitude from ${lat}, longitude from ${lon}`;
+  return source.lengths ? `easting from ${lon}, northing from ${lat}` : `latitude from ${lat}, longitude from ${lon}`;
+}
+
+/** Names the system that the user gave or, failing that, the one that the first cell does. */
+function noteConversion(table: TableReader, source: CoordinateSource): void {
+  const first = source.kind === 'cell' ? parsePoint(filledCells(table, source.field, 1)[0], 0) : undefined;
+  const crs = findCrs(source.crs ?? (first && 'crs' in first ? first.crs : undefined));
+  const note = typeof crs === 'object' && convertedNote(crs);
+  if (note && !table.notes.includes(note)) table.notes.push(note);
 }
 
 function placesLayout(table: TableReader, options: ReadOptions): PlacesLayout {
+  requireCrs(table.name, options.crs, true);
   const choice = chooseSource(table, options);
   const { source } = choice;
-  const isGeometry = source.kind === 'cell' && source.field.column === table.geometryColumn;
-  if (isGeometry && table.crs) checkCrs(table.name, table.crs);
+  checkNamedCrs(table, source);
+  noteConversion(table, source);
   const fields = fieldsOfSource(source);
   const decimalComma = source.kind === 'columns' && hasDecimalComma(table, fields);
   const description = [source, ...choice.fallbacks].map((it) => describe(table, it)).join('; where those are empty, ');

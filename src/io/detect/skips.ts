@@ -2,7 +2,6 @@ import { InputError } from '../../core/errors.ts';
 import { msg, option, setting } from '../../core/message.ts';
 import type { TableReader } from '../read/reader.ts';
 import { axisName } from './coordinates/names.ts';
-import { OTHER_SYSTEM } from './coordinates/point-cell.ts';
 import {
   BOTH_COLUMNS,
   isEmptyFault,
@@ -21,9 +20,6 @@ const MOST_LISTED = 10;
  */
 const TELLING_SHARE = 0.05;
 const TELLING_COUNT = 3;
-
-/** The cure for a file that declares its projection. */
-export const REPROJECT = 'Convert it to latitude and longitude, as in: ogr2ogr -t_srs EPSG:4326 degrees.geojson FILE';
 
 export interface Skip {
   line: number;
@@ -57,8 +53,7 @@ export class Skips {
     if (this.count++ < MOST_LISTED) this.first.push({ line, cause });
     if (isEmptyFault(cause)) return;
     if (this.#faulty.count++ === 0) this.#faulty.first = { line, cause };
-    const isProjected = cause.endsWith(NOT_DEGREES) || cause.endsWith(OTHER_SYSTEM);
-    const kind = cause.endsWith(SWAPPED) ? this.#swapped : isProjected ? this.#projected : undefined;
+    const kind = cause.endsWith(SWAPPED) ? this.#swapped : cause.endsWith(NOT_DEGREES) ? this.#projected : undefined;
     if (kind && kind.count++ === 0) kind.first = { line, cause };
   }
 
@@ -77,7 +72,7 @@ export class Skips {
     if (projected.first && projected.count >= swapped.count && (isMost(projected.count + swapped.count) || isPlanar)) {
       throw new InputError([
         `${name}: the values in ${nameSource(source)} look projected (metres or feet) or scaled, not like degrees: `,
-        msg`${this.#quote(projected.first)}. ${projectedCure(this.#table, source)} `,
+        msg`${this.#quote(projected.first)}. ${projectedCure(source)} `,
         msg`If other columns hold degrees, give ${BOTH_COLUMNS}.`,
       ]);
     }

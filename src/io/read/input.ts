@@ -175,6 +175,10 @@ export class Input {
     this.#size = (await copy.stat()).size;
   }
 
+  get canReread(): boolean {
+    return this.#size !== undefined;
+  }
+
   progress(): number | undefined {
     return this.#size ? Math.min(1, this.#position / this.#size) : undefined;
   }

@@ -1,6 +1,7 @@
 import { checkValues } from '../../core/options.ts';
 import { READ_OPTIONS } from '../options.ts';
 import { openCsv } from './csv/csv.ts';
+import { convertToWgs84 } from './in-wgs84.ts';
 import { type FileSource, Input } from './input.ts';
 import type { TableOptions, TableReader } from './reader.ts';
 import { type Family, sniff } from './sniff.ts';
@@ -24,6 +25,14 @@ export async function openTable(source: FileSource | Input, options: TableOption
     checkValues(READ_OPTIONS, options);
     const inner = input.member ? { ...options, sheet: input.member.sheet } : options;
     const table = await OPENERS[sniff(input, options.encoding !== undefined)](input, inner);
+    if ((table.crs ?? options.crs) !== undefined) {
+      try {
+        convertToWgs84(table, options);
+      } catch (error) {
+        await table.close();
+        throw error;
+      }
+    }
     return Object.assign(table, { wording: options.wording });
   } catch (error) {
     await input.close();

@@ -39,7 +39,20 @@ export interface PieceSyntax {
 export type Piece =
   { rows: RowBatch } | { bytes: Uint8Array; firstLine: number; syntax: PieceSyntax } | RunPiece | ColumnPiece;
 
-export interface TableOptions extends Pick<ReadOptions, 'encoding' | 'delimiter' | 'sheet' | 'header' | 'maxBytes'> {
+export interface TableOptions
+  extends Pick<
+    ReadOptions,
+    | 'encoding'
+    | 'delimiter'
+    | 'sheet'
+    | 'header'
+    | 'maxBytes'
+    | 'crs'
+    | 'latColumn'
+    | 'lonColumn'
+    | 'pointColumn'
+    | 'features'
+  > {
   /** @internal */
   wording?: Wording;
   /** Makes `columns` complete up front, which costs the JSON formats a first pass. */
@@ -68,6 +81,8 @@ export interface TableReader {
   geometryColumn?: number;
   /** As the file declares it. */
   crs?: string;
+  /** @internal Whether the cells of `geometryColumn` are converted already. */
+  isInWgs84?: boolean;
   /** What the user should be told: title rows skipped, the sheet taken, an encoding guessed. */
   notes: string[];
   /** @internal How notes and the causes of skipped rows name options. */

@@ -42,7 +42,7 @@ describe('GeoJSON', () => {
   test('judges a crs that follows many features', async () => {
     const text = (name: string) => json({ features: many.map((row) => feature(row)), crs: crs(name) });
     expect((await read(text('urn:ogc:def:crs:OGC:1.3:CRS84'))).cells).toHaveLength(many.length);
-    await expectRefused(read(text('EPSG:3857')), /3857/);
+    await expectRefused(read(text('EPSG:4277')), /only after its first features.*4277/);
   });
 
   test('refuses an id that is an unsafe number', async () => {

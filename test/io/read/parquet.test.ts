@@ -15,7 +15,7 @@ test('reads every row group, and loses no digit', async () => {
 });
 
 test.each([
-  ['wkb.parquet', 'EPSG:4326'],
+  ['wkb.parquet', expect.stringContaining('4326')],
   ['native.parquet', undefined],
 ])('reads the points of %s', async (name, crs) => {
   const cells = [
@@ -50,27 +50,32 @@ test("reads Arrow's durations in any unit and at any depth", async () => {
 
 const inSystem = (name) => readDataset(tempFile('places.parquet', fixture(`crs-${name}.parquet`)));
 
-test.each(['compound', '9057', 'bound', 'bound-old', 'key'])('reads the system %s as degrees', async (name) => {
-  const { points, notes } = await inSystem(name);
+test.each(['compound', '9057', 'bound', 'key'])('reads the system %s as degrees', async (name) => {
+  const { points } = await inSystem(name);
   expect([...points.lat, ...points.lon]).toEqual([48.25, 11.5]);
-  expect(notes.join().includes('metres off')).toBe(name === 'bound-old');
 });
 
-test.each(['paris', 'compound-grid', 'key-grid', 'nad27'])('refuses the system %s', async (name) => {
-  await expectRefused(inSystem(name), /not in WGS 84 degrees/);
+test('shifts a bound system on an old ellipsoid', async () => {
+  const { points } = await inSystem('bound-old');
+  expect([...points.lat, ...points.lon]).toEqual([expect.closeTo(48.24916, 5), expect.closeTo(11.49894, 5)]);
 });
+
+test.each([
+  ['paris', /within 5 m.*Clarke 1880/],
+  ['compound-grid', /look like degrees/],
+  ['key-grid', /look like degrees/],
+  ['nad27', /not known to 5 m/],
+])('refuses the system %s', (name, message) => expectRefused(inSystem(name), message));
 
 test.each([
   ['EPSG:4326+5773', true],
   ['urn:ogc:def:crs,crs:EPSG::4258,crs:EPSG::5783', true],
   ['urn:ogc:def:crs:EPSG::9057', true],
-  ['EPSG:27700+5701', false],
   // Greece's datum has the ellipsoid of ETRS89, but lies far from it.
   ['EPSG:4121', false],
-])('GeoJSON in %s is read: %s', async (name, isRead) => {
-  const features = [{ type: 'Feature', geometry: { type: 'Point', coordinates: [11.5, 48.25] }, properties: {} }];
+])('GeoJSON in %s is read as it stands: %s', async (name, isKept) => {
+  const features = [{ type: 'Feature', geometry: { type: 'Point', coordinates: [23.5, 38.25] }, properties: {} }];
   const text = JSON.stringify({ type: 'FeatureCollection', crs: { type: 'name', properties: { name } }, features });
-  const reading = readDataset(tempFile('places.geojson', text));
-  if (isRead) expect((await reading).size).toBe(1);
-  else await expectRefused(reading, /not in WGS 84 degrees/);
+  const { points } = await readDataset(tempFile('places.geojson', text));
+  expect(points.lat[0] === 38.25).toBe(isKept);
 });

@@ -7,7 +7,7 @@ import type { TableReader } from '../../read/reader.ts';
 import { cellOf, type Field } from '../fields.ts';
 import { type Axis, hemisphereOf, parseAngle, type SignOfO } from './degrees.ts';
 import { axisName, isPointName, orderName, wordsOf } from './names.ts';
-import { isGeometry, parsePoint } from './point-cell.ts';
+import { glanceAt, isGeometry } from './point-cell.ts';
 import type { AxisSource, CoordinateSource } from './source.ts';
 
 /** Enough filled cells to tell what kind of column this is. */
@@ -90,8 +90,8 @@ export function possibleOrder(pairs: [number, number][]): AxisOrder | undefined 
 
 function barePairs(table: TableReader, field: Field): [number, number][] {
   return filledCells(table, field).flatMap((cell) => {
-    const shape = parsePoint(cell, 1);
-    return shape && 'pair' in shape ? [shape.pair] : [];
+    const point = glanceAt(cell);
+    return point && 'pair' in point ? [point.pair] : [];
   });
 }
 
@@ -101,7 +101,22 @@ export function cellSource(table: TableReader, field: Field, order?: AxisOrder):
   const holds =
     pairs.length > 0 ? 'pairs' : filledCells(table, field, GLANCE).some(isGeometry) ? 'geometries' : undefined;
   // Headers such as `coordinates_xy` often stand over latitudes first, so the values outrank them.
-  return { kind: 'cell', field, order: order ?? possibleOrder(pairs) ?? named, holds, signOfO: signOfO(table, field) };
+  return {
+    kind: 'cell',
+    field,
+    order: order ?? possibleOrder(pairs) ?? named,
+    holds,
+    signOfO: holds === 'geometries' ? 0 : signOfO(table, field),
+  };
+}
+
+/** Whether most of a column's first cells are lines, polygons or the like. */
+export function holdsShapes(table: TableReader, source: CoordinateSource): boolean {
+  if (source.kind !== 'cell') return false;
+  return most(
+    filledCells(table, source.field, GLANCE).map(glanceAt),
+    (point) => point !== undefined && 'shape' in point,
+  );
 }
 
 /** Latitude and longitude columns whose headers match, such as `pickup_lat` and `pickup_lng`. */
@@ -131,9 +146,9 @@ export function pointColumns(
   order?: AxisOrder,
 ): CoordinateSource[] {
   const holdsPoints = (field: Field) => {
-    const shapes = filledCells(table, field, GLANCE).map((cell) => parsePoint(cell, 1));
-    if (!most(shapes, (shape) => shape !== undefined)) return false;
-    const pairs = shapes.flatMap((shape) => (shape && 'pair' in shape ? [shape.pair] : []));
+    const points = filledCells(table, field, GLANCE).map(glanceAt);
+    if (!most(points, (point) => point !== undefined)) return false;
+    const pairs = points.flatMap((point) => (point && 'pair' in point ? [point.pair] : []));
     if (pairs.length === 0 || isPointName(field.name)) return !isWeak;
     return isWeak && most(pairs, (pair) => !pair.some(Number.isInteger));
   };

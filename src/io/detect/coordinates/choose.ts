@@ -1,10 +1,11 @@
 // Picks the one reading of a table that its names and values support, or refuses with the option that settles it.
 
 import { InputError, show } from '../../../core/errors.ts';
-import { cure, msg, option, setting } from '../../../core/message.ts';
+import { cure, msg, option, setting, word } from '../../../core/message.ts';
 import { listNames } from '../../../core/names.ts';
 import type { Place } from '../../../geo/places.ts';
 import { textOf } from '../../../table/cell.ts';
+import { numberStyleOf } from '../../../table/numbers.ts';
 import type { ReadOptions } from '../../options.ts';
 import type { TableReader } from '../../read/reader.ts';
 import { cellOf, type Field, fieldsOf, findField } from '../fields.ts';
@@ -13,12 +14,14 @@ import {
   cellSource,
   columnsSource,
   filledCells,
+  holdsShapes,
   namedPairs,
   pointColumns,
   possibleOrder,
 } from './candidates.ts';
 import { degreesOf, parseAngle } from './degrees.ts';
 
+import { holdsDegreesInstead, inCrs } from './named-crs.ts';
 import { axisName, isPointName } from './names.ts';
 import {
   BOTH_COLUMNS,
@@ -176,35 +179,59 @@ function fromValues(table: TableReader, fields: Field[]): CoordinateSource | und
 
 /** Whether columns named like `X` and `Y` hold numbers at all, as `north` and `east` may not. */
 function holdsAngles(table: TableReader, source: CoordinateSource): boolean {
+  const isNumber = (text: string) =>
+    !Number.isNaN(parseAngle(text, 1).degrees) || !!numberStyleOf([text], false, table);
   return fieldsOfSource(source).every((field) => {
     const cells = filledCells(table, field, 50);
-    return cells.length === 0 || cells.some((cell) => !Number.isNaN(parseAngle(String(cell), 1).degrees));
+    return cells.length === 0 || cells.map(String).some(isNumber);
   });
+}
+
+/** A table of zones may give each a point too, and only its user knows which is meant. */
+function noteShapes(table: TableReader, [shapes]: CoordinateSource[]): void {
+  if (!shapes) return;
+  const note = word(
+    msg`${nameSource(shapes)} holds shapes, which are not used${cure`: to measure to them, give ${setting(optionsFor(shapes))}`}`,
+    table.wording,
+  );
+  if (!table.notes.includes(note)) table.notes.push(note);
 }
 
 export function chooseSource(table: TableReader, options: ReadOptions): Choice {
   const fields = fieldsOf(table);
   const only = (source: CoordinateSource, isNamed = false): Choice =>
-    lacksOrder(source) ? refuseOrder(table, [source]) : { source, twins: [], fallbacks: [], isNamed };
+    lacksOrder(source)
+      ? refuseOrder(table, [source])
+      : { source: inCrs(table, source, options.crs), twins: [], fallbacks: [], isNamed };
   const named = fromOptions(table, fields, options);
   if (named) return only(named, true);
 
   const geometry = fields.find(({ column }) => column === table.geometryColumn);
+  let found: CoordinateSource[] | undefined;
+  const cells = (areShapes: boolean) => {
+    found ??= pointColumns(table, fields, false, options.axisOrder);
+    return found.filter((source) => holdsShapes(table, source) === areShapes);
+  };
   const tiers: (() => CoordinateSource[])[] = [
     () => (geometry ? [{ kind: 'cell', field: geometry, signOfO: 0 }] : []),
-    () => [...namedPairs(table, fields, false), ...pointColumns(table, fields, false, options.axisOrder)],
+    () => [...namedPairs(table, fields, false), ...cells(false)],
     () => namedPairs(table, fields, true).filter((source) => holdsAngles(table, source)),
+    () => cells(true),
     () => pointColumns(table, fields, true, options.axisOrder),
   ];
+  const inDegrees: CoordinateSource[] = [];
   const failed: Trial[] = [];
   const unordered: CoordinateSource[] = [];
   for (const tier of tiers) {
-    const sources = tier();
+    const all = tier().map((source) => inCrs(table, source, options.crs));
+    inDegrees.push(...all.filter((source) => holdsDegreesInstead(table, source)));
+    const sources = all.filter((source) => !inDegrees.includes(source));
     unordered.push(...sources.filter((source) => lacksOrder(source)));
     const trials = sources.filter((source) => !unordered.includes(source)).map((source) => attempt(table, source));
     const sound = trials.filter(({ usable, filled }) => usable > 0 && usable * 2 >= filled);
     if (sound.length > 0) {
       const choice = reconcile(table, sound);
+      if (found && !holdsShapes(table, choice.source)) noteShapes(table, cells(true));
       // Columns that are empty throughout the sample may hold other places further on.
       for (const { source, filled } of trials) if (filled === 0) choice.twins.push({ source, tolerance: ARC_MINUTE });
       return choice;
@@ -216,7 +243,7 @@ export function chooseSource(table: TableReader, options: ReadOptions): Choice {
   if (unordered.length > 0) refuseOrder(table, unordered);
   // The sample may be the file's worst part, so these columns are judged once all rows are read.
   if (failed.length > 0) return only((failed.find(({ filled }) => filled > 0) ?? failed[0]).source);
-  const source = fromValues(table, fields);
+  const source = inDegrees[0] ?? fromValues(table, fields);
   if (source) return only(source);
   if (table.sample.cells.length === 0) throw new InputError(`${table.name} has no rows.`);
   // Like an empty `lat` and `lon`, a column that is named for points may hold them further on.

@@ -30,8 +30,8 @@ const STRONG = {
   ),
 };
 const WEAK = {
-  lat: words('y ycoord ycoordinate coordy breite breedte north northing nord hochwert'),
-  lon: words('x xcoord xcoordinate coordx lange laenge lengte east easting ost est rechtswert'),
+  lat: words('y ycoord ycoordinate coordy breite breedte north northing northings nord hochwert'),
+  lon: words('x xcoord xcoordinate coordx lange laenge lengte east easting eastings ost est rechtswert'),
 };
 const UNSPACED = new RegExp(`(${'纬度|緯度|经度|經度|経度|위도|경도'.normalize('NFKD')})`, 'g');
 const JOINED =

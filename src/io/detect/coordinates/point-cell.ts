@@ -1,63 +1,61 @@
-// A whole point in one cell: GeoJSON, WKT, PostGIS's hexadecimal WKB, or a pair of coordinates.
+// A whole place in one cell: GeoJSON, WKT, hexadecimal WKB, or a pair of coordinates.
 
-import { isObject, type Json } from '../../../core/json.ts';
+import { InputError } from '../../../core/errors.ts';
+import { isObject, type JsonObject } from '../../../core/json.ts';
+import { isWkt, type ParsedGeometry, parseWkt } from '../../../shape/wkt.ts';
 import { type Cell, isMissing, tidy } from '../../../table/cell.ts';
 import { numberOf } from '../../../table/numbers.ts';
-import { DEGREE_CODES } from '../degree-codes.ts';
+import { crsMemberOf } from '../../crs/convert.ts';
+import { parseWkb } from '../../read/wkb.ts';
 import { parseAngle, plainMarks, type SignOfO } from './degrees.ts';
 
-/** A point that says which number is which, a bare pair that doesn't, or a geometry that can't be used. */
+/**
+ * A point that says which number is which, a bare pair that doesn't, any other geometry, still unchecked, or why the
+ * cell can't be used. `crs` is the system that the cell itself names.
+ */
 export type ParsedPoint =
-  { lat: number; lon: number; height?: number } | { pair: [number, number]; height?: number } | { fault: string };
+  | { lat: number; lon: number; height?: number; crs?: string }
+  | { pair: [number, number]; height?: number; crs?: undefined }
+  | { shape: JsonObject; crs?: string }
+  | { fault: string };
 
 const LONGEST_PAIR = 200;
-const WKT = /^(?:SRID=(\d+); ?)?((?:MULTI)?(?:POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION) ?(ZM|Z|M)? ?(\(.*|EMPTY)$/i;
-const WKT_POSITION = /^\([( ]*([^ (),]+) ([^ (),]+)(?: ([^ (),]+))?(?: [^ (),]+)?[ )]*\)$/;
-const WKB_POINT = /^(?:\\x)?(0101000000|01010000[28a]0)((?:[0-9a-f]{8}){4,7})$/i;
+/** A geometry longer than this is no point. */
+const LONGEST_POINT = 2000;
+/** The usual point, which needs no parser. */
+const WKT_POINT = /^(?:SRID=([1-9]\d*); ?)?POINT ?\( ?([^ (),]+) ([^ (),]+) ?\)$/i;
+/** A byte order and a type, little-endian or big, and at least a position. */
+const WKB =
+  /^(?:\\x|0x)?(?=01(?:0[1-9a-f]00|e[9a-f]03|d[1-7]07|b[9a-f]0b)00[02468ace]0|00[02468ace]000(?:000[1-7]|03e[9a-f]|07d[1-7]|0bb[9a-f]))(?=[\da-f]{42})/i;
 const NAMED_LAT = /\blat(?:itude)?["']? ?[:=] ?["']?(-?[\d.]+(?:e-?\d+)?)(?!,?\d)/i;
 const NAMED_LON = /\b(?:lng|lon|long|longitude)["']? ?[:=] ?["']?(-?[\d.]+(?:e-?\d+)?)(?!,?\d)/i;
 /** Tried in turn: the first that cuts the text into two angles wins. */
 const PAIR_SEPARATORS = [/[;|/]/, /, /, /,/, / /, /(?<=[NS]) ?(?=\d)/, /(?<=[EW]) ?(?=\d)/, / (?=[NSEW] ?\d)/];
 
-/** Whether a declared coordinate system is plain latitude and longitude. */
-export function isGeographic(crs: string): boolean {
-  // A compound system names its heights second, as in EPSG:4326+5773, or in the URN or URL for that.
-  const [horizontal] = crs.replace(/^urn:ogc:def:crs,/i, '').split(/ ?\+|,crs:|&2=/);
-  return /CRS:?84h?$|^WGS ?84$/i.test(horizontal) || DEGREE_CODES.has(/(\d+)\D*$/.exec(horizontal)?.[1] ?? '');
-}
-
 export const NO_COORDINATES = 'no coordinates';
-export const OTHER_SYSTEM = 'not in WGS 84 degrees';
 
-const otherSystem = (code: string): ParsedPoint => ({ fault: `the geometry is in EPSG:${code}, ${OTHER_SYSTEM}` });
-
-function fromGeoJson({ type, coordinates, geometry }: { [key: string]: Json }): ParsedPoint | undefined {
-  if (type === 'Feature' && isObject(geometry) && geometry.type !== type) return fromGeoJson(geometry);
+function fromGeoJson(cell: JsonObject, crs = crsMemberOf(cell)): ParsedPoint | undefined {
+  const { type, coordinates, geometry } = cell;
+  if (type === 'Feature' && isObject(geometry) && geometry.type !== type) return fromGeoJson(geometry, crs);
   if (typeof type !== 'string' || (coordinates === undefined && type !== 'GeometryCollection')) return undefined;
   const isSingle = type === 'MultiPoint' && Array.isArray(coordinates) && coordinates.length === 1;
-  if (!isSingle && type !== 'Point' && type !== 'point') return { fault: `the geometry is a ${type}, not one point` };
+  if (!isSingle && type !== 'Point' && type !== 'point') {
+    const parts = coordinates ?? cell.geometries;
+    return !parts || (Array.isArray(parts) && parts.length === 0) ? { fault: NO_COORDINATES } : { shape: cell, crs };
+  }
   const position = isSingle ? coordinates[0] : coordinates;
   if (!Array.isArray(position) || position.length < 2 || position.every(isMissing)) return { fault: NO_COORDINATES };
-  return { lat: numberOf(position[1]), lon: numberOf(position[0]), height: numberOf(position[2]) };
+  return { lat: numberOf(position[1]), lon: numberOf(position[0]), height: numberOf(position[2]), crs };
 }
 
-function fromWkt([, code, type, axes = '', body]: string[]): ParsedPoint {
-  if (code && code !== '0' && !isGeographic(code)) return otherSystem(code);
-  if (body.toUpperCase() === 'EMPTY') return { fault: NO_COORDINATES };
-  const position = /POINT/i.test(type) && body.length < LONGEST_PAIR && WKT_POSITION.exec(body);
-  if (!position) return { fault: `the geometry is a ${type} that is not one point` };
-  const height = axes.toUpperCase() === 'M' ? undefined : numberOf(position[3]);
-  return { lat: numberOf(position[2]), lon: numberOf(position[1]), height };
-}
-
-function fromWkb([, type, hex]: string[]): ParsedPoint | undefined {
-  const bytes = Buffer.from(hex, 'hex');
-  const start = /[2a]0$/i.test(type) ? 4 : 0;
-  if (bytes.length < start + 16) return undefined;
-  const code = String(bytes.readUInt32LE(0));
-  if (start && !isGeographic(code)) return otherSystem(code);
-  const height = /[8a]0$/i.test(type) && bytes.length >= start + 24 ? bytes.readDoubleLE(start + 16) : undefined;
-  return { lat: bytes.readDoubleLE(start + 8), lon: bytes.readDoubleLE(start), height };
+function fromWellKnown<T>(parse: (written: T) => ParsedGeometry, written: T): ParsedPoint | undefined {
+  try {
+    const { geometry, srid } = parse(written);
+    return fromGeoJson(geometry, srid === undefined ? undefined : `EPSG:${srid}`);
+  } catch (error) {
+    if (error instanceof InputError) return { fault: error.message };
+    throw error;
+  }
 }
 
 function fromPair(text: string, signOfO: SignOfO): ParsedPoint | undefined {
@@ -91,10 +89,14 @@ function fromJsonText(text: string): ParsedPoint | undefined {
   }
 }
 
+/** Tidying takes several passes, too many for a shape of megabytes. */
+const cleaned = (cell: string) => (cell.length > LONGEST_POINT ? cell.trim() : tidy(cell));
+
 /** Whether a cell is WKT, WKB or GeoJSON, which all put the longitude first. */
 export function isGeometry(cell: Cell): boolean {
   if (typeof cell !== 'string') return isObject(cell);
-  return WKT.test(tidy(cell)) || WKB_POINT.test(tidy(cell)) || /^\s*\{.*coordinates/s.test(cell);
+  const text = cleaned(cell);
+  return isWkt(text) || WKB.test(text) || (text.startsWith('{') && text.includes('coordinates'));
 }
 
 /** What a cell holds, or undefined if it is nothing like a point. */
@@ -105,14 +107,21 @@ export function parsePoint(cell: Cell, signOfO: SignOfO): ParsedPoint | undefine
     return cell.length > 3 || Number.isNaN(pair[0] + pair[1]) ? undefined : { pair, height: numberOf(cell[2]) };
   }
   if (typeof cell !== 'string') return undefined;
-  const text = tidy(cell);
-  const wkt = WKT.exec(text);
-  if (wkt) return fromWkt(wkt);
-  const wkb = WKB_POINT.exec(text);
-  if (wkb) return fromWkb(wkb);
+  const text = cleaned(cell);
+  const plain = WKT_POINT.exec(text);
+  if (plain) return { lat: numberOf(plain[3]), lon: numberOf(plain[2]), crs: plain[1] && `EPSG:${plain[1]}` };
+  if (isWkt(text)) return fromWellKnown(parseWkt, text);
+  if (WKB.test(text)) return fromWellKnown(parseWkb, Buffer.from(text.replace(/^[\\0]x/i, ''), 'hex'));
   if (text.startsWith('{') && text.includes('coordinates')) return fromJsonText(text);
   if (text.length > LONGEST_PAIR) return undefined;
   const lat = NAMED_LAT.exec(text);
   const lon = lat && NAMED_LON.exec(text);
   return lat && lon ? { lat: numberOf(lat[1]), lon: numberOf(lon[1]) } : fromPair(text, signOfO);
+}
+
+/** As `parsePoint`, to tell what kind of column this is. A long shape is left unread. */
+export function glanceAt(cell: Cell): ParsedPoint | undefined {
+  return typeof cell === 'string' && cell.length > LONGEST_POINT && isGeometry(cell)
+    ? { shape: {} }
+    : parsePoint(cell, 1);
 }

@@ -1,10 +1,13 @@
 // Where a row keeps its place, as plain data, and the reading of one row.
 
 import { show } from '../../../core/errors.ts';
+import type { JsonObject } from '../../../core/json.ts';
 import { msg, option } from '../../../core/message.ts';
 import type { Place } from '../../../geo/places.ts';
 import { type Cell, isMissing, textOf } from '../../../table/cell.ts';
-import { numberOf } from '../../../table/numbers.ts';
+import { amountOf, type NumberStyle, numberOf } from '../../../table/numbers.ts';
+import { convertGeometry, firstPosition } from '../../crs/convert.ts';
+import { findCrs } from '../../crs/crs.ts';
 import type { AxisOrder } from '../../options.ts';
 import { cellOf, type Field } from '../fields.ts';
 import { type Axis, degreesOf, hemisphereOf, parseAngle, type SignOfO } from './degrees.ts';
@@ -18,8 +21,12 @@ export interface AxisSource {
   parts?: { minutes?: Field; seconds?: Field; hemisphere?: Field };
 }
 
-export type CoordinateSource = { signOfO: SignOfO } & (
-  | { kind: 'columns'; lat: AxisSource; lon: AxisSource }
+/** `crs` is the system that the user named. In a projection, `lat` is the northing and `lon` the easting. */
+export type CoordinateSource = {
+  signOfO: SignOfO;
+  crs?: string;
+} /** With `lengths`, the cells are not angles but plain numbers in that style. */ & (
+  | { kind: 'columns'; lat: AxisSource; lon: AxisSource; lengths?: NumberStyle }
   /** `order` applies to bare pairs only. `holds` is what the sample shows, if it is one of these. */
   | { kind: 'cell'; field: Field; order?: AxisOrder; holds?: 'pairs' | 'geometries' }
 );
@@ -30,7 +37,7 @@ export const NOT_DEGREES = 'are not degrees';
 export const NO_ORDER = 'does not say which is the latitude';
 
 /** Whether a row's fault is only that a coordinate is left empty, which says nothing against the file. */
-export const isEmptyFault = (cause: string) => /^no (coordinates|latitude|longitude)$/.test(cause);
+export const isEmptyFault = (cause: string) => /^no (coordinates|latitude|longitude|northing|easting)$/.test(cause);
 
 /** GPS receivers write degrees and minutes as one number of fixed width, with the hemisphere in the next cell. */
 const NMEA = { lat: /^\d{4}\.\d+$/, lon: /^\d{5}\.\d+$/ };
@@ -84,19 +91,50 @@ function rangeFault({ lat, lon }: Place): string | undefined {
     : `${beyond}, so the coordinates ${NOT_DEGREES}`;
 }
 
+/** A row's place. For a shape, `lat` and `lon` are its first vertex. */
+export interface RowPlace extends Place {
+  height?: number;
+}
+
+/** Turns a position as the file has it into WGS 84, or returns why it is no place. */
+export function settlePoint(place: Place, system: string | undefined): string | undefined {
+  const crs = findCrs(system);
+  if (typeof crs === 'string') return crs;
+  if (crs === undefined || Number.isNaN(place.lat + place.lon)) return rangeFault(place);
+  const degrees = (crs.unit === undefined && rangeFault(place)) || crs.toDegrees(place.lon, place.lat);
+  if (typeof degrees === 'string') return degrees;
+  [place.lon, place.lat] = degrees;
+  return undefined;
+}
+
+function settleShape(given: JsonObject, system: string | undefined, place: RowPlace): string | undefined {
+  const crs = findCrs(system);
+  const shape = typeof crs === 'object' ? convertGeometry(given, crs) : (crs ?? given);
+  if (typeof shape === 'string') return shape;
+  [place.lon, place.lat] = firstPosition(shape) ?? [0, 0];
+  return rangeFault(place) ?? `the geometry is a ${shape.type}, not one point`;
+}
+
+function readLength(row: Cell[], { field }: AxisSource, style: NumberStyle): number {
+  const cell = cellOf(row, field);
+  return typeof cell === 'string' ? amountOf(cell, style) : numberOf(cell);
+}
+
+function readColumns(row: Cell[], source: CoordinateSource & { kind: 'columns' }, place: Place): string | undefined {
+  const { lat, lon, lengths, signOfO } = source;
+  place.lat = lengths ? readLength(row, lat, lengths) : readAxis(row, lat, 'lat', signOfO);
+  place.lon = lengths ? readLength(row, lon, lengths) : readAxis(row, lon, 'lon', signOfO);
+  if (!Number.isNaN(place.lat + place.lon)) return settlePoint(place, source.crs);
+  if (isMissing(cellOf(row, lat.field)) && isMissing(cellOf(row, lon.field))) return NO_COORDINATES;
+  if (!lengths) return Number.isNaN(place.lat) ? unreadable(row, lat, 'lat') : unreadable(row, lon, 'lon');
+  const [axis, { field }] = Number.isNaN(place.lat) ? ['northing', lat] : ['easting', lon];
+  const cell = cellOf(row, field);
+  return isMissing(cell) ? `no ${axis}` : `${axis} ${show(textOf(cell))} is not a number`;
+}
+
 /** Writes a row's place into `place`, or returns why it has none. */
-export function readPlace(
-  row: Cell[],
-  source: CoordinateSource,
-  place: Place & { height?: number },
-): string | undefined {
-  if (source.kind === 'columns') {
-    place.lat = readAxis(row, source.lat, 'lat', source.signOfO);
-    place.lon = readAxis(row, source.lon, 'lon', source.signOfO);
-    if (!Number.isNaN(place.lat + place.lon)) return rangeFault(place);
-    if (isMissing(cellOf(row, source.lat.field)) && isMissing(cellOf(row, source.lon.field))) return NO_COORDINATES;
-    return Number.isNaN(place.lat) ? unreadable(row, source.lat, 'lat') : unreadable(row, source.lon, 'lon');
-  }
+export function readPlace(row: Cell[], source: CoordinateSource, place: RowPlace): string | undefined {
+  if (source.kind === 'columns') return readColumns(row, source, place);
   const cell = cellOf(row, source.field);
   const point = parsePoint(cell, source.signOfO);
   if (!point)
@@ -104,6 +142,7 @@ export function readPlace(
       ? NO_COORDINATES
       : `${show(textOf(cell))} is not a point`;
   if ('fault' in point) return point.fault;
+  if ('shape' in point) return settleShape(point.shape, source.crs ?? point.crs, place);
   place.height = point.height;
   if ('pair' in point) {
     if (!source.order) return `${show(textOf(cell))} ${NO_ORDER}`;
@@ -114,7 +153,7 @@ export function readPlace(
     place.lat = point.lat;
     place.lon = point.lon;
   }
-  return rangeFault(place);
+  return settlePoint(place, source.crs ?? point.crs);
 }
 
 /** The larger of two places' differences in latitude and in longitude. */

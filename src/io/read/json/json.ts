@@ -1,6 +1,9 @@
-import { show } from '../../../core/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
-import { checkCrs } from '../../detect/crs.ts';
+import { InputError, show } from '../../../core/errors.ts';
+import type { Json, JsonObject } from '../../../core/json.ts';
+import { msg, setting } from '../../../core/message.ts';
+import { fitsDegrees } from '../../crs/check.ts';
+import { crsMemberOf, firstPosition } from '../../crs/convert.ts';
+import { findCrs } from '../../crs/crs.ts';
 import { type Chunks, prepend, take, textsOf } from '../chunks.ts';
 import { Grid } from '../grid.ts';
 import type { Input } from '../input.ts';
@@ -82,20 +85,14 @@ async function startReading(input: Input, options: TableOptions) {
   return { byLine: separator !== undefined, first: first as RecordBatch[], all, follow };
 }
 
-/** The name in a `crs` member, in any of the forms that GeoJSON had for it before RFC 7946. */
-function crsOf(holder: Json | undefined): string | undefined {
-  const crs = isObject(holder) ? holder.crs : undefined;
-  if (typeof crs === 'string') return crs;
-  if (!isObject(crs) || !isObject(crs.properties)) return undefined;
-  const { name, code, href } = crs.properties;
-  return code == null ? (name ?? href)?.toString() : `EPSG:${code}`;
+function declaredCrs({ wrapper, records: [first] }: RecordBatch): string | undefined {
+  const holders = isFeature(first) ? [first, first.geometry] : isGeometry(first) ? [first] : [];
+  return [wrapper, ...holders].map(crsMemberOf).find((crs) => crs !== undefined);
 }
 
-function declaredCrs({ wrapper, records: [first] }: RecordBatch): string | undefined {
-  return (
-    crsOf(wrapper) ??
-    (isFeature(first) ? (crsOf(first) ?? crsOf(first.geometry)) : isGeometry(first) ? crsOf(first) : undefined)
-  );
+function looksProjected(records: Json[]): boolean {
+  const positions = records.map((record) => (isFeature(record) ? firstPosition(record.geometry) : undefined));
+  return positions.filter((position) => position && !fitsDegrees(position)).length * 2 > positions.length;
 }
 
 /** The names beside a list of rows, as in `{ "columns": ["lat", "lon"], "data": [[1, 2]] }`. */
@@ -139,7 +136,8 @@ export async function openJson(input: Input, options: TableOptions = {}): Promis
   const pass = (run: RecordRun) => (run.shape.keys ? run : readRun(run, keyed as RecordColumns));
 
   // A grid has its columns already, and would not leave out its header a second time.
-  if (options.allColumns && keyed) {
+  // GeoServer declares its system after the features, so a file that needs one is searched for it.
+  if (keyed && (options.allColumns || (!(crs ?? options.crs) && input.canReread && looksProjected(records)))) {
     for await (const batch of reading.all) {
       if ('json' in batch) {
         pass(batch);
@@ -167,7 +165,11 @@ export async function openJson(input: Input, options: TableOptions = {}): Promis
       if (keyed) reading.follow(batch, keyed);
       if (table) {
         // Whoever judged the table by its sample has not seen this one.
-        if (late) checkCrs(input.name, late);
+        if (late && options.crs === undefined && findCrs(late)) {
+          throw new InputError(
+            msg`${input.name} declares its coordinate system only after its first features. Give ${setting({ crs: late })}.`,
+          );
+        }
         Object.assign(table, found());
       }
       yield laidOut;

@@ -1,6 +1,5 @@
 import type { FileMetaData, SchemaElement } from 'hyparquet';
 import { isObject, type Json } from '../../../core/json.ts';
-import { projjsonName } from '../../detect/projjson.ts';
 
 /** The GeoJSON types of GeoParquet's native encodings. */
 const NATIVE_TYPES = ['Point', 'MultiPoint', 'LineString', 'MultiLineString', 'Polygon', 'MultiPolygon'];
@@ -15,10 +14,9 @@ const metadataValue = (metadata: FileMetaData, wanted: string) =>
   metadata.key_value_metadata?.find(({ key }) => key === wanted)?.value;
 
 /** A system is given by name, as PROJJSON, or as `projjson:KEY` for PROJJSON in the file's metadata. */
-function crsName(crs: Json | undefined, metadata: FileMetaData, notes: string[]): string | undefined {
-  if (typeof crs !== 'string') return isObject(crs) ? projjsonName(crs, notes) : undefined;
-  const text = (crs.startsWith('projjson:') && metadataValue(metadata, crs.slice('projjson:'.length))) || crs;
-  return /^\s*\{/.test(text) ? projjsonName(JSON.parse(text), notes) : text || undefined;
+function crsText(crs: Json | undefined, metadata: FileMetaData): string | undefined {
+  if (typeof crs !== 'string') return isObject(crs) ? JSON.stringify(crs) : undefined;
+  return (crs.startsWith('projjson:') && metadataValue(metadata, crs.slice('projjson:'.length))) || crs || undefined;
 }
 
 function coordinatesOf(cell: Json): Json {
@@ -27,11 +25,7 @@ function coordinatesOf(cell: Json): Json {
 }
 
 /** The main geometry column, declared by GeoParquet's metadata or by Parquet's own types. */
-export function findGeoColumn(
-  metadata: FileMetaData,
-  elements: SchemaElement[],
-  notes: string[],
-): GeoColumn | undefined {
+export function findGeoColumn(metadata: FileMetaData, elements: SchemaElement[]): GeoColumn | undefined {
   const geo = JSON.parse(metadataValue(metadata, 'geo') ?? '{}');
   const isSpatial = ({ logical_type }: SchemaElement) => /^GEO(METRY|GRAPHY)$/.test(logical_type?.type ?? '');
   const primary = elements.findIndex(({ name }) => name === geo.primary_column);
@@ -41,7 +35,7 @@ export function findGeoColumn(
   const element = elements[column];
   const declared: { encoding?: string; crs?: Json } = geo.columns?.[element.name] ?? {};
   const typed = element.logical_type;
-  const crs = crsName(declared.crs ?? (typed && 'crs' in typed ? typed.crs : undefined), metadata, notes);
+  const crs = crsText(declared.crs ?? (typed && 'crs' in typed ? typed.crs : undefined), metadata);
   const type = NATIVE_TYPES.find((name) => name.toLowerCase() === declared.encoding);
   if (type) return { column, crs, toGeometry: (cell) => cell && { type, coordinates: coordinatesOf(cell) } };
   // The library's own marking loses its place after a deeply nested column.

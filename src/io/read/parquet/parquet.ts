@@ -93,7 +93,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
   const { children } = parquetSchema(metadata);
   const elements = children.map(({ element }) => element);
   const columns = elements.map(({ name }) => name);
-  const geo = findGeoColumn(metadata, elements, input.notes);
+  const geo = findGeoColumn(metadata, elements);
   await markDurations(metadata);
   const converters = children.map((child) => claimColumn(child));
   if (geo) {
