@@ -129,9 +129,9 @@ export async function runJob(job: Job): Promise<JobCounts> {
 
   // Only the sums of all the pieces before it show that a piece ends in a footer. It is then done again.
   const footer = new FooterFinder();
-  async function withoutFooter(piece: Piece, outcome: PieceResult): Promise<PieceResult> {
+  async function withoutFooter(outcome: PieceResult): Promise<PieceResult> {
     const faults = outcome.subtotal && footer.next(outcome.subtotal);
-    return faults?.size ? pool.run({ rows: withFaults(parsePiece(piece), faults) }) : outcome;
+    return faults?.size ? pool.run({ rows: withFaults(parsePiece(outcome.piece as Piece), faults) }) : outcome;
   }
 
   async function deliver({ chunk, rows, faults, outOfRange, ties, abstained }: PieceResult): Promise<void> {
@@ -164,7 +164,7 @@ export async function runJob(job: Job): Promise<JobCounts> {
       if ('json' in piece) bytesRead += piece.json.length / JSON_PIECE_SCALE;
       if (isLarge) size.bytes = nextPieceBytes(bytesRead, progress, threads) * ('json' in piece ? JSON_PIECE_SCALE : 1);
       last = Promise.all([pool.run(piece), last])
-        .then(([outcome]) => withoutFooter(piece, outcome))
+        .then(([outcome]) => withoutFooter(outcome))
         .then(deliver);
       // A failure is thrown later, where this delivery is awaited.
       last.catch(() => {});

@@ -29,6 +29,12 @@ const LARGE_FILE_BYTES = 4 * 2 ** 20;
 
 export const usualThreads = () => Math.min(availableParallelism(), MOST_THREADS);
 
+/** A short Buffer lies in Node's pool, among others, and has to be copied. */
+function movableIn(piece: Piece): ArrayBuffer[] {
+  const bytes = 'syntax' in piece ? piece.bytes : 'json' in piece ? piece.json : undefined;
+  return bytes && bytes.length > Buffer.poolSize ? [bytes.buffer as ArrayBuffer] : [];
+}
+
 export class JobThread {
   private readonly worker: Worker;
   private readonly waiting: { resolve(result: PieceResult): void; reject(error: unknown): void }[] = [];
@@ -56,9 +62,10 @@ export class JobThread {
     this.worker.postMessage(setup);
   }
 
+  /** The piece's bytes move to the worker, and can't be read here any more. */
   run(piece: Piece): Promise<PieceResult> {
     if (this.failure) return Promise.reject(this.failure);
-    this.worker.postMessage(piece);
+    this.worker.postMessage(piece, movableIn(piece));
     return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
 

@@ -36,6 +36,8 @@ export interface PieceResult {
   abstained: number;
   /** Given for a piece of a file. */
   subtotal?: Subtotal;
+  /** The piece itself, if its last rows may be a footer. */
+  piece?: Piece;
 }
 
 export interface RowPoints {
@@ -150,6 +152,6 @@ export function pieceWorker(
     const rows = openPiece(piece);
     const extracted = readPoints(rows, layout);
     const subtotal = subtotalOf(rows, extracted);
-    return { ...(await work(rows, extracted)), subtotal };
+    return { ...(await work(rows, extracted)), subtotal, piece: subtotal.captioned.length > 0 ? piece : undefined };
   };
 }

@@ -16,14 +16,14 @@ const point = (i) => ({ lat: ((i * 7919) % 17000) / 100 - 85, lon: ((i * 104729)
 const PLACES = Array.from({ length: 500 }, (_, i) => ({ ...point(i * 31 + 5), zone: i % 9 ? `z${i % 4}` : null }));
 const isBad = (i) => i % 5000 === 4999;
 
-async function run(asked, count, threads, options = {}, started = []) {
+async function run(asked, count, threads, options = {}, started = [], footer = []) {
   const placeLines = PLACES.map(({ lat, lon, zone }, i) => `${lat},${lon},${zone ?? ''},${i}`);
   const places = await readDataset(tempFile('places.csv', ['lat,lon,zone,depth', ...placeLines].join('\n')), options);
   const rows = Array.from(
     { length: count },
     (_, i) => `${isBad(i) ? 'x' : point(i).lat},${point(i).lon},${'p'.repeat(90)}`,
   );
-  const queries = await openTable(tempFile('queries.csv', ['lat,lon,padding', ...rows].join('\n')));
+  const queries = await openTable(tempFile('queries.csv', ['lat,lon,padding', ...rows, ...footer].join('\n')));
   const question = { ...asked, placeColumns: asked.kind === 'nearest' ? placeColumnsOf(places) : undefined };
   const { table } = await prepare(places, question);
   const parts = [];
@@ -82,6 +82,14 @@ test.each([undefined, 0])(
     expect([helped.tally.workers, helped.hash]).toEqual([1, alone.hash]);
   },
 );
+
+test('a footer is found in a piece that was moved to a worker', async () => {
+  const mean = (axis) => Array.from({ length: 300 }, (_, i) => point(i)[axis] / 300).reduce((sum, it) => sum + it);
+  const footer = [`${mean('lat').toFixed(4)},${mean('lon').toFixed(4)},Average`];
+  const alone = await run(CLASSIFY, 300, 1, {}, [], footer);
+  const helped = await run(CLASSIFY, 300, 2, {}, [new JobThread()], footer);
+  expect([helped.tally.workers, helped.faults, helped.hash]).toEqual([1, [302], alone.hash]);
+});
 
 test('workers start early only for a large file', async () => {
   const paths = ['-', 'missing.csv', tempFile('small.csv', 'x'), tempFile('large.csv', 'x'.repeat(5e6))];

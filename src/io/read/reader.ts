@@ -35,7 +35,10 @@ export interface PieceSyntax {
   paddedCount?: number;
 }
 
-/** Whole rows, as plain data that is cheap to post: parsed already, or text that `parsePiece` reads in any thread. */
+/**
+ * Whole rows, as plain data that is cheap to post: parsed already, or text that `parsePiece` reads in any thread. The
+ * reader keeps no hold on the memory of that text, so it can be moved to another thread.
+ */
 export type Piece =
   { rows: RowBatch } | { bytes: Uint8Array; firstLine: number; syntax: PieceSyntax } | RunPiece | ColumnPiece;
 
