@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { expect } from 'vitest';
 import { InputError } from '../../../src/core/errors.ts';
 import { parsePiece } from '../../../src/io/read/csv/pieces.ts';
+import type { FileSource } from '../../../src/io/read/input.ts';
 import { openTable } from '../../../src/io/read/open.ts';
 import type { TableOptions } from '../../../src/io/read/reader.ts';
 import type { Cell } from '../../../src/table/cell.ts';
@@ -15,7 +16,11 @@ export async function read(content: string | Buffer, options: TableOptions = {},
   const chunks = Array.from({ length: Math.ceil(bytes.length / step) }, (_, i) =>
     bytes.subarray(i * step, (i + 1) * step),
   );
-  const table = await openTable({ name: 'file', stream: Readable.from(chunks) }, options);
+  return readSource({ name: 'file', stream: Readable.from(chunks) }, options);
+}
+
+export async function readSource(source: FileSource, options: TableOptions = {}) {
+  const table = await openTable(source, options);
   const columnsAtFirst = [...table.columns];
   const cells: Cell[][] = [];
   const lines: number[] = [];

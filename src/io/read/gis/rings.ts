@@ -3,6 +3,9 @@ import RBush from 'rbush';
 
 type Ring = number[][];
 
+/** Edges are passed over by the block, so that a country's coast isn't walked whole for each of its lakes. */
+const BLOCK_EDGES = 128;
+
 interface MeasuredRing {
   ring: Ring;
   /** Twice the area, with a sign for the winding. */
@@ -11,6 +14,7 @@ interface MeasuredRing {
   minY: number;
   maxX: number;
   maxY: number;
+  spans?: number[];
 }
 
 function measure(ring: Ring): MeasuredRing {
@@ -27,20 +31,36 @@ function measure(ring: Ring): MeasuredRing {
   return box;
 }
 
-/** 1 if the point is inside the ring, -1 if outside, and 0 on it. */
-function sideOf(ring: Ring, [x, y]: number[]): number {
+/** The least and the greatest y of each block of edges. */
+function blockSpans(ring: Ring): number[] {
+  const spans: number[] = [];
+  for (let first = 0; first < ring.length; first += BLOCK_EDGES) {
+    const ys = ring.slice(first, first + BLOCK_EDGES + 1).map(([, y]) => y);
+    spans.push(Math.min(...ys), Math.max(...ys));
+  }
+  return spans;
+}
+
+/** 1 if the point is inside the shell, -1 if outside, and 0 on it. */
+function sideOf(shell: MeasuredRing, [x, y]: number[]): number {
+  shell.spans ??= blockSpans(shell.ring);
+  const { ring, spans } = shell;
   let side = -1;
-  for (let i = 1; i < ring.length; i++) {
-    const [ax, ay, bx, by] = [ring[i - 1][0] - x, ring[i - 1][1] - y, ring[i][0] - x, ring[i][1] - y];
-    const cross = ax * by - bx * ay;
-    if (cross === 0 && ax * bx <= 0 && ay * by <= 0) return 0;
-    if (ay > 0 !== by > 0 && cross > 0 === by > 0) side = -side;
+  for (let block = 0; 2 * block < spans.length; block++) {
+    if (y < spans[2 * block] || y > spans[2 * block + 1]) continue;
+    const end = Math.min(ring.length - 1, (block + 1) * BLOCK_EDGES);
+    for (let i = block * BLOCK_EDGES; i < end; i++) {
+      const [ax, ay, bx, by] = [ring[i][0] - x, ring[i][1] - y, ring[i + 1][0] - x, ring[i + 1][1] - y];
+      const cross = ax * by - bx * ay;
+      if (cross === 0 && ax * bx <= 0 && ay * by <= 0) return 0;
+      if (ay > 0 !== by > 0 && cross > 0 === by > 0) side = -side;
+    }
   }
   return side;
 }
 
 /** A hole may touch its shell, so the first vertex that doesn't decides. */
-function holds(shell: Ring, hole: Ring): boolean {
+function holds(shell: MeasuredRing, hole: Ring): boolean {
   for (const vertex of hole) {
     const side = sideOf(shell, vertex);
     if (side !== 0) return side > 0;
@@ -66,8 +86,7 @@ export function polygonsOf(rings: Ring[]): Ring[][] {
   for (const hole of all.filter((ring) => !isShell(ring))) {
     const around = tree.search(hole).filter((shell) => covers(shell, hole));
     around.sort((a, b) => Math.abs(a.area) - Math.abs(b.area));
-    // The last is taken untested, which spares walking a country's coast once for each of its lakes.
-    const shell = around.find(({ ring }, at) => at === around.length - 1 || holds(ring, hole.ring));
+    const shell = around.find((candidate) => holds(candidate, hole.ring));
     if (shell) polygons.get(shell)?.push(hole.ring);
     else polygons.set(hole, [hole.ring]);
   }

@@ -7,6 +7,8 @@ import type { Input } from '../input.ts';
 import { MOST_SHAPE_CHARS } from '../vertices.ts';
 
 const MOST_DEPTH = 100;
+/** The trees of this much text are let go while they are young, which spares the garbage collector most of its work. */
+const STEP_CHARS = 16_384;
 const DECLARED_ENCODING = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)/;
 
 export interface XmlElement {
@@ -82,15 +84,18 @@ export async function* recordsOf(input: Input, names: Set<string>): AsyncGenerat
     const text: string = hasStarted ? chunk : chunk.trimStart();
     if (!hasStarted) skippedLines += chunk.slice(0, chunk.length - text.length).split('\n').length - 1;
     hasStarted ||= text !== '';
-    parser.write(text);
-    held = records.length > 0 ? 0 : held + text.length;
+    for (let start = 0; start < text.length; start += STEP_CHARS) {
+      parser.write(text.slice(start, start + STEP_CHARS));
+      held += Math.min(STEP_CHARS, text.length - start);
+      if (records.length === 0) continue;
+      yield records;
+      [records, held] = [[], 0];
+    }
     if (held > MOST_SHAPE_CHARS) {
       const limit = formatCount(MOST_SHAPE_CHARS);
       throw limitError(`${where()}: a feature is over the limit of ${limit} characters. Simplify or split it.`);
     }
     checkMemory(input.name, { objects: 2 * held });
-    yield records;
-    records = [];
   }
   isAtEnd = true;
   parser.close();
