@@ -13,6 +13,7 @@ import { openTable } from '../io/read/open.ts';
 import type { TableReader } from '../io/read/reader.ts';
 import { checkAxes } from '../jobs/check-axes.ts';
 import { swapBeside } from '../jobs/places.ts';
+import { forPointsOnly } from '../jobs/shapes.ts';
 import type { Table } from '../table/table.ts';
 import type { FittedScale } from '../vector/scale.ts';
 import { flagWording, PER_FILE, type Role, roleName } from './flags.ts';
@@ -107,11 +108,12 @@ export class SecondFile {
     return layout;
   }
 
-  /** Reads the whole file into memory. */
+  /** Reads the whole file's points into memory. */
   async load(path: string, places: Dataset, prepared: Table, keep: string[]): Promise<Dataset> {
     const table = await this.open(path);
     try {
-      const dataset = await loadDataset(table, { keep, strict: this.flags.strict }, this.layout(table, places));
+      const layout = forPointsOnly(table, this.layout(table, places), 'it is a shape, and only points can be scored');
+      const dataset = await loadDataset(table, { keep, strict: this.flags.strict }, layout);
       await checkAxes(table.name, dataset.layout, () => swapBeside(prepared, dataset.points));
       tellHowRead(dataset);
       return dataset;

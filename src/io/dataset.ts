@@ -3,6 +3,7 @@
 import { InputError, optionError, show } from '../core/errors.ts';
 import { cure, msg, option } from '../core/message.ts';
 import { finish } from '../core/steps.ts';
+import type { GeoJsonGeometry } from '../shape/geometry.ts';
 import { findNonNumber } from '../table/amounts.ts';
 import { type Cell, textOf } from '../table/cell.ts';
 import { Column } from '../table/column.ts';
@@ -71,8 +72,27 @@ export class Dataset {
     }
   }
 
+  /** How many rows are more than one point: lines, polygons and the like. */
+  get shapeCount(): number {
+    return this.table.geometry.shapeCount;
+  }
+
+  /** A stray shape among points is given by its first vertex. Throws if most rows are shapes: use `geometries`. */
   get points(): Points {
-    return this.table.geometry.points;
+    if (2 * this.shapeCount <= this.size) return this.table.geometry.points;
+    throw new InputError(
+      `${this.file.name} holds shapes, not points. Search them with ShapeIndex.from(dataset.geometries()).`,
+    );
+  }
+
+  /** Each row's point or shape, in WGS 84. */
+  geometries(): GeoJsonGeometry[] {
+    const places = this.table.geometry.asPlaces(this.file.name, msg`Read it without ${option('features')}`);
+    return Array.from({ length: this.size }, (_, row) => {
+      const height = places.height(row);
+      const coordinates = [places.lon[row], places.lat[row], ...(height === undefined ? [] : [height])];
+      return places.shape(row) ?? { type: 'Point', coordinates };
+    });
   }
 
   /** The row's id, or its row number where it has none. */

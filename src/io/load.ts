@@ -9,7 +9,7 @@ import { Column, Kind } from '../table/column.ts';
 import type { Geometry } from '../table/geometry.ts';
 import { RowNumbers } from '../table/ids.ts';
 import { type NumberStyle, PLAIN_STYLE } from '../table/numbers.ts';
-import { INDEX_BYTES_PER_ROW, PlaceGeometry } from '../table/places.ts';
+import { INDEX_BYTES_PER_ROW, INDEXED_SHAPE_GROWTH, PlaceGeometry } from '../table/places.ts';
 import { Table } from '../table/table.ts';
 import type { FlatVectors } from '../vector/vectors.ts';
 import { Dataset, type DatasetParts } from './dataset.ts';
@@ -162,8 +162,20 @@ export function numberStylesOf(file: TableReader, layout: Layout): (NumberStyle 
   );
 }
 
+/** The geometry holds a shape, so its cell keeps only its type. */
+function withoutShapes(cells: List<Cell[]>, { points, usable }: Extracted, file: TableReader, layout: Layout) {
+  const column = file.geometryColumn;
+  if (!('shapes' in points) || column === undefined || layout.fields[0].column !== column) return cells;
+  const rows = Array.from({ length: cells.length }, (_, row) => cells.at(row) as Cell[]);
+  for (const [at, { type }] of points.shapes ?? []) {
+    // A copy, since the sample shares these rows.
+    rows[usable[at]] = Object.assign(rows[usable[at]].slice(), { [column]: type });
+  }
+  return rows;
+}
+
 class PointLoader {
-  private readonly places = new PlaceGeometry();
+  readonly places = new PlaceGeometry();
   private data = new Float64Array(0);
   private length = 0;
 
@@ -220,13 +232,13 @@ export async function loadDataset(
   for await (const piece of file.pieces()) {
     const rows = openPiece(piece);
     checkRows(file.name, total + rows.cells.length, options.maxRows ?? MOST_ROWS);
-    checkMemory(file.name, { arrays: size * INDEX_BYTES_PER_ROW });
+    checkMemory(file.name, { arrays: size * INDEX_BYTES_PER_ROW + points.places.shapes.bytes * INDEXED_SHAPE_GROWTH });
     let extracted = readPoints(rows, layout);
     const footerRows = footer.next(subtotalOf(rows, extracted));
     if (footerRows.size > 0) extracted = readPoints(withFaults(rows, footerRows), layout);
     const { usable, faults } = extracted;
     for (const [row, cause] of faults) skipped.add(rows.lines[row], cause);
-    cells.add(rows.cells, usable, size);
+    cells.add(withoutShapes(rows.cells, extracted, file, layout), usable, size);
     points.add(extracted);
     lines = withRoom(lines, size + usable.length);
     numbers = withRoom(numbers, size + usable.length);
@@ -253,6 +265,7 @@ export async function loadDataset(
  * @example
  * const places = await readDataset('places.xlsx');
  * const model = new KnnClassifier(GeoIndex.from(places.points), places.labels('zone'));
+ * const zones = ShapeIndex.from((await readDataset('zones.zip')).geometries());
  */
 export function readDataset(
   source: FileSource | Input,

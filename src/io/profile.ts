@@ -2,9 +2,12 @@
 import { msg, setting, word } from '../core/message.ts';
 import type { Box } from '../geo/box.ts';
 import { Extent } from '../geo/extent.ts';
-import type { PlaceColumns } from '../geo/places.ts';
+import type { Place, PlaceColumns } from '../geo/places.ts';
+import { turnsOf } from '../shape/antimeridian.ts';
+import { clampLatitude, forEachPart, type Position } from '../shape/geometry.ts';
 import { isMissing, textOf } from '../table/cell.ts';
 import { type Column, Kind } from '../table/column.ts';
+import type { Geometry } from '../table/geometry.ts';
 import type { Ids } from '../table/ids.ts';
 import { isCode } from '../table/numbers.ts';
 import { Texts } from '../table/texts.ts';
@@ -70,14 +73,35 @@ function profileColumn(dataset: Dataset, field: Field, column: Column): ColumnPr
   };
 }
 
-function boundsOf({ lat, lon }: PlaceColumns): Box {
+function addPath(extent: Extent, path: Position[], isRing: boolean): void {
+  for (const [lon, lat] of path) extent.add(clampLatitude(lat), lon);
+  const crossing = path.findIndex(([lon], at) => at > 0 && lon * path[at - 1][0] < 0);
+  // An edge over Greenwich has no vertex there, and the box must not go round by 180° instead.
+  if (crossing < 0 || turnsOf(path, isRing)) return;
+  for (const lon of [-Number.MIN_VALUE, 0]) extent.add(clampLatitude(path[crossing][1]), lon);
+}
+
+/** The first row that is one point, and the box around all. */
+function placesProfile(geometry: Geometry, { lat, lon }: PlaceColumns) {
   const extent = new Extent();
-  for (let row = 0; row < lat.length; row++) extent.add(lat[row], lon[row]);
-  return extent.box as Box;
+  let first: Place | null = null;
+  for (let row = 0; row < lat.length; row++) {
+    const shape = geometry.shape(row);
+    if (shape) {
+      forEachPart(shape, (kind, paths) => {
+        for (const path of paths) addPath(extent, path, kind === 'polygon');
+      });
+    } else {
+      first ??= { lat: lat[row], lon: lon[row] };
+      extent.add(lat[row], lon[row]);
+    }
+  }
+  return { first, bounds: extent.box as Box };
 }
 
 /** The feature whose range drowns the others unless they are scaled, if there is one, with a sentence that says so. */
-export function drowningFeature({ points, layout, file }: Dataset) {
+export function drowningFeature({ table, layout, file }: Dataset) {
+  const { points } = table.geometry;
   const found = 'data' in points ? dominantFeature(points) : undefined;
   if (found === undefined) return undefined;
   const { position, min, max, share } = found;
@@ -98,7 +122,9 @@ function repeatsIn(ids: Ids, size: number): number {
 }
 
 export function profileOf(dataset: Dataset) {
-  const { file, layout, points, skipped } = dataset;
+  const { file, layout, skipped, shapeCount } = dataset;
+  const { geometry } = dataset.table;
+  const { points } = geometry;
   const sparse = dataset.table.cells.sparseByName();
   const columns = dataset.fields.map((field) =>
     profileColumn(dataset, field, dataset.column(field, sparse.get(dataset.names[field.column] as string))),
@@ -112,9 +138,10 @@ export function profileOf(dataset: Dataset) {
     header: file.hasHeader,
     kind: layout.kind,
     coordinates: layout.description,
-    points: dataset.size,
+    points: dataset.size - shapeCount,
+    shapes: shapeCount,
     ...('lat' in points
-      ? { first: { lat: points.lat[0], lon: points.lon[0] }, bounds: boundsOf(points) }
+      ? placesProfile(geometry, points)
       : {
           first: [...points.data.subarray(0, points.dimensions)],
           dimensions: points.dimensions,

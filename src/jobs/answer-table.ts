@@ -9,6 +9,7 @@ import type { OutputFormat, OutputSpec } from '../io/write/format.ts';
 import type { Writer } from '../io/write/writer.ts';
 import { checkAxes } from './check-axes.ts';
 import { type Job, type JobCounts, outputSpec, runJob } from './job.ts';
+import { forPointsOnly, SHAPE_AGAINST_SHAPES } from './shapes.ts';
 
 export interface TableJob extends Omit<Job, 'writer' | 'onFault'> {
   /** What `write` will write. */
@@ -26,7 +27,9 @@ export const guardNote = (cells: number) =>
 
 /** `notes` tell how the answers came out. */
 export async function answerTable({ format, strict, write, onNote, ...job }: TableJob) {
-  const { places, question, queries, layout } = job;
+  const { places, question, queries } = job;
+  const { hasShapes, areZones } = await places.kinds();
+  const layout = hasShapes ? forPointsOnly(queries, job.layout, SHAPE_AGAINST_SHAPES) : job.layout;
   await checkAxes(queries.name, layout, () => places.findSwap(readPoints(queries.sample, layout).points));
   const styles = format.endsWith('json') ? numberStylesOf(queries, layout) : [];
   const { suffix, ...spec } = outputSpec(question, queries, styles);
@@ -35,8 +38,8 @@ export async function answerTable({ format, strict, write, onNote, ...job }: Tab
   if (suffix) onNote(`it has columns with the names of the added ones, so those end in ${suffix}`);
 
   const skips = new Skips(queries, { strict });
-  const { rows, outOfRange, abstained, ties } = await write(spec, async (writer) => {
-    const counts = await runJob({ ...job, writer, onFault: (line, cause) => skips.add(line, cause) });
+  const { rows, outOfRange, abstained, apart, ties } = await write(spec, async (writer) => {
+    const counts = await runJob({ ...job, layout, writer, onFault: (line, cause) => skips.add(line, cause) });
     skips.check(counts.rows, layout);
     return counts;
   });
@@ -45,15 +48,25 @@ export async function answerTable({ format, strict, write, onNote, ...job }: Tab
   // An encoding is named where ASCII ends, which may be far into the file.
   const notes = queries.notes.slice(notesTold);
   const add = (note: Message) => notes.push(word(note, queries.wording));
-  if (outOfRange > 0) add(`no place is within the maximum distance of ${counted(outOfRange)}`);
+  const countsOutside = areZones && !question.minDistance;
+  if (countsOutside) {
+    const answered = `, and ${outOfRange > 0 ? `${formatCount(apart)} of them ` : ''}went by the nearest`;
+    const offer = cure`; ${setting({ maxDistance: 0 })} leaves those unanswered`;
+    add([`${counted(outOfRange + apart)} lay outside every polygon`, apart > 0 ? [answered, offer] : '']);
+  }
+  if (outOfRange > 0 && !(countsOutside && question.maxDistance === 0))
+    add(`no place is within the maximum distance of ${counted(outOfRange)}`);
   if (question.kind === 'classify' && question.minConfidence !== undefined && rows > 0) {
     const coverage = Math.floor((1000 * labeled) / rows) / 10;
     const shortfall = cure`; ${counted(abstained)} fell short of ${setting({ minConfidence: question.minConfidence })}`;
     add(msg`labeled ${formatCount(labeled)} of ${counted(rows)} (coverage ${coverage}%)${shortfall}`);
   }
-  if (ties > 0)
-    add(
-      msg`the vote was tied for ${counted(ties)}, and went to the nearest${cure`; ${setting({ ties: true })} marks them`}`,
-    );
+  if (ties > 0) {
+    const tied =
+      question.k === 1
+        ? `places with different labels were equally near for ${counted(ties)}, and the first was taken`
+        : `the vote was tied for ${counted(ties)}, and went to the nearest`;
+    add(msg`${tied}${cure`; ${setting({ ties: true })} marks them`}`);
+  }
   return { rows, labeled, skips, notes };
 }

@@ -10,6 +10,7 @@ import type { Cell } from '../table/cell.ts';
 import { Kind } from '../table/column.ts';
 import type { NumberStyle } from '../table/numbers.ts';
 import type { Table } from '../table/table.ts';
+import { shapesOf } from './shapes.ts';
 
 /** A question, and what its output shows. Plain data. */
 export type JobQuestion = Question & {
@@ -24,6 +25,8 @@ export interface PlaceColumn {
   name: string;
   /** Set if its numbers are kept as they are spelled. */
   style?: NumberStyle;
+  /** Set if a shape's type stands in for its cell. */
+  isAbridged?: boolean;
 }
 
 /** As much of Answers as a vote or an estimate needs, which can cross to another process. */
@@ -40,17 +43,34 @@ export function placeColumnsOf({ file, names, table }: Dataset): PlaceColumn[] {
   });
 }
 
+/** A join writes a place many times, so it leaves out the coordinates of shapes. */
+export function joinedColumnsOf(places: Dataset): PlaceColumn[] {
+  const { layout, shapeCount, size } = places;
+  const columns = placeColumnsOf(places);
+  if (shapeCount === 0 || layout.kind !== 'places') return columns;
+  const holders = [layout.source, ...layout.fallbacks].flatMap((source) =>
+    source.kind === 'cell' ? source.field.column : [],
+  );
+  return columns.flatMap((column, position) => {
+    if (!holders.includes(position)) return column;
+    return shapeCount === size ? [] : { ...column, isAbridged: true };
+  });
+}
+
 /** Returns what puts a place's cells, as its file has them, into `cells` from position `at`. */
 export function placeReader(table: Table, columns: PlaceColumn[]) {
   const positions = new Map(columns.map(({ name }, position) => [name, position]));
   const dense = columns.map(({ name }) => table.cells.dense(name));
+  const shapes = shapesOf(table);
   return (row: number, cells: Cell[], at: number): void => {
     for (let position = 0; position < dense.length; position++) {
-      cells[at + position] = dense[position]?.written(dense[position]?.entryOf(row) as number) ?? null;
+      const type = columns[position].isAbridged ? shapes?.typeOf(row) : undefined;
+      cells[at + position] = type ?? dense[position]?.written(dense[position]?.entryOf(row) as number) ?? null;
     }
     if (!table.cells.hasSparse) return;
     table.cells.forEach(row, (name, column, entry) => {
-      cells[at + (positions.get(name) as number)] = column.written(entry);
+      const position = positions.get(name);
+      if (position !== undefined && !dense[position]) cells[at + position] = column.written(entry);
     });
   };
 }

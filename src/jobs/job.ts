@@ -34,6 +34,7 @@ export interface JobCounts {
   outOfRange: number;
   ties: number;
   abstained: number;
+  apart: number;
   workers: number;
 }
 
@@ -125,7 +126,7 @@ export async function runJob(job: Job): Promise<JobCounts> {
     rows: question.kind === 'nearest' ? Math.ceil(PAIRS_PER_PIECE / pairs) : ROWS_PER_PIECE,
   };
   const pieces = pairs > 1 ? cutDown(queries.pieces(size), size.rows) : queries.pieces(size);
-  const counts: JobCounts = { rows: 0, outOfRange: 0, ties: 0, abstained: 0, workers: 0 };
+  const counts: JobCounts = { rows: 0, outOfRange: 0, ties: 0, abstained: 0, apart: 0, workers: 0 };
 
   // Only the sums of all the pieces before it show that a piece ends in a footer. It is then done again.
   const footer = new FooterFinder();
@@ -134,12 +135,13 @@ export async function runJob(job: Job): Promise<JobCounts> {
     return faults?.size ? pool.run({ rows: withFaults(parsePiece(outcome.piece as Piece), faults) }) : outcome;
   }
 
-  async function deliver({ chunk, rows, faults, outOfRange, ties, abstained }: PieceResult): Promise<void> {
+  async function deliver({ chunk, rows, faults, outOfRange, ties, abstained, apart }: PieceResult): Promise<void> {
     for (const [line, cause] of faults) job.onFault?.(line, cause);
     counts.rows += rows;
     counts.outOfRange += outOfRange;
     counts.ties += ties;
     counts.abstained += abstained;
+    counts.apart += apart;
     await writer.write(chunk);
     job.onProgress?.(counts.rows);
   }

@@ -5,6 +5,7 @@ import type { Geometry, Points } from '../table/geometry.ts';
 import { segmentOf } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
 import type { JobAnswers, JobQuestion } from './answers.ts';
+import { kindsOf, type PlaceKinds } from './shapes.ts';
 import { findSwap, type Swap } from './swapped.ts';
 
 /** Whoever answers a job's question: a table in this process, or the server that an upload was sent to. */
@@ -13,12 +14,13 @@ export interface PlaceSearch {
   table?: Table;
   round: Geometry['round'];
   answer(points: Points, count: number): JobAnswers | Promise<JobAnswers>;
+  kinds(): PlaceKinds | Promise<PlaceKinds>;
   findSwap(points: Points): Swap | undefined | Promise<Swap | undefined>;
 }
 
 export function swapBeside({ geometry }: Table, points: Points): Swap | undefined {
   if (!('lat' in points) || !('lat' in geometry.points)) return undefined;
-  return findSwap(points, geometry.recent ? GeoIndex.from(geometry.points) : (geometry.index as GeoIndex));
+  return findSwap(points, geometry.points, geometry.recent ? GeoIndex.from(geometry.points) : geometry.index);
 }
 
 export function placesIn(table: Table, question: JobQuestion): PlaceSearch {
@@ -27,6 +29,7 @@ export function placesIn(table: Table, question: JobQuestion): PlaceSearch {
     table,
     round: table.geometry.round,
     answer: (points, count) => finish(answer({ points, count })),
+    kinds: () => kindsOf([segmentOf(table)]),
     findSwap: (points) => swapBeside(table, points),
   };
 }

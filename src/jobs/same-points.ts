@@ -16,6 +16,7 @@ function forEachKey(points: Points, visit: (key: number) => void): void {
 
 /** Whether there are points, and each is one of the places, in whichever order. */
 export function areAmong(points: Points, places: Points): boolean {
+  if ('shapes' in points) return false;
   const unseen = new Set<number>();
   forEachKey(points, (key) => unseen.add(key));
   if (unseen.size === 0) return false;

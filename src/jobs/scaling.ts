@@ -13,7 +13,8 @@ export async function scaledGeometry(
   isFitted: RowTest,
   isSearched?: RowTest,
 ): Promise<{ geometry: Geometry; scale?: FittedScale }> {
-  const { points, layout } = dataset;
+  const { layout } = dataset;
+  const { points } = dataset.table.geometry;
   if (scaling === undefined) return { geometry: dataset.table.geometry };
   if (!('data' in points) || layout.kind !== 'vectors')
     throw optionError(msg`Only vectors can be scaled. Leave ${option('scale')} out.`, 'scale', scaling);

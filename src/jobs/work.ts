@@ -10,6 +10,7 @@ import { CsvEncoder } from '../io/write/csv.ts';
 import { encoderFor } from '../io/write/encoder.ts';
 import { type CellWriter, type Chunk, cellText, type OutputSpec } from '../io/write/format.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
+import type { GeoJsonGeometry } from '../shape/geometry.ts';
 import type { Cell } from '../table/cell.ts';
 import type { Points } from '../table/geometry.ts';
 import { fillerFor, type JobAnswers, type JobQuestion } from './answers.ts';
@@ -34,6 +35,8 @@ export interface PieceResult {
   outOfRange: number;
   ties: number;
   abstained: number;
+  /** How many rows had a place in range, but lay on none. */
+  apart: number;
   /** Given for a piece of a file. */
   subtotal?: Subtotal;
   /** The piece itself, if its last rows may be a footer. */
@@ -85,7 +88,7 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
     for (let column = 0; column < inputColumns; column++) row[column] = isText ? cells[column] || null : cells[column];
   }
 
-  function writeUnanswered(why: string, cells: Cell[], lat?: number, lon?: number): void {
+  function writeUnanswered(why: string, cells: Cell[], lat?: number, lon?: number, shape?: GeoJsonGeometry): void {
     takeInput(cells);
     // Cells past the header have no column to go in, and would push ours out of theirs.
     const extra = cells.slice(inputColumns).map(cellText);
@@ -93,12 +96,12 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
     if (extra.length === 0) row[note] = why;
     else if (cells.findIndex((cell) => cell !== undefined) === inputColumns) row[note] = `${why}; it reads: ${extra}`;
     else row[note] = `${why}; extra cells: ${JSON.stringify(extra)}`;
-    encoder.row(row, lat, lon);
+    encoder.row(row, lat, lon, shape);
     row[note] = null;
   }
 
   function encode({ cells, lines }: LazyRows, { points, usable, faults }: RowPoints, answers: JobAnswers): PieceResult {
-    const { counts, votes } = answers;
+    const { counts, nearest, votes } = answers;
     const onMap = spec.format === 'geojson' && 'lat' in points ? points : undefined;
     const scanned = csv && cells instanceof ScannedCells ? cells : undefined;
     const run = csv && cells instanceof RunCells ? cells : undefined;
@@ -106,6 +109,7 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
     let outOfRange = 0;
     let ties = 0;
     let abstained = 0;
+    let apart = 0;
     let query = 0;
     for (let position = 0; position < cells.length; position++) {
       if (query === usable.length || usable[query] !== position) {
@@ -116,6 +120,8 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
       }
       const lat = onMap?.lat[query];
       const lon = onMap?.lon[query];
+      const shape = onMap?.shapes?.get(query);
+      if (counts[query] > 0 && nearest[query] > 0) apart++;
       if (votes && counts[query] > 0) {
         if (votes.winners[query] === NO_LABEL) abstained++;
         else ties += votes.ties[query];
@@ -128,14 +134,14 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
         filler.next = inputColumns;
         fill(answers, query, rank);
         if (csv) csv.endRow();
-        else encoder.row(row, lat, lon);
+        else encoder.row(row, lat, lon, shape);
       }
       if (counts[query++] === 0) {
         outOfRange++;
-        writeUnanswered(OUT_OF_RANGE, cells.at(position) as Cell[], lat, lon);
+        writeUnanswered(OUT_OF_RANGE, cells.at(position) as Cell[], lat, lon, shape);
       }
     }
-    return { chunk: encoder.take(), rows: cells.length, faults: unusable, outOfRange, ties, abstained };
+    return { chunk: encoder.take(), rows: cells.length, faults: unusable, outOfRange, ties, abstained, apart };
   }
 
   return async (rows: LazyRows, queries: RowPoints) =>

@@ -33,6 +33,10 @@ export class Shapes {
     return 2 * row < this.spans.length && this.spans[2 * row] > 0;
   }
 
+  typeOf(row: number): GeoJsonGeometry['type'] | undefined {
+    return this.has(row) ? TYPES[this.numbers[this.spans[2 * row] - 1]][0] : undefined;
+  }
+
   /** Whether a row has more than points. */
   hasEdges(row: number): boolean {
     return this.has(row) && this.numbers[this.spans[2 * row] - 1] >= FIRST_LINE_TYPE;

@@ -186,7 +186,10 @@ export class FileDialog {
     }
     label.onchange = () => void this.attempt(save, 'Saving…');
     show(id);
-    this.finish(`${id} has ${count(report.points, 'place')}`, [field('Label column', label), ...fileReport(report)]);
+    this.finish(`${id} has ${count(report.points + report.shapes, 'place')}`, [
+      field('Label column', label),
+      ...fileReport(report),
+    ]);
   }
 
   private async label({ collection = '', ...asked }: ReturnType<FilesHost['current']>, format: string): Promise<void> {

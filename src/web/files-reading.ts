@@ -15,6 +15,7 @@ const LABELS = {
   pointColumn: 'Or one column of points',
   axisOrder: 'Order in that column',
   header: 'First row',
+  crs: 'Coordinate system',
   sheet: 'Sheet',
   encoding: 'Encoding',
   delimiter: 'Delimiter',
@@ -29,6 +30,7 @@ export function readingChoices() {
     pointColumn: select([]),
     axisOrder: select([found, ['lat,lon', 'Latitude first'], ['lon,lat', 'Longitude first']]),
     header: select([found, ['true', 'Names the columns'], ['false', 'Is data']]),
+    crs: text('Such as EPSG:27700'),
     sheet: text('Automatic'),
     encoding: text('Such as windows-1252'),
     delimiter: text('Automatic'),
@@ -46,7 +48,7 @@ export function readingChoices() {
     { className: 'pairs', hidden: true },
     ...fields('latColumn', 'lonColumn', 'pointColumn', 'axisOrder'),
   );
-  const others = element('div', { className: 'pairs' }, ...fields('header', 'sheet', 'encoding', 'delimiter'));
+  const others = element('div', { className: 'pairs' }, ...fields('header', 'crs', 'sheet', 'encoding', 'delimiter'));
   // The server's messages then name these controls, and offer nothing that the page lacks.
   const optionNames = new URLSearchParams(LABELS);
   for (const name of ['axisOrder', 'header'] as const) {

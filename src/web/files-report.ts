@@ -5,6 +5,7 @@ export interface FileReport {
   format: string;
   coordinates: string;
   points: number;
+  shapes: number;
   skipped: number;
   skippedRows: { line: number; cause: string }[];
   notes: string[];

@@ -3,12 +3,14 @@ import { optionError } from '../../core/errors.ts';
 import { placeFault } from '../../geo/places.ts';
 import type { Layout } from '../../io/detect/layout.ts';
 import type { ReadOptions } from '../../io/options.ts';
-import { placeColumnsOf } from '../../jobs/answers.ts';
+import { joinedColumnsOf } from '../../jobs/answers.ts';
 import { labelCaseNote, labelsIn } from '../../jobs/label-case.ts';
 import { startThreadsFor } from '../../jobs/threads.ts';
 import type { Kind } from '../../query/options.ts';
 import { type Question, toQuestion } from '../../query/question.ts';
+import { defaultVoters } from '../../query/shapes.ts';
 import { propertyFor } from '../../query/targets.ts';
+import { segmentOf } from '../../table/segment.ts';
 import { withoutUnits } from '../distance.ts';
 import { checkScale } from '../options.ts';
 import { type Output, type OutputFlags, openOutput } from '../output.ts';
@@ -17,6 +19,7 @@ import { answerPoint, listNearest, type Point } from './one-point.ts';
 import { answerFile, type QueryFlags } from './queries.ts';
 
 interface AskFlags extends ReadOptions, QueryFlags, OutputFlags {
+  k?: number;
   lat?: number;
   lon?: number;
   vector?: number[];
@@ -80,8 +83,14 @@ export async function ask(kind: Kind, path: string, queries: string | undefined,
   const prepared = await preparePlaces(places, asked, flags.scale);
   const caseNote = asked.kind === 'classify' && labelCaseNote(labelsIn(prepared.table.cells.columns[0]));
   if (caseNote) console.error(`${places.file.name}: ${caseNote}`);
-  const placeColumns = asked.kind === 'nearest' ? placeColumnsOf(places) : undefined;
-  const question = { ...asked, filter: undefined, placeColumns };
+  const placeColumns = asked.kind === 'nearest' ? joinedColumnsOf(places) : undefined;
+  const k = flags.k ?? (asked.kind === 'nearest' ? asked.k : defaultVoters([segmentOf(prepared.table)]));
+  if (k !== asked.k) {
+    console.error(
+      `${places.file.name}: most places are lines or polygons, so -k is ${k} and the nearest alone answers`,
+    );
+  }
+  const question = { ...asked, k, filter: undefined, placeColumns };
 
   if (!point) await answerFile(queries as string, places, prepared, question, flags, output, started);
   else if (question.kind === 'nearest') await listNearest(places, prepared.table, question, point, output);

@@ -1,6 +1,8 @@
 // Reads the files of an evaluation and scores them.
 
+import { counted } from '../../core/counts.ts';
 import { InputError, show } from '../../core/errors.ts';
+import { finish } from '../../core/steps.ts';
 import type { Filter } from '../../filter/filter.ts';
 import type { Dataset } from '../../io/dataset.ts';
 import { findField } from '../../io/detect/fields.ts';
@@ -9,11 +11,15 @@ import { drowningFeature } from '../../io/profile.ts';
 import { labelCaseNote } from '../../jobs/label-case.ts';
 import type { Prepared } from '../../jobs/prepare.ts';
 import { areAmong } from '../../jobs/same-points.ts';
+import { shapesOf } from '../../jobs/shapes.ts';
 import { evaluate } from '../../learn/evaluation/evaluate.ts';
 import type { Evaluation } from '../../learn/evaluation/types.ts';
 import type { VoteRules } from '../../learn/rules.ts';
+import { defaultVoters } from '../../query/shapes.ts';
 import type { Context } from '../../report/words.ts';
+import { allRows } from '../../search/nodes.ts';
 import type { Points } from '../../table/geometry.ts';
+import { segmentOf } from '../../table/segment.ts';
 import { loadPlaces, preparePlaces } from '../places.ts';
 import { startProgress } from '../progress.ts';
 import { SecondFile } from '../second-file.ts';
@@ -57,7 +63,7 @@ async function loadTest(
   const { name } = findField(places.file, column, 'label');
   const wanted = flags.testColumn === undefined ? [name, column] : [flags.testColumn];
   const test = await new SecondFile('test', flags, scale).load(path, places, table, wanted);
-  if (!flags.buffer && test.size === places.size && areAmong(test.points, places.points)) {
+  if (!flags.buffer && test.size === places.size && places.shapeCount === 0 && areAmong(test.points, places.points)) {
     console.error(
       `${test.file.name}: these rows are the places, so each votes for itself and the scores are too high. ` +
         'Leave out --test to score each row without itself.',
@@ -76,8 +82,24 @@ async function loadTest(
   return { points: test.points, truths, ids: (row) => test.id(row) };
 }
 
+/** Only a point can be left out and scored by its neighbors. */
+function withoutShapes({ file }: Dataset, prepared: Prepared): Prepared {
+  const { table, rows } = prepared;
+  const shapes = shapesOf(table);
+  if (!shapes) return prepared;
+  if (2 * shapes.count > table.size) {
+    throw new InputError(
+      `${file.name} holds shapes, so there is nothing to score: a point in a polygon gets its label exactly, with no vote. ` +
+        'To check the answers against points whose own are known, give those with --test FILE.',
+    );
+  }
+  console.error(`${file.name}: left out ${counted(shapes.count, 'shape')}, since only points can be scored`);
+  const kept = allRows(table.size).filter((row) => !shapes.has(row));
+  return { ...prepared, table: finish(table.select(kept, table.ids)), rows: kept.map((row) => rows[row]) };
+}
+
 export async function score(path: string, column: string, flags: ScoreFlags): Promise<Scores> {
-  const { k, group, filter, scale, classWeights, minConfidence } = flags;
+  const { group, filter, scale, classWeights, minConfidence } = flags;
   const keep = [column, ...(group === undefined ? [] : [group]), ...(filter?.properties ?? [])];
   const places = await loadPlaces(path, { ...flags, keep });
   const tell = (note: string) => console.error(`${places.file.name}: ${note}`);
@@ -90,7 +112,9 @@ export async function score(path: string, column: string, flags: ScoreFlags): Pr
     flags.label === undefined
       ? ({ kind: 'estimate', value: column } as const)
       : ({ kind: 'classify', label: column } as const);
-  const model = await preparePlaces(places, { ...target, k: 1, filter }, scale);
+  const prepared = await preparePlaces(places, { ...target, k: 1, filter }, scale);
+  const model = flags.test === undefined ? withoutShapes(places, prepared) : prepared;
+  const k = flags.k ?? (defaultVoters([segmentOf(model.table)]) === 1 ? [1] : undefined);
   const { table, rows } = model;
   const { index } = table.geometry;
   const [targets] = table.cells.columns;

@@ -50,6 +50,7 @@ function report(dataset: Dataset): string {
     ['Taken', profile.coordinates],
     ['Points', formatCount(profile.points)],
   ];
+  if (profile.shapes > 0) facts.push(['Shapes', formatCount(profile.shapes)]);
   if ('bounds' in profile) {
     const [west, south, east, north] = profile.bounds.map((degrees) => Number(degrees.toFixed(6)));
     facts.push(['Bounds', `latitude ${south} to ${north}, longitude ${west} to ${east}`]);

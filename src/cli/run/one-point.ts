@@ -30,8 +30,10 @@ export function listNearest(places: Dataset, table: Table, question: JobQuestion
     for (const [rank, { row, distance }] of found.entries()) {
       const cells: Cell[] = [];
       readPlace(row, cells, 0);
-      const { lat, lon } = table.geometry.point(row) as { lat?: number; lon?: number };
-      writer.encoder.row([...cells, rank + 1, table.geometry.round(distance)], lat, lon);
+      const shape = table.geometry.shape(row);
+      if (shape && places.layout.fields[0].column === geometryColumn) cells[geometryColumn] = shape;
+      const { lat, lon } = (shape ? {} : table.geometry.point(row)) as { lat?: number; lon?: number };
+      writer.encoder.row([...cells, rank + 1, table.geometry.round(distance)], lat, lon, shape);
     }
     await writer.write(writer.encoder.take());
   });
@@ -47,7 +49,11 @@ export function answerPoint(table: Table, question: JobQuestion, point: Point, o
       ];
   const queries = { points: table.geometry.batch([point]), usable: Int32Array.of(0), faults: new Map() };
   return output.write(outputSpec(question, { columns }), async (writer) => {
-    const work = rowWorker(placesIn(table, question), { question, spec: writer.spec, inputColumns: columns.length });
-    await writer.write((await work({ cells: [cells], lines: [1] }, queries)).chunk);
+    const places = placesIn(table, question);
+    const work = rowWorker(places, { question, spec: writer.spec, inputColumns: columns.length });
+    const { chunk, outOfRange, apart } = await work({ cells: [cells], lines: [1] }, queries);
+    if (outOfRange + apart > 0 && (await places.kinds()).areZones)
+      console.error('The point lies outside every polygon.');
+    await writer.write(chunk);
   });
 }

@@ -77,7 +77,7 @@ export async function answerFile(
       });
       if (skips.count > 0) console.error(skips.summary('wrote a note in place of an answer for'));
       for (const note of notes) tell(note);
-      const isAsLong = rows === places.size + places.skipped.count;
+      const isAsLong = rows === places.size + places.skipped.count && 2 * places.shapeCount <= places.size;
       if (isAsLong && areAmong(readPoints(queries.sample, layout).points, places.points)) {
         tell(selfMatchNote(question, flags));
       }

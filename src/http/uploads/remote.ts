@@ -6,6 +6,7 @@ import type { Steps } from '../../core/steps.ts';
 import type { JobAnswers } from '../../jobs/answers.ts';
 import { labelCaseNote } from '../../jobs/label-case.ts';
 import { type PlaceSearch, swapBeside } from '../../jobs/places.ts';
+import { kindsOf } from '../../jobs/shapes.ts';
 import { ask, prepare } from '../../query/ask.ts';
 import { countLabels } from '../../query/label-counts.ts';
 import type { Classify, Estimate } from '../../query/question.ts';
@@ -13,7 +14,7 @@ import { propertyFor } from '../../query/targets.ts';
 import type { Points } from '../../table/geometry.ts';
 import { PlaceGeometry } from '../../table/places.ts';
 
-export type SearchRequest = { swap: Points } | { points: Points; count: number };
+export type SearchRequest = { swap: Points } | { kinds: true } | { points: Points; count: number };
 
 /** More labels than this are not compared with each other. */
 const MOST_COMPARED = 10_000;
@@ -37,6 +38,7 @@ export function* serveSearches(collection: Collection, question: Classify | Esti
   const answer = yield* prepare(segments, question);
   let labelsSent = 0;
   function* respond(search: SearchRequest): Steps<unknown> {
+    if ('kinds' in search) return kindsOf(segments);
     if ('swap' in search) return swapBeside(segments[0].table, search.swap);
     const { counts, nearest, votes, means, labels } = yield* answer(search);
     const news = labels.slice(labelsSent);
@@ -58,6 +60,7 @@ export function remotePlaces(sendSearch: <Reply>(search: SearchRequest) => Promi
   const labels: string[] = [];
   return {
     round: new PlaceGeometry().round,
+    kinds: () => sendSearch({ kinds: true }),
     findSwap: (points) => sendSearch({ swap: points }),
     async answer(points, count) {
       const answers = await sendSearch<JobAnswers>({ points, count });

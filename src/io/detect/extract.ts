@@ -1,8 +1,10 @@
 // Rows to points. Workers load this, and it runs once a row: keep it light.
 
 import { show } from '../../core/errors.ts';
-import { type Place, type PlaceColumns, wrapLongitude } from '../../geo/places.ts';
+import { type Place, wrapLongitude } from '../../geo/places.ts';
+import type { GeoJsonGeometry } from '../../shape/geometry.ts';
 import { type Cell, isMissing, textOf } from '../../table/cell.ts';
+import type { PlaceBatch } from '../../table/geometry.ts';
 import { isGroupedByPoints, numberOf } from '../../table/numbers.ts';
 import { type FlatVectors, LARGEST_VALUE } from '../../vector/vectors.ts';
 import { ScannedCells } from '../read/csv/scanned-cells.ts';
@@ -16,6 +18,7 @@ import {
   isInRange,
   NO_ORDER,
   nameSource,
+  type RowPlace,
   readPlace,
   settlePoint,
 } from './coordinates/source.ts';
@@ -24,7 +27,7 @@ import type { Layout, PlacesLayout, VectorsLayout } from './layout.ts';
 
 export interface Extracted {
   /** The usable rows only. */
-  points: PlaceColumns | FlatVectors;
+  points: PlaceBatch | FlatVectors;
   /** The third coordinates, by position among the points. */
   heights?: Map<number, number>;
   /** Their positions in the rows. */
@@ -147,7 +150,8 @@ function countReady(lat: Float64Array, lon: Float64Array, usable: Int32Array): n
 }
 
 /** Writes a row's place into `place`, from the first source that has one, or returns why it has none. */
-function findPlace(row: Cell[], layout: PlacesLayout, place: Place): string | undefined {
+function findPlace(row: Cell[], layout: PlacesLayout, place: RowPlace): string | undefined {
+  place.height = place.shape = undefined;
   let fault = readPlace(row, layout.source, place);
   for (let next = 0; fault === NO_COORDINATES && next < layout.fallbacks.length; next++) {
     fault = readPlace(row, layout.fallbacks[next], place);
@@ -160,14 +164,16 @@ function readPlaces(rows: LazyRows, layout: PlacesLayout): Extracted {
   const usable = new Int32Array(cells.length);
   const faults = new Map<number, string>();
   const [lat, lon] = scanPlaces(rows, layout);
-  const place: Place & { height?: number } = { lat: Number.NaN, lon: Number.NaN };
+  const place: RowPlace = { lat: Number.NaN, lon: Number.NaN, height: undefined, shape: undefined };
+  const shapes = new Map<number, GeoJsonGeometry>();
   const heights = new Map<number, number>();
   let count = broken?.size ? 0 : countReady(lat, lon, usable);
   for (let i = count; i < cells.length; i++) {
     let fault = broken?.get(i);
     if (fault === undefined && !isInRange(lat[i], lon[i])) {
-      if (heights.size > 0) place.height = undefined;
       fault = findPlace(cells.at(i) as Cell[], layout, place);
+      if (place.shape) fault ??= layout.shapeRefusal;
+      if (fault === undefined && place.shape) shapes.set(count, place.shape);
       if (fault === undefined && Number.isFinite(place.height)) heights.set(count, place.height as number);
       lat[i] = place.lat;
       lon[i] = place.lon;
@@ -180,7 +186,8 @@ function readPlaces(rows: LazyRows, layout: PlacesLayout): Extracted {
     lon[count] = wrapLongitude(lon[i]);
     usable[count++] = i;
   }
-  const points = { lat: lat.subarray(0, count), lon: lon.subarray(0, count) };
+  const points: PlaceBatch = { lat: lat.subarray(0, count), lon: lon.subarray(0, count) };
+  if (shapes.size > 0) points.shapes = shapes;
   return { points, heights: heights.size > 0 ? heights : undefined, usable: usable.subarray(0, count), faults };
 }
 

@@ -15,6 +15,8 @@ export interface PlacesLayout extends Columns, Choice {
   kind: 'places';
   /** What follows the cause NO_ORDER, already worded, since a worker knows no interface. */
   orderCure: string;
+  /** Set where only points will do: the cause to give for a row that is a shape. */
+  shapeRefusal?: string;
 }
 
 export interface VectorsLayout extends Columns {

@@ -1,8 +1,22 @@
 import { Bytes } from '../../core/bytes.ts';
+import { isObject } from '../../core/json.ts';
 import type { Cell } from '../../table/cell.ts';
+import { isGeometry } from '../detect/coordinates/point-cell.ts';
 import { CsvEncoder } from './csv.ts';
 import { type Chunk, cellText, type Encoder, type OutputSpec } from './format.ts';
 import { JsonEncoder } from './json.ts';
+
+const LONGEST_GEOMETRY = 100;
+
+/** Nobody reads a shape's coordinates off a table. */
+function shownText(cell: Cell): string {
+  if (isObject(cell) && typeof cell.type === 'string' && cell.type !== 'Point' && (cell.coordinates ?? cell.geometries))
+    return cell.type;
+  const text = cellText(cell);
+  return text.length > LONGEST_GEOMETRY && isGeometry(text) && !isObject(cell)
+    ? `${text.slice(0, LONGEST_GEOMETRY)}…`
+    : text;
+}
 
 /** A table's columns line up across chunks, so its rows travel as a JSON list of texts and the writer lays them out. */
 class TableEncoder implements Encoder {
@@ -18,7 +32,7 @@ class TableEncoder implements Encoder {
   }
 
   row(cells: readonly Cell[]): void {
-    this.rows.push(this.spec.columns.map((_, column) => cellText(cells[column])));
+    this.rows.push(this.spec.columns.map((_, column) => shownText(cells[column])));
   }
 
   take(): Chunk {

@@ -1,3 +1,4 @@
+import type { GeoJsonGeometry } from '../../shape/geometry.ts';
 import type { Cell } from '../../table/cell.ts';
 import type { NumberStyle } from '../../table/numbers.ts';
 
@@ -37,8 +38,8 @@ export interface CellWriter {
 export interface Encoder {
   /** What goes before the first chunk. */
   head(): Chunk;
-  /** Adds a row, with a cell for each column. GeoJSON puts it at `lat`, `lon`, unless it has a geometry already. */
-  row(cells: readonly Cell[], lat?: number, lon?: number): void;
+  /** Adds a row, with a cell for each column. GeoJSON puts it at `shape`, or at `lat` and `lon`, unless it has a geometry already. */
+  row(cells: readonly Cell[], lat?: number, lon?: number, shape?: GeoJsonGeometry): void;
   /** The rows added since the last call. */
   take(): Chunk;
   /** What goes between two chunks, and after the last. */

@@ -1,7 +1,9 @@
 // JSON arrays, NDJSON and GeoJSON, each with a row on a line.
 
 import { asciiExcept, Bytes, utf8 } from '../../core/bytes.ts';
+import { isObject } from '../../core/json.ts';
 import { wrapLongitude } from '../../geo/places.ts';
+import type { GeoJsonGeometry } from '../../shape/geometry.ts';
 import type { Cell } from '../../table/cell.ts';
 import { amountOf, isCode, isNumeralOf, type NumberStyle } from '../../table/numbers.ts';
 import { type Chunk, type Encoder, freeSuffix, type OutputSpec } from './format.ts';
@@ -43,10 +45,10 @@ export class JsonEncoder implements Encoder {
     return this.take();
   }
 
-  row(cells: readonly Cell[], lat = Number.NaN, lon = Number.NaN): void {
+  row(cells: readonly Cell[], lat = Number.NaN, lon = Number.NaN, shape?: GeoJsonGeometry): void {
     const { format } = this.spec;
     if (format !== 'ndjson') this.bytes.ascii(this.bytes.length > 0 ? ',\n' : '\n');
-    if (format === 'geojson') this.feature(cells, lat, lon);
+    if (format === 'geojson') this.feature(cells, lat, lon, shape);
     else this.object(cells);
     if (format === 'ndjson') this.bytes.ascii('\n');
   }
@@ -55,10 +57,11 @@ export class JsonEncoder implements Encoder {
     return { bytes: this.bytes.take(), guarded: 0 };
   }
 
-  private feature(cells: readonly Cell[], lat: number, lon: number): void {
+  private feature(cells: readonly Cell[], lat: number, lon: number, shape?: GeoJsonGeometry): void {
     const { idColumn, geometryColumn } = this.spec;
     const id = idColumn === undefined ? null : cells[idColumn];
-    const geometry = geometryColumn === undefined ? null : cells[geometryColumn];
+    const own = geometryColumn === undefined ? null : cells[geometryColumn];
+    const geometry = isObject(own) ? own : shape;
     this.bytes.ascii('{"type":"Feature",');
     if (id !== null && id !== undefined) {
       this.bytes.ascii('"id":');

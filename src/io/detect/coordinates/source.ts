@@ -4,6 +4,7 @@ import { show } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { msg, option } from '../../../core/message.ts';
 import type { Place } from '../../../geo/places.ts';
+import { EMPTY_GEOMETRY, firstPlace, type GeoJsonGeometry, shapeFault } from '../../../shape/geometry.ts';
 import { type Cell, isMissing, textOf } from '../../../table/cell.ts';
 import { amountOf, type NumberStyle, numberOf } from '../../../table/numbers.ts';
 import { convertGeometry, firstPosition } from '../../crs/convert.ts';
@@ -91,9 +92,10 @@ function rangeFault({ lat, lon }: Place): string | undefined {
     : `${beyond}, so the coordinates ${NOT_DEGREES}`;
 }
 
-/** A row's place. For a shape, `lat` and `lon` are its first vertex. */
+/** A row's place. For a shape, `lat` and `lon` are its first vertex. A row that has no place leaves what it could read. */
 export interface RowPlace extends Place {
   height?: number;
+  shape?: GeoJsonGeometry;
 }
 
 /** Turns a position as the file has it into WGS 84, or returns why it is no place. */
@@ -111,8 +113,12 @@ function settleShape(given: JsonObject, system: string | undefined, place: RowPl
   const crs = findCrs(system);
   const shape = typeof crs === 'object' ? convertGeometry(given, crs) : (crs ?? given);
   if (typeof shape === 'string') return shape;
-  [place.lon, place.lat] = firstPosition(shape) ?? [0, 0];
-  return rangeFault(place) ?? `the geometry is a ${shape.type}, not one point`;
+  [place.lon, place.lat] = firstPosition(shape) ?? [Number.NaN, Number.NaN];
+  const fault = shapeFault(shape);
+  if (fault !== undefined) return fault === EMPTY_GEOMETRY ? NO_COORDINATES : fault;
+  place.shape = shape as GeoJsonGeometry;
+  Object.assign(place, firstPlace(place.shape));
+  return undefined;
 }
 
 function readLength(row: Cell[], { field }: AxisSource, style: NumberStyle): number {

@@ -1,8 +1,10 @@
 import type { ParquetParsers, SchemaTree } from 'hyparquet';
 import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
+import { InputError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import { parseValue } from '../json/values.ts';
 import { bufferOf, isoText, type Scalar, scalarCell } from '../values.ts';
+import { parseWkb } from '../wkb.ts';
 import type { Leaf } from './durations.ts';
 import { shortestFloat16, shortestFloat32 } from './floats.ts';
 
@@ -19,12 +21,24 @@ function timestamp(ticks: bigint, digits: number): string {
   return isoText(Number((ticks - finer) / perMilli), String(finer).padStart(digits, '0'));
 }
 
+/** WKB that can't be read becomes hexadecimal, whose fault is then reported with its row. */
+function geometryOf(bytes: Uint8Array | undefined): unknown {
+  try {
+    return bytes && parseWkb(bytes).geometry;
+  } catch (error) {
+    if (error instanceof InputError) return bufferOf(bytes as Uint8Array).toString('hex');
+    throw error;
+  }
+}
+
 /** The library's own make Dates, which drop microseconds, and round large integers in JSON columns. */
 export const PARSERS: Partial<ParquetParsers> = {
   timestampFromMilliseconds: (ticks) => timestamp(ticks, DIGITS_PAST_MILLIS.MILLIS),
   timestampFromMicroseconds: (ticks) => timestamp(ticks, DIGITS_PAST_MILLIS.MICROS),
   timestampFromNanoseconds: (ticks) => timestamp(ticks, DIGITS_PAST_MILLIS.NANOS),
   dateFromDays: (days) => isoText(days * DAY).split('T')[0],
+  geometryFromBytes: geometryOf,
+  geographyFromBytes: geometryOf,
   jsonFromBytes: (bytes) => bytes && parseValue(bufferOf(bytes).toString()),
 };
 
@@ -89,6 +103,7 @@ function leafConverter(element: Leaf): Converter {
     const unit = type?.type === 'TIME' ? type.unit : legacy === 'TIME_MILLIS' ? 'MILLIS' : 'MICROS';
     return (ticks) => timestamp(BigInt(ticks as bigint), DIGITS_PAST_MILLIS[unit]).split('T')[1];
   }
+  if (type?.type === 'GEOMETRY' || type?.type === 'GEOGRAPHY') return (geometry) => geometry as Json;
   if (element.type === 'FLOAT') return (value) => toCell(shortestFloat32(value as number));
   if (type?.type === 'FLOAT16') return (value) => toCell(shortestFloat16(value as number));
   return toCell;
