@@ -39,7 +39,10 @@ export function addQuestion(program: Command, kind: Kind, description: string, e
   const command = program
     .command(kind)
     .description(description)
-    .argument('<places>', 'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet, or - for standard input')
+    .argument(
+      '<places>',
+      'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx, Parquet or a GIS file, or - for standard input',
+    )
     .argument('[queries]', 'a file of points to answer for, in any of those formats');
   const threads = { type: 'count', help: 'the most threads for a large job (default: one a core, up to 5)' } as const;
   withFlags(command, { ...QUESTION_OPTIONS[kind], ...SCALE_OPTIONS, threads })

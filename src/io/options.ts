@@ -59,7 +59,7 @@ export const READ_OPTIONS = {
   sheet: {
     type: 'text',
     placeholder: 'name',
-    help: 'the sheet of a workbook or the file in a zip, by name or by number from 1',
+    help: 'the sheet of a workbook, the layer of a GIS file or the file in a zip, by name or by number from 1',
     perFile: true,
   },
   header: { type: 'switch', help: 'the first row names the columns', whenOff: 'the first row is data', perFile: true },

@@ -8,7 +8,7 @@ export function mountFiles(container: HTMLElement, host: FilesHost): void {
   const refusal = element('p', { className: 'error', role: 'alert' });
   function take(files: FileList | null | undefined): void {
     if (!files?.length || dialog?.isBusy) return;
-    refusal.textContent = files.length > 1 ? 'Drop one file at a time.' : '';
+    refusal.textContent = files.length > 1 ? "Drop one file at a time. Zip a shapefile's files together." : '';
     if (files.length > 1) return void refusal.scrollIntoView({ block: 'nearest' });
     dialog?.close();
     dialog = new FileDialog(files[0], host);
@@ -27,7 +27,11 @@ export function mountFiles(container: HTMLElement, host: FilesHost): void {
       'Your own data',
       element('button', { type: 'button', onclick: () => picker.click() }, 'Choose a file'),
     ),
-    element('p', { className: 'muted' }, 'Or drop one anywhere: CSV, Excel, GeoJSON, JSON or Parquet.'),
+    element(
+      'p',
+      { className: 'muted' },
+      'Or drop one anywhere: CSV, Excel, GeoJSON, JSON, Parquet, a zipped shapefile, GeoPackage, KML or GPX.',
+    ),
     refusal,
     picker,
   );

@@ -37,7 +37,10 @@ export function addEvaluate(program: Command): void {
   const command = program
     .command('evaluate')
     .description('measure how far to trust the labels or estimates, and choose k')
-    .argument('<places>', 'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet, or - for standard input')
+    .argument(
+      '<places>',
+      'the known places: CSV, GeoJSON, JSON, NDJSON, xlsx, Parquet or a GIS file, or - for standard input',
+    )
     .option('--label <column>', 'the column of labels to predict')
     .addOption(
       new Option('--value <column>', 'the column of numbers to predict').conflicts([

@@ -11,7 +11,7 @@ export function addImport(program: Command): void {
   const command = program
     .command('import')
     .description("store a file's places in a collection, all or none")
-    .argument('<file>', 'an export, or CSV, GeoJSON, JSON, NDJSON, xlsx or Parquet; - is standard input')
+    .argument('<file>', 'an export, or CSV, GeoJSON, JSON, NDJSON, xlsx, Parquet or a GIS file; - is standard input')
     .requiredOption('--collection <name>', 'the collection, which is created if need be')
     .option('--replace', "delete the collection's other items")
     .option('--label <column>', 'the property that votes unless a request names another');

@@ -11,7 +11,10 @@ export function addInspect(program: Command): void {
   const command = program
     .command('inspect')
     .description('show how a file is read: its format, columns, bounds, skipped rows and possible labels')
-    .argument('<file>', 'CSV, TSV, JSON, NDJSON, GeoJSON, xlsx or Parquet; - is standard input')
+    .argument(
+      '<file>',
+      'CSV, TSV, JSON, NDJSON, GeoJSON, xlsx, Parquet, Shapefile, GeoPackage, FlatGeobuf, TopoJSON, KML or GPX; - is standard input',
+    )
     .addOption(new Option('--format <format>', 'how to write the report').choices(['text', 'json']).default('text'));
   withReadFlags(command)
     .addHelpText('after', EXAMPLES)

@@ -3,11 +3,11 @@ import { formatCount } from '../../core/counts.ts';
 import { limitError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { checkMemory } from '../../core/memory.ts';
+import { SHAPE_LIMITS } from '../../shape/geometry.ts';
 import type { Cell } from '../../table/cell.ts';
 
 export const PIECE_VERTICES = 50_000;
 export const SAMPLE_VERTICES = 500_000;
-const MOST_VERTICES = 10_000_000;
 /** The most JSON or XML of one feature with lines or polygons, or of one topology. */
 export const MOST_SHAPE_CHARS = 400_000_000;
 /** A position as an array of its own, with its place in a list. */
@@ -32,9 +32,9 @@ export function verticesIn(geometry: Cell): number {
 export function checkVertices(file: string, feature: number, count: number): void {
   if (count < PIECE_VERTICES) return;
   const cure = 'Simplify or split the shape';
-  if (count > MOST_VERTICES) {
+  if (count > SHAPE_LIMITS.vertices) {
     throw limitError(
-      `${file}, feature ${feature}: it is over the limit of ${formatCount(MOST_VERTICES)} vertices. ${cure}.`,
+      `${file}, feature ${feature}: it is over the limit of ${formatCount(SHAPE_LIMITS.vertices)} vertices. ${cure}.`,
     );
   }
   checkMemory(`${file}, feature ${feature}`, { objects: count * HEAP_PER_VERTEX }, cure);

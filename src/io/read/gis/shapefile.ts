@@ -46,6 +46,7 @@ async function* batches(input: Input, starts?: Float64Array, dbf?: Dbf): AsyncGe
 
   const batch = new FeatureBatch(input.name);
   let record = 0;
+  let [used, furthest] = [0, 0];
   const checkCount = (count: number) => checkVertices(input.name, record + 1, count);
   for (let next = HEADER_BYTES; starts ? record < starts.length : next < size; record++) {
     const start = starts?.[record] ?? next;
@@ -55,6 +56,9 @@ async function* batches(input: Input, starts?: Float64Array, dbf?: Dbf): AsyncGe
     const length = RECORD_HEADER_BYTES + sizeAt(head, 4);
     const bytes = shp.held(start, length) ?? (await shp.read(start, length, `shape ${record + 1}`));
     next = start + length;
+    used += length;
+    furthest = Math.max(furthest, next);
+    if (used > furthest) throw damaged(input.name, 'its .shx gives several shapes the same bytes');
     if (record === dbf?.count) throw mismatch(`over ${formatCount(record)}`);
     const cells = dbf ? dbf.cells(dbf.held(record) ?? (await dbf.read(record)), record) : [];
     if (cells) batch.add(record + 1, cells, () => parseShape(bytes.subarray(RECORD_HEADER_BYTES), checkCount));

@@ -9,6 +9,8 @@ import { MOST_SHAPE_CHARS } from '../vertices.ts';
 const MOST_DEPTH = 100;
 /** The trees of this much text are let go while they are young, which spares the garbage collector most of its work. */
 const STEP_CHARS = 16_384;
+/** These often hold HTML that nobody escaped, which is then part of their text. */
+const FREE_TEXT = new Set(['description', 'desc', 'cmt', 'value', 'SimpleData']);
 const DECLARED_ENCODING = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)/;
 
 export interface XmlElement {
@@ -46,6 +48,7 @@ export async function* recordsOf(input: Input, names: Set<string>): AsyncGenerat
   const where = () => `${input.name}, line ${parser.line + skippedLines}`;
   let open: XmlElement | undefined;
   let depth = 0;
+  let htmlDepth = 0;
   let records: XmlElement[] = [];
   let isAtEnd = false;
 
@@ -60,16 +63,29 @@ export async function* recordsOf(input: Input, names: Set<string>): AsyncGenerat
   });
   parser.on('opentag', (tag) => {
     if (++depth > MOST_DEPTH) throw limitError(`${where()}: it is nested over the limit of ${MOST_DEPTH} levels.`);
+    if (open && FREE_TEXT.has(open.name)) {
+      const attributes = Object.entries(tag.attributes).map(
+        ([key, text]) => ` ${key}="${text.replaceAll('"', '&quot;')}"`,
+      );
+      open.text += `<${tag.name}${attributes.join('')}${tag.isSelfClosing ? '/' : ''}>`;
+      htmlDepth++;
+      return;
+    }
     const name = tag.name.slice(tag.name.indexOf(':') + 1);
     const element = { name, attributes: tag.attributes, children: [], text: '', parent: open };
     if (open) open.text = '';
     if (!names.has(name)) open?.children.push(element);
     open = element;
   });
-  parser.on('closetag', () => {
+  parser.on('closetag', (tag) => {
+    depth--;
+    if (open && htmlDepth > 0) {
+      if (!tag.isSelfClosing) open.text += `</${tag.name}>`;
+      htmlDepth--;
+      return;
+    }
     if (open && names.has(open.name)) records.push(open);
     open = open?.parent;
-    depth--;
   });
   const addText = (text: string) => {
     if (open?.children.length === 0) open.text += text;

@@ -13,7 +13,11 @@ import { withUnsafeId } from './values.ts';
 function geometryOf(member: Json, topology: JsonObject): Json {
   // The library makes a Feature of each member of an outermost collection, so this one is put inside another.
   const collection = feature(topology as never, { type: 'GeometryCollection', geometries: [member as never] });
-  return collection.features[0].geometry as unknown as Json;
+  const geometry = collection.features[0].geometry as unknown as Json;
+  // It also takes an unknown type for no geometry, and scales a null as if it were 0.
+  const { type, coordinates } = member as JsonObject;
+  if ((geometry === null && type != null) || [coordinates as unknown].flat(2).includes(null)) throw new TypeError();
+  return geometry;
 }
 
 const membersOf = (object: Json): Json[] =>

@@ -17,6 +17,8 @@ describe('TopoJSON', () => {
     { type: 'LineString', arcs: [7] },
     { type: 'GeometryCollection', geometries: [{ type: 'Point', coordinates: [2, 2] }] },
     { type: 'Polygon', arcs: 1 },
+    { type: 'Circle' },
+    { type: 'Point', coordinates: [null, 2] },
   ];
   const topology = {
     arcs: [line('2 0,0 2'), line('2 2,-2 0,0 -2,2 0'), line('2 0,2 0,0 2,-2 0')],
@@ -37,7 +39,7 @@ describe('TopoJSON', () => {
     ]);
     expect(table.faults).toEqual([
       [4, 'it uses the arc 7, which the file lacks'],
-      [6, 'it is not a TopoJSON geometry'],
+      ...[6, 7, 8].map((row) => [row, 'it is not a TopoJSON geometry']),
     ]);
     expect(table.notes).toEqual(['Read the layer "zones" of file. Use `sheet` for "border".']);
     const border = await read(JSON.stringify(topology), { sheet: 'border' });

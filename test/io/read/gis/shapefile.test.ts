@@ -104,7 +104,10 @@ test('files that are cut short, or belong to different layers, are refused', asy
   await expectRefused(cut('shp'), /file is cut short, in shape 3/);
   await expectRefused(cut('dbf'), /"a.dbf" in file is cut short, in record 3 of 3/);
   await expectRefused(cut('shx'), /"a.shx" in file is cut short/);
-  const { dbf } = partsOf('polygons');
+  const shx = Buffer.concat([parts.shx.subarray(0, 100), ...Array(3).fill(parts.shx.subarray(100, 108))]);
+  const polygons = partsOf('polygons');
+  await expectRefused(readParts({ shp: polygons.shp, shx }), /several shapes the same bytes/);
+  const { dbf } = polygons;
   await expectRefused(readParts({ ...parts, dbf }), /has 3 shapes, but its .dbf has 2 records/);
   await expectRefused(readParts({ ...parts, dbf, shx: undefined }), /over 2 shapes, but its .dbf has 2 records/);
   await expectRefused(

@@ -50,6 +50,13 @@ describe('KML', () => {
     }
   });
 
+  test('HTML that was not escaped stays in its cell', async () => {
+    const html = 'See <a href="a.html"><b>this</b></a><br/> too';
+    expect((await read(kml(placemark(`<description>${html}</description>${at('1,2')}`)))).cells).toEqual([
+      [html, point(1, 2)],
+    ]);
+  });
+
   test("GDAL's KMZ, with a schema and a file for each layer", async () => {
     const table = await read(fixture('gis/layers.kmz'));
     expect(table.cells[0]).toEqual(['shapes.1', 'Zürich €', '01234', -1.25, true, point(8.5, 47.5, 0)]);
