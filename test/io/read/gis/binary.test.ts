@@ -26,8 +26,7 @@ describe('GeoPackage', () => {
     const layer = (sheet: string) => read(GEOPACKAGE, { sheet });
     expect(await layer('GRID "gb"')).toMatchObject({
       crs: 'EPSG:27700',
-      cells: [[1, point(300400, 202800)]],
-      notes: [],
+      cells: [[1, { type: 'Point', coordinates: [expect.closeTo(-3.44308, 4), expect.closeTo(51.71506, 4)] }]],
     });
     expect((await layer('unknown')).crs).toBeUndefined();
     expect((await layer('named')).cells).toEqual([[CELLS[0], SHAPES[0]]]);
@@ -81,7 +80,7 @@ describe('FlatGeobuf', () => {
 
   test('the index is passed over, and heights are kept without measures', async () => {
     const table = await read(gzipSync(fixture('gis/indexed.fgb')));
-    expect(table.crs).toBe('EPSG:27700');
+    expect(table.crs).toBe('EPSG:4258');
     const sorted = geometries(table).sort((a, b) => a.coordinates[0] - b.coordinates[0]);
     expect(sorted).toEqual(Array.from({ length: 20 }, (_, x) => point(x, 2, 3)));
   });

@@ -71,8 +71,8 @@ describe('TopoJSON', () => {
 
 describe('shapes in GeoJSON', () => {
   test('a bare geometry is one row, and a bare collection a row for each member', async () => {
-    const bare = await read(JSON.stringify({ ...SHAPES[5], bbox: [0, 0, 9, 9], crs: 'EPSG:27700' }));
-    expect(bare).toMatchObject({ format: 'geojson', crs: 'EPSG:27700', cells: [[SHAPES[5]]] });
+    const bare = await read(JSON.stringify({ ...SHAPES[5], bbox: [0, 0, 9, 9], crs: 'EPSG:4258' }));
+    expect(bare).toMatchObject({ format: 'geojson', crs: 'EPSG:4258', cells: [[SHAPES[5]]] });
     const collection = await read(JSON.stringify({ type: 'GeometryCollection', geometries: SHAPES }));
     expect(geometries(collection)).toEqual(SHAPES);
   });

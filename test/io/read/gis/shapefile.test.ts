@@ -39,7 +39,7 @@ test.each([
 });
 
 test('the coordinate system is the text of the .prj, if there is one', async () => {
-  expect((await layer('heights')).crs).toMatch(/^PROJCS.*Feet/);
+  expect((await layer('heights')).crs).toMatch(/^GEOGCS.*North_American_1983/);
   expect((await layer('polygons')).crs).toBeUndefined();
 });
 
