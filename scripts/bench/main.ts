@@ -12,6 +12,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   files: () => import('./suites/files.ts'),
   formats: () => import('./suites/formats.ts'),
   shapes: () => import('./suites/shapes.ts'),
+  untuned: () => import('./suites/untuned.ts'),
   http: () => import('./suites/http.ts'),
   batch: () => import('./suites/batch.ts'),
   scale: () => import('./suites/scale.ts'),

@@ -1,5 +1,5 @@
 // Peers in other languages come from the conda prefix in NEARMOST_PEERS, or else from PATH.
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -89,4 +89,19 @@ export class PeerProcess {
   close(): void {
     this.child.stdin.end();
   }
+}
+
+/** Compiles a peer in C++ for this processor, and starts it. It needs these headers, and is linked with these libraries. */
+export function startCompiledPeer(source: string, headers: string[], libraries: string[] = []): PeerProcess {
+  const compiler = findProgram('c++');
+  const flags = ['-std=c++17', '-O3', '-march=native', '-DNDEBUG', ...(PREFIX ? ['-I', join(PREFIX, 'include')] : [])];
+  const missing = headers.find(
+    (header) => spawnSync(compiler, [...flags, '-M', '-xc++', '-'], { input: `#include <${header}>` }).status !== 0,
+  );
+  if (missing) throw new MissingPeer(missing);
+  const program = join(scratchFolder(), 'peer');
+  const paths = PREFIX ? [`-L${join(PREFIX, 'lib')}`, `-Wl,-rpath,${join(PREFIX, 'lib')}`] : [];
+  const links = libraries.map((library) => `-l${library}`);
+  execFileSync(compiler, [...flags, '-pthread', peerSource(source), '-o', program, ...paths, ...links]);
+  return new PeerProcess(program);
 }

@@ -6,9 +6,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstdint>
-#include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <map>
 #include <memory>
@@ -16,8 +13,7 @@
 #include <string>
 #include <vector>
 
-constexpr double EARTH_RADIUS = 6371008.8;
-constexpr double RADIANS = M_PI / 180;
+#include "peer.hpp"
 
 struct Cloud {
   std::vector<double> xyz;
@@ -28,48 +24,11 @@ struct Cloud {
 
 using Tree = nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3, uint32_t>;
 
-std::vector<double> load(const char* name) {
-  std::vector<double> values(std::filesystem::file_size(name) / sizeof(double));
-  std::ifstream(name, std::ios::binary).read(reinterpret_cast<char*>(values.data()), values.size() * sizeof(double));
-  return values;
-}
-
-template <class T> void store(const char* name, const std::vector<T>& values) {
-  std::ofstream(name, std::ios::binary).write(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
-}
-
 void toUnitVector(const std::vector<double>& columns, size_t row, double* xyz) {
   const double lat = columns[row] * RADIANS, lon = columns[columns.size() / 2 + row] * RADIANS;
   xyz[0] = std::cos(lat) * std::cos(lon);
   xyz[1] = std::cos(lat) * std::sin(lon);
   xyz[2] = std::sin(lat);
-}
-
-uint32_t spread(uint32_t bits) {
-  bits = (bits | bits << 8) & 0x00ff00ff;
-  bits = (bits | bits << 4) & 0x0f0f0f0f;
-  bits = (bits | bits << 2) & 0x33333333;
-  return (bits | bits << 1) & 0x55555555;
-}
-
-struct Query {
-  uint32_t key, number;
-};
-
-// Orders the queries by a 22-bit Morton key, in two passes of a radix sort. `spare` is as long as `order`.
-void sortQueries(const std::vector<double>& queries, std::vector<Query>& order, std::vector<Query>& spare) {
-  const size_t count = order.size();
-  for (uint32_t i = 0; i < count; i++) {
-    const uint32_t y = (queries[i] + 90) * (2047 / 180.0), x = (queries[count + i] + 180) * (2047 / 360.0);
-    order[i] = {spread(x) << 1 | spread(y), i};
-  }
-  for (int shift : {0, 11}) {
-    uint32_t starts[2049] = {};
-    for (const Query& query : order) starts[(query.key >> shift & 2047) + 1]++;
-    for (int digit = 1; digit < 2048; digit++) starts[digit] += starts[digit - 1];
-    for (const Query& query : order) spare[starts[query.key >> shift & 2047]++] = query;
-    order.swap(spare);
-  }
 }
 
 int main() {

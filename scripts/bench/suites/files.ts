@@ -1,33 +1,19 @@
 // Whole processes, from start to exit, on every core.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, createReadStream, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createReadStream, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { findPython, peerSource, scratchFolder } from '../peers.ts';
+import { contender, NEARMOST, quietly, ROWS, writeQueries } from '../processes.ts';
 import { figure, printTargets, speedup, startTable, type Target, times } from '../report.ts';
 import { race } from '../timing.ts';
-import { cities, scatter } from '../workloads.ts';
 
 const ROOT = join(import.meta.dirname, '../../..');
-const NEARMOST = [process.execPath, join(ROOT, 'dist/cli/main.js')];
 const PLACES = join(ROOT, 'data/cities.csv');
-const ROWS = 1_000_000;
 const WORKBOOK_ROWS = 100_000;
 const MOST_MEGABYTES = 400;
 /** How many times as long as CSV another format may take. */
 const MOST_BESIDE_CSV = 2;
-const quietly = { encoding: 'utf8', stdio: 'pipe' } as const;
-
-function writeQueries(path: string, millions: number): string {
-  const centres = cities();
-  writeFileSync(path, 'id,lat,lon\n');
-  for (let part = 0; part < millions; part++) {
-    const { lat, lon } = scatter(centres, ROWS, 0.1, 2 + part);
-    const lines = Array.from(lat, (north, i) => `${part * ROWS + i + 1},${north.toFixed(6)},${lon[i].toFixed(6)}\n`);
-    appendFileSync(path, lines.join(''));
-  }
-  return path;
-}
 
 /** Places on one spot may come in either order from SciPy, so a few votes may differ. Distances may not. */
 async function compareOutputs(ours: string, theirs: string, rows: number): Promise<void> {
@@ -52,21 +38,6 @@ export async function run(): Promise<void> {
     ...NEARMOST,
     ...['classify', PLACES, queries, '--label', 'country', '-o', at(output)],
   ];
-
-  /** A contender that also keeps its highest peak of memory. */
-  function contender(command: string[], output?: string) {
-    const measure = () => {
-      // Replacing a file costs more than writing a new one, and would be timed in all but the first round.
-      if (output) rmSync(output, { force: true });
-      const [milliseconds, bytes] = execFileSync(python, [peerSource('peak_memory.py'), ...command], quietly).split(
-        ' ',
-      );
-      measure.megabytes = Math.max(measure.megabytes, +bytes / 1e6);
-      return +milliseconds;
-    };
-    measure.megabytes = 0;
-    return measure;
-  }
 
   const printRow = startTable('Classifying by the 5 nearest cities, to CSV:', ['Job', 'Seconds', 'Peak MB']);
   const report = (job: string, milliseconds: number, megabytes: number) =>

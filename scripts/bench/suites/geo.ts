@@ -1,24 +1,12 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { join } from 'node:path';
 import { GeoIndex } from 'nearmost';
 import { type Answers, compareAnswers, metresBetween } from '../answers.ts';
-import { findProgram, MissingPeer, PeerProcess, PREFIX, peerSource, scratchFolder } from '../peers.ts';
+import { startCompiledPeer } from '../peers.ts';
 import { microsEach, printTargets, speedup, startTable, times } from '../report.ts';
 import { geometricMean, race, timed } from '../timing.ts';
 import { placeSets, queryCells } from '../workloads.ts';
 
-function startNanoflann(): PeerProcess {
-  const compiler = findProgram('c++');
-  const flags = ['-std=c++17', '-O3', '-march=native', '-DNDEBUG', ...(PREFIX ? ['-I', join(PREFIX, 'include')] : [])];
-  const probe = spawnSync(compiler, [...flags, '-M', '-xc++', '-'], { input: '#include <nanoflann.hpp>' });
-  if (probe.status !== 0) throw new MissingPeer('nanoflann');
-  const program = join(scratchFolder(), 'nanoflann');
-  execFileSync(compiler, [...flags, '-pthread', peerSource('nanoflann.cpp'), '-o', program]);
-  return new PeerProcess(program);
-}
-
 export async function run(): Promise<void> {
-  const peer = startNanoflann();
+  const peer = startCompiledPeer('nanoflann.cpp', ['nanoflann.hpp']);
   const printRow = startTable('`nearestMany` on one thread, degrees in and metres out, µs a query:', [
     'Places',
     'Queries',

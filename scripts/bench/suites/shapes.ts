@@ -1,127 +1,179 @@
-// Inputs that nothing was tuned to, each at two sizes, so that a cost that grows too fast shows. No peers.
-import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+// The shape grid: two sets of polygons and two of points, on one thread. Then a file of points by county.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { BallTree, GeoIndex, KnnClassifier } from 'nearmost';
-import { scratchFolder } from '../peers.ts';
-import { figure, microsEach, startTable, times } from '../report.ts';
-import { race, timed } from '../timing.ts';
-import { type Columns, scatter, seeded, uniformOnGlobe } from '../workloads.ts';
+import { type NeighborTable, ShapeIndex } from 'nearmost';
+import { feature } from 'topojson-client';
+import { findPython, type PeerProcess, peerSource, scratchFolder, startCompiledPeer } from '../peers.ts';
+import { contender, NEARMOST, writeQueries } from '../processes.ts';
+import { figure, microsEach, printTargets, speedup, startTable, type Target, times } from '../report.ts';
+import { geometricMean, race, timed } from '../timing.ts';
+import { type Columns, cities, scatter, seeded, uniformOnGlobe } from '../workloads.ts';
 
-const SIZES = [30_000, 300_000];
-const COMMAND = join(import.meta.dirname, '../../../dist/cli/main.js');
-const PARIS = { lat: Float64Array.of(48.85), lon: Float64Array.of(2.35) };
+const QUERIES = 200_000;
+const STATES = { west: -124.8, south: 24.5, east: -66.9, north: 49.4 };
+const MOST_BESIDE_S2 = 2;
 
-const best = async (work: () => unknown) => (await race([timed(work)], { budget: 100, check() {} }))[0];
-const pointsOf = ({ lat, lon }: Columns) => Array.from(lat, (north, i) => ({ lat: north, lon: lon[i] }));
+type Rings = number[][][];
+type Polygons = { features: { geometry: { type: string; coordinates: unknown } }[] };
 
-const town = (count: number, seed: number) => scatter(PARIS, count, 0.01, seed);
-const spots = (count: number, seed: number) => scatter(town(30, 0), count, 0, seed);
-function road(count: number, seed: number): Columns {
-  const lon = Float64Array.from({ length: count }, seeded(seed)).map((along) => 40 * along);
-  return { lat: lon.map((east) => 30 + east / 2), lon };
-}
-function noise(count: number, dimensions: number, seed: number) {
-  const random = seeded(seed);
-  return { data: new Float64Array(count * dimensions).map(() => random() - 0.5), dimensions };
+function atlas(path: string, layer: string): Polygons {
+  const topology = createRequire(import.meta.url)(path);
+  return feature(topology, topology.objects[layer]) as unknown as Polygons;
 }
 
-/** Sets up for a number of rows, and returns how many queries the work asks, and the work. */
-type Shape = (size: number) => [number, () => unknown];
-
-const batch =
-  (places: typeof town, queries: typeof town, count: number, options = {}): Shape =>
-  (size) => {
-    const [index, points] = [GeoIndex.from(places(size, 1)), queries(count, 2)];
-    return [count, () => index.nearestMany(points, options)];
-  };
-const each =
-  (count: number, ask: (index: GeoIndex, point: { lat: number; lon: number }) => unknown[], options = {}): Shape =>
-  (size) => {
-    const [index, points] = [GeoIndex.from(town(size, 1), options), pointsOf(town(count, 2))];
-    return [count, () => points.map((point) => ask(index, point).length)];
-  };
-const vectors =
-  (dimensions: number, options: Parameters<typeof BallTree.from>[1]): Shape =>
-  (size) => {
-    const [tree, queries] = [BallTree.from(noise(size / 10, dimensions, 1), options), noise(200, dimensions, 2)];
-    return [200, () => tree.nearestMany(queries)];
-  };
-function chebyshev(a: ArrayLike<number>, b: ArrayLike<number>): number {
-  let most = 0;
-  for (let i = 0; i < a.length; i++) most = Math.max(most, Math.abs(a[i] - b[i]));
-  return most;
+function citiesInStates(): Columns {
+  const { lat, lon } = cities();
+  const { west, south, east, north } = STATES;
+  const isInside = (_: number, i: number) => lon[i] > west && lon[i] < east && lat[i] > south && lat[i] < north;
+  return { lat: lat.filter(isInside), lon: lon.filter(isInside) };
 }
-const oneIn100 = { filter: (row: number) => row % 100 === 0 };
 
-const SHAPES: Record<string, Shape> = {
-  'Uniform on the globe': batch(uniformOnGlobe, uniformOnGlobe, 20_000),
-  'One town': batch(town, town, 20_000),
-  'One town, asked from afar': batch(town, uniformOnGlobe, 2000),
-  'A road': batch(road, road, 20_000),
-  'A road, asked from afar': batch(road, uniformOnGlobe, 2000),
-  'Thirty spots': batch(spots, town, 20_000),
-  'k = 1,000': batch(town, town, 500, { k: 1000 }),
-  'minDistance of 1 km': batch(town, town, 1000, { minDistance: 1000 }),
-  'A filter of 1 in 100': each(1000, (index, point) => index.nearest(point, oneIn100)),
-  'The same in geokdbush': each(100, (index, point) => index.nearest(point, oneIn100), { engine: 'geokdbush' }),
-  '`within`, most rows': each(2, (index, point) => index.within(point, 3000)),
-  '`inBox`, most rows': each(2, (index) => index.inBox([2.33, 48.83, 2.37, 48.87])),
-  'A vote among 10,000 labels': (size) => {
-    const labels = Array.from({ length: size }, (_, row) => `zone ${row % 10_000}`);
-    const [model, points] = [new KnnClassifier(GeoIndex.from(town(size, 1)), labels, { k: 10 }), town(20_000, 2)];
-    return [20_000, () => model.predictMany(points)];
-  },
-  'Noise, 128 dimensions': vectors(128, {}),
-  'Noise, 16 dimensions, cosine': vectors(16, { metric: 'cosine' }),
-  'Noise, 4 dimensions, a function': vectors(4, { metric: chebyshev }),
-};
+function uniformInStates(count: number): Columns {
+  const random = seeded(3);
+  const between = (least: number, most: number) =>
+    Float64Array.from({ length: count }, () => least + (most - least) * random());
+  return { lat: between(STATES.south, STATES.north), lon: between(STATES.west, STATES.east) };
+}
 
-async function timeLibrary(): Promise<void> {
-  const caption = 'µs a query. k is 10 unless given, and vectors have a tenth of the rows:';
-  const printRow = startTable(caption, ['Shape', ...SIZES.map((size) => `${figure(size)} rows`), 'Growth']);
-  for (const [name, shape] of Object.entries(SHAPES)) {
-    const costs: number[] = [];
-    for (const size of SIZES) {
-      const [count, work] = shape(size);
-      costs.push((await best(work)) / count);
+/** GEOS knows no globe, so a polygon that jumps across 180° is drawn on both sides of the map, and closed at a pole. */
+function onPlane(rings: Rings): Rings[] {
+  const jumps = (ring: number[][], at: number) => (at > 0 ? Math.round((ring[at - 1][0] - ring[at][0]) / 360) : 0);
+  if (!rings.some((ring) => ring.some((_, at) => jumps(ring, at) !== 0))) return [rings];
+  const unwrapped = rings.map((ring) => {
+    let turns = 0;
+    const path = ring.map(([lon, lat], at) => {
+      turns += jumps(ring, at);
+      return [lon + 360 * turns, lat];
+    });
+    return turns === 0 ? path : [...path, [path[0][0] + 360 * turns, -90], [path[0][0], -90], path[0]];
+  });
+  return [-360, 0, 360].map((shift) => unwrapped.map((ring) => ring.map(([lon, lat]) => [lon + shift, lat])));
+}
+
+function flatten({ features }: Polygons, draw = (rings: Rings) => [rings]): Float64Array {
+  const numbers = features.flatMap(({ geometry: { type, coordinates } }, row) =>
+    ((type === 'Polygon' ? [coordinates] : coordinates) as Rings[])
+      .flatMap(draw)
+      .flatMap((rings) => [row, rings.length, ...rings.flatMap((ring) => [ring.length, ...ring.flat()])]),
+  );
+  return Float64Array.from(numbers);
+}
+
+/** Throws if more than `share` of the queries fail a test. */
+function checkMost(peer: string, share: number, agrees: (query: number) => boolean): void {
+  let wrong = 0;
+  for (let query = 0; query < QUERIES; query++) if (!agrees(query)) wrong++;
+  if (wrong > share * QUERIES) throw new Error(`${wrong} of ${QUERIES} answers differ from those of ${peer}.`);
+}
+
+/**
+ * GEOS has the same edges, so every answer must agree. S2's edges are great circles, which stray from ours along a
+ * straight border, so a few may not.
+ */
+async function raceCell(index: ShapeIndex, peer: PeerProcess, queries: Columns): Promise<number[]> {
+  peer.send('queries', queries.lat, queries.lon);
+  await peer.ask('load');
+  let holding: NeighborTable;
+  let nearest: NeighborTable;
+  const holds = (query: number, row: number) =>
+    row === holding.indices[query] ||
+    index.within({ lat: queries.lat[query], lon: queries.lon[query] }, 0).some((found) => found.index === row);
+  async function check(): Promise<void> {
+    const { distances = [] } = await peer.answers();
+    checkMost('S2', 0.005, (query) => Math.abs(distances[query] - nearest.distances[query]) < 200);
+    for (const [name, share] of [
+      ['geos', 0],
+      ['s2', 0.005],
+    ] as const) {
+      await peer.ask(name);
+      const { indices } = await peer.answers();
+      checkMost(name, share, (query) => holds(query, indices[query]));
     }
-    printRow(name, ...costs.map((cost) => microsEach(cost, 1)), times(costs[1] / costs[0]));
   }
+  const contenders = [
+    timed(() => (holding = index.nearestMany(queries, { k: 1, maxDistance: 0 }))),
+    () => peer.ask('s2'),
+    () => peer.ask('geos'),
+    timed(() => (nearest = index.nearestMany(queries, { k: 1 }))),
+    () => peer.ask('nearest'),
+  ];
+  return race(contenders, { budget: 6000, check });
 }
 
-function timeCommand(): void {
+async function raceFile(counties: Polygons): Promise<Target> {
+  const python = findPython('polars', 'shapely');
   const folder = scratchFolder();
-  function write(name: string, count: number, extraColumns = 0): string {
-    const extra = (word: string) => Array.from({ length: extraColumns }, (_, i) => `,${word}${i}`).join('');
-    const cells = extra('text');
-    const rows = pointsOf(town(count, count)).map(
-      ({ lat, lon }, row) => `${lat.toFixed(6)},${lon.toFixed(6)},zone ${row % 10_000}${cells}\n`,
-    );
-    writeFileSync(join(folder, name), `lat,lon,zone${extra('column')}\n${rows.join('')}`);
-    return name;
+  const [zones, queries, ourOutput, theirOutput] = ['counties.geojson', 'million.csv', 'ours.csv', 'theirs.csv'].map(
+    (name) => join(folder, name),
+  );
+  writeFileSync(zones, JSON.stringify(counties));
+  writeQueries(queries, 1, citiesInStates());
+  const words = ['classify', zones, queries, '--label', 'name', '--max-distance', '0', '-o', ourOutput];
+  const ours = contender([...NEARMOST, ...words], ourOutput);
+  const theirs = contender([python, peerSource('polars_shapely.py'), zones, queries, theirOutput], theirOutput);
+  const labelsIn = (path: string) =>
+    readFileSync(path, 'utf8')
+      .split('\n')
+      .map((line) => line.split(',')[3])
+      .join();
+  function check(): void {
+    if (labelsIn(ourOutput) !== labelsIn(theirOutput)) throw new Error("The counties differ from Shapely's.");
   }
-  const [places, queries] = [write('places.csv', 30_000), write('queries.csv', 200_000)];
-  const classify = (...files: string[]) => ['classify', ...files, '--label', 'zone'];
-  const jobs = {
-    '200k queries to CSV': classify(places, queries),
-    '200k queries to JSON': [...classify(places, queries), '--format', 'json'],
-    '200k queries to GeoJSON': [...classify(places, queries), '--format', 'geojson'],
-    '10k queries of 200 columns': classify(places, write('wide.csv', 10_000, 200)),
-    '1M places, 30k queries': classify(write('million.csv', 1_000_000), places),
-    'A join of 30k queries, k = 10': ['nearest', places, places],
-    'A join of 300 queries, k = 1,000': ['nearest', places, write('few.csv', 300), '-k', '1000'],
-  };
-  const printRow = startTable('\nWhole commands in one town, with 10,000 labels:', ['Job', 'Seconds']);
-  for (const [job, words] of Object.entries(jobs)) {
-    const start = performance.now();
-    execFileSync(process.execPath, [COMMAND, ...words], { cwd: folder, stdio: ['ignore', 'ignore', 'pipe'] });
-    printRow(job, figure((performance.now() - start) / 1000));
-  }
-  console.log();
+  const [ourTime, theirTime] = await race([ours, theirs], { budget: 15_000, check });
+  const printRow = startTable('\nA million CSV rows by county, whole process:', ['Program', 'Seconds', 'Peak MB']);
+  printRow('Nearmost', figure(ourTime / 1000), figure(ours.megabytes));
+  printRow('Polars + Shapely', figure(theirTime / 1000), figure(theirs.megabytes));
+  return speedup('1M CSV rows by county, beside Polars + Shapely', 2, theirTime / ourTime);
 }
 
 export async function run(): Promise<void> {
-  await timeLibrary();
-  timeCommand();
+  const peer = startCompiledPeer('shapes.cpp', ['s2/s2point.h', 'geos_c.h'], ['s2', 'geos_c']);
+  const counties = atlas('us-atlas/counties-10m.json', 'counties');
+  const sets = [
+    ['Countries', atlas('world-atlas/countries-10m.json', 'countries'), cities(), uniformOnGlobe(QUERIES, 3)],
+    ['Counties', counties, citiesInStates(), uniformInStates(QUERIES)],
+  ] as const;
+  const columns = ['Polygons', 'Queries', 'Which polygon', 'S2', 'GEOS', 'Speedup', 'The nearest', 'S2', 'Speedup'];
+  const printRow = startTable('`nearestMany` on one thread, degrees in and rows out, µs a query:', columns);
+  const holding: number[] = [];
+  const nearest: number[] = [];
+  const builds: Target[] = [];
+  for (const [name, polygons, centres, uniform] of sets) {
+    peer.send('spherical', flatten(polygons));
+    peer.send('planar', flatten(polygons, onPlane));
+    await peer.ask('plane');
+    let index = ShapeIndex.from([]);
+    const building = [timed(() => (index = ShapeIndex.from(polygons))), () => peer.ask('build')];
+    const [ourBuild, theirBuild] = await race(building, { budget: 2000, check() {} });
+    // Neither size counts the vertices, which are two doubles each here.
+    const ourBytes = index.save().length - 8 * flatten(polygons).length;
+    for (const [work, ours, theirs, unit] of [
+      ['build', ourBuild, theirBuild, 'ms'],
+      ['size', ourBytes / 1e6, (await peer.ask('bytes')) / 1e6, 'MB'],
+    ] as const) {
+      builds.push({
+        work: `${name}, ${work} beside S2's`,
+        target: `≤ ${MOST_BESIDE_S2}×`,
+        figure: `${times(ours / theirs)}: ${figure(ours)} ${unit} and ${figure(theirs)}`,
+        met: ours <= MOST_BESIDE_S2 * theirs,
+      });
+    }
+    for (const [kind, queries] of Object.entries({ near: scatter(centres, QUERIES, 0.1, 2), uniform })) {
+      const best = await raceCell(index, peer, queries);
+      const micros = best.map((time) => microsEach(time, QUERIES));
+      const ratios = [Math.min(best[1], best[2]) / best[0], best[4] / best[3]];
+      holding.push(ratios[0]);
+      nearest.push(ratios[1]);
+      printRow(name, kind, ...micros.slice(0, 3), times(ratios[0]), ...micros.slice(3), times(ratios[1]));
+    }
+  }
+  peer.close();
+  printTargets([
+    speedup('Which polygon, beside the better of S2 and GEOS, geometric mean', 6, geometricMean(holding)),
+    speedup('The same, worst cell', 3, Math.min(...holding)),
+    speedup('The nearest polygon, beside S2, geometric mean', 2, geometricMean(nearest)),
+    ...builds,
+    await raceFile(counties),
+  ]);
 }
