@@ -1,7 +1,7 @@
 // Puts a batch of queries in order along a Hilbert curve over their own extent, so that each lies beside the last.
 import { allRows } from '../search/nodes.ts';
 import { type Batch, BLOCK } from '../search/search-index.ts';
-import { type Places, toColumns } from './places.ts';
+import { type Places, queryColumns } from './places.ts';
 import { toUnitVectors } from './sphere.ts';
 
 /** Fewer queries than this don't repay the sort's fixed cost. */
@@ -94,7 +94,7 @@ function gather(values: Float64Array, queries: Int32Array, block: Float64Array):
 }
 
 export function batchOf(places: Places): Batch {
-  const { lat, lon } = toColumns(places, 'Query');
+  const { lat, lon } = queryColumns(places);
   const size = Math.min(BLOCK, lat.length);
   const block = { lat: new Float64Array(size), lon: new Float64Array(size), xyz: new Float64Array(3 * size) };
   return {

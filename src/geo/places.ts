@@ -75,3 +75,13 @@ export function toColumns(places: Places, role: Role): PlaceColumns {
   }
   return { lat, lon };
 }
+
+/** Checked queries. Columns that need no change are not copied. */
+export function queryColumns(places: Places): PlaceColumns {
+  const count = countPlaces(places);
+  const { lat, lon } = places as PlaceColumns;
+  if (!(lat instanceof Float64Array && lon instanceof Float64Array)) return toColumns(places, 'Query');
+  let ready = 0;
+  while (ready < count && Math.abs(lat[ready]) <= 90 && Math.abs(lon[ready]) <= 180) ready++;
+  return ready === count ? { lat, lon } : toColumns(places, 'Query');
+}

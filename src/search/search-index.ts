@@ -25,6 +25,7 @@ export interface Proposals {
   readonly lengths: Int32Array;
   readonly keys: Float64Array;
   readonly positions: Int32Array;
+  /** How many of the keys are still to be turned into distances. */
   readonly total: number;
   /** Changes when the arrays are filled again, as by a visitor that searches too. */
   readonly turn: number;

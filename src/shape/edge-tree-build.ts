@@ -41,7 +41,7 @@ class Boxes {
 
   add(): number {
     const at = 6 * this.count;
-    this.corners = withRoom(this.corners, at + 6);
+    if (at === this.corners.length) this.corners = withRoom(this.corners, at + 6);
     for (let axis = 0; axis < 3; axis++) {
       this.corners[at + axis] = Infinity;
       this.corners[at + axis + 3] = -Infinity;
@@ -135,8 +135,10 @@ class Leaves extends Boxes {
   private addRun(row: number, first: number, edges: number): number {
     const { xy } = this;
     const leaf = this.add();
-    this.runs = withRoom(this.runs, 3 * this.count);
-    this.slacks = withRoom(this.slacks, this.count);
+    if (leaf === this.slacks.length) {
+      this.runs = withRoom(this.runs, 3 * this.count);
+      this.slacks = withRoom(this.slacks, this.count);
+    }
     this.runs[3 * leaf] = row;
     this.runs[3 * leaf + 1] = first;
     this.runs[3 * leaf + 2] = edges;

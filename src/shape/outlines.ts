@@ -85,18 +85,16 @@ export class OutlineBuilder {
       }
       this.addVertex(lon + shift, lat);
     }
-    if (this.paths.length > pathCount || this.vertices - this.first > 1) this.endPath(polygon);
-    else {
-      this.xy.copyWithin(2 * this.vertices, 2 * this.first, 2 * this.vertices++);
-      this.endPath(NO_POLYGON);
-    }
+    const isOnePoint = this.paths.length === pathCount && this.vertices - this.first === 1;
+    if (isOnePoint) this.xy.copyWithin(2 * this.vertices, 2 * this.first, 2 * this.vertices++);
+    this.endPath(polygon);
   }
 
   private addVertex(lon: number, lat: number): void {
     const at = 2 * this.vertices;
     if (this.vertices > this.first && this.xy[at - 2] === lon && this.xy[at - 1] === lat) return;
     // A point's second vertex has room too.
-    this.xy = withRoom(this.xy, at + 4);
+    if (at + 4 > this.xy.length) this.xy = withRoom(this.xy, at + 4);
     this.xy[at] = lon;
     this.xy[at + 1] = lat;
     this.vertices++;

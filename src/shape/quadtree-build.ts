@@ -8,8 +8,9 @@ import { CROSSES, meetRay } from './sides.ts';
 const MARGIN = 1e-11;
 const SMALLEST_CELL = 100 * MARGIN;
 const MOST_TABLE_LEVELS = 9;
-/** A cell with more edges is always worth splitting. */
-const MOST_EDGES = 16;
+const FEW_EDGES = 24;
+/** By level from the table's on, the most edges in a cell that is not split. A larger cell gets more of the queries. */
+const MOST_EDGES = [2, 4, 8, FEW_EDGES];
 /** Where edges overlap, splitting only copies them. So they may be copied this many times, or up to `FREE_COPIES` in all. */
 const COPIES_PER_EDGE = 4;
 const FREE_COPIES = 1_000_000;
@@ -26,7 +27,7 @@ class Runs {
     const at = this.length;
     this.length += RUN;
     this.edges += last - first;
-    this.data = withRoom(this.data, this.length);
+    if (this.length > this.data.length) this.data = withRoom(this.data, this.length);
     this.data[at] = path;
     this.data[at + 1] = first;
     this.data[at + 2] = last;
@@ -77,20 +78,20 @@ class Builder {
    */
   add(runs: Runs, level: number, column: number, line: number, outer: number, copies: number): number {
     const { box, tableLevels } = this;
-    const width = (box[2] - box[0]) / 2 ** level;
-    const height = (box[3] - box[1]) / 2 ** level;
-    const x = box[0] + (column + 0.5) * width;
+    const width = (box[2] - box[0]) / (1 << level);
+    const height = (box[3] - box[1]) / (1 << level);
     const y = box[1] + (line + 0.5) * height;
-    // A large cell gets many queries, so it is split for a single edge.
-    const mostEdges = Math.min(MOST_EDGES, Math.floor(2 ** (level - tableLevels)));
-    const canSplit = level < DEPTH && Math.min(width, height) > SMALLEST_CELL;
-    const quarters = canSplit && runs.edges > mostEdges ? this.split(runs, level, x, y, width / 2, height / 2) : [];
-    const growth = quarters.reduce((sum, { edges }) => sum + edges, 0) / runs.edges;
-    if (quarters.length === 0 || (runs.edges > MOST_EDGES && growth > copies)) {
+    const mostEdges = level < tableLevels ? 0 : MOST_EDGES[Math.min(level - tableLevels, MOST_EDGES.length - 1)];
+    let growth = Infinity;
+    if (runs.edges > mostEdges && level < DEPTH && Math.min(width, height) > SMALLEST_CELL) {
+      growth = this.split(runs, level, box[0] + (column + 0.5) * width, y, width / 2, height / 2) / runs.edges;
+    }
+    if (growth > (runs.edges > FEW_EDGES ? copies : 4)) {
       const entry = this.entryOf(runs, y + height / 2 + MARGIN / 2, outer);
       if (level <= tableLevels) this.fillTable(level, column, line, entry);
       return entry;
     }
+    const quarters = this.quarters[level];
     const covering = this.writeList(runs, undefined, outer);
     const first = level < tableLevels ? 0 : this.reserve(4);
     for (let quarter = 0; quarter < 4; quarter++) {
@@ -106,8 +107,9 @@ class Builder {
   /**
    * Shares out the runs among the quarters around `x, y`, each of which is `width` by `height`. All four hold that
    * centre, so a quarter's base is whatever makes its own count there agree with the whole cell's.
+   * Returns how many edges they have in all.
    */
-  private split({ data, length }: Runs, level: number, x: number, y: number, width: number, height: number): Runs[] {
+  private split({ data, length }: Runs, level: number, x: number, y: number, width: number, height: number): number {
     const { xy, starts } = this;
     this.quarters[level] ??= [new Runs(), new Runs(), new Runs(), new Runs()];
     const quarters = this.quarters[level];
@@ -156,7 +158,7 @@ class Builder {
         else if (base) quarters[quarter].push(path, 0, 0, 1);
       }
     }
-    return quarters;
+    return quarters[0].edges + quarters[1].edges + quarters[2].edges + quarters[3].edges;
   }
 
   private entryOf(runs: Runs, top: number, outer: number): number {
@@ -191,7 +193,7 @@ class Builder {
 
   private reserve(count: number): number {
     this.length += count;
-    this.cells = withRoom(this.cells, this.length);
+    if (this.length > this.cells.length) this.cells = withRoom(this.cells, this.length);
     return this.length - count;
   }
 
@@ -239,7 +241,7 @@ export function buildQuadtree(outlines: Outlines): QuadtreeParts {
   if (edges === 0) return { cells: new Int32Array(1), box, tableLevels: 0 };
   // Every place in a polygon is then strictly inside the box, which has some size.
   for (let side = 0; side < 4; side++) box[side] += side < 2 ? -1e-6 : 1e-6;
-  const tableLevels = Math.min(MOST_TABLE_LEVELS, Math.ceil(Math.log2(edges) / 2) + 1);
+  const tableLevels = Math.min(MOST_TABLE_LEVELS, Math.round(Math.log2(edges) / 2) + 1);
   const builder = new Builder(outlines, box, tableLevels);
   builder.add(runs, 0, 0, 0, 0, Math.max(COPIES_PER_EDGE, Math.min(edges, FREE_COPIES / edges)));
   return { cells: builder.finish(), box, tableLevels };

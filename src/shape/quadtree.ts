@@ -12,6 +12,7 @@
 // An entry of `cells` is a tag and a number. A list has three numbers for each run (its row, its first vertex, and its
 // count of edges with flags), and ends in the complement of where another list goes on, or of 0.
 import { withRoom } from '../core/arrays.ts';
+import { BLOCK } from '../search/search-index.ts';
 import { meetRay, TOUCHES } from './sides.ts';
 
 export type QuadtreeParts = {
@@ -33,14 +34,22 @@ const STARTS_ABOVE = 2;
 const ENDS_ABOVE = 4;
 const ENDS_POLYGON = 8;
 const LEVELS = 30;
+const SIDE = 1 << LEVELS;
 
 export const Tag = { EMPTY, ROW, LIST, SPLIT };
 export const TAG_BITS = 2;
 export const Flag = { BASE, STARTS_ABOVE, ENDS_ABOVE, ENDS_POLYGON };
 export const FLAG_BITS = 4;
 export const DEPTH = LEVELS;
+export const NO_ROW = -1;
+export const SEVERAL_ROWS = -2;
 
-/** The rows that cover places, one place after another. */
+const entries = new Int32Array(BLOCK);
+const columns = new Int32Array(BLOCK);
+const lines = new Int32Array(BLOCK);
+const waiting = new Int32Array(BLOCK + 1);
+
+/** The rows that cover a place. */
 export class Covers {
   rows = new Int32Array(16);
   length = 0;
@@ -50,22 +59,24 @@ export class Covers {
     this.rows[this.length++] = row;
   }
 
-  /** Sorts the rows from `first` on, and keeps one of each. */
-  sortFrom(first: number): void {
+  /** Sorts the rows, and keeps one of each. */
+  sort(): void {
     const { rows, length } = this;
-    let at = first + 1;
+    let at = 1;
     while (at < length && rows[at - 1] < rows[at]) at++;
     if (at >= length) return;
-    rows.subarray(first, length).sort();
-    this.length = first + 1;
-    for (at = first + 1; at < length; at++) if (rows[at] !== rows[at - 1]) rows[this.length++] = rows[at];
+    rows.subarray(0, length).sort();
+    this.length = 1;
+    for (at = 1; at < length; at++) if (rows[at] !== rows[at - 1]) rows[this.length++] = rows[at];
   }
 }
+
+const found = new Covers();
 
 export class Quadtree {
   private readonly cells: Int32Array;
   private readonly tableLevels: number;
-  /** The box, and then the cells of the last level to a degree of longitude and of latitude. */
+  /** West, south, and then the cells of the last level to a degree of longitude and of latitude. */
   private readonly frame: Float64Array;
 
   constructor(
@@ -74,35 +85,85 @@ export class Quadtree {
   ) {
     this.cells = cells;
     this.tableLevels = tableLevels;
-    this.frame = Float64Array.of(...box, 2 ** LEVELS / (box[2] - box[0]), 2 ** LEVELS / (box[3] - box[1]));
+    this.frame = Float64Array.of(box[0], box[1], SIDE / (box[2] - box[0]), SIDE / (box[3] - box[1]));
   }
 
   /**
-   * Adds the rows whose polygons cover a place, in rising order. `at` is where its longitude and latitude stand.
+   * Finds the cells of up to BLOCK places, each a longitude and a latitude, from the `first`. It leaves them in `entries`.
+   * All go down a level together, so that their waits for memory overlap.
+   */
+  private locate(places: Float64Array, first: number, count: number): void {
+    const { cells, frame, tableLevels } = this;
+    const west = frame[0];
+    const south = frame[1];
+    const across = frame[2];
+    const up = frame[3];
+    let shift = LEVELS - tableLevels;
+    let pending = 0;
+    for (let i = 0, at = 2 * first; i < count; i++, at += 2) {
+      const column = ((places[at] === 180 ? -180 : places[at]) - west) * across;
+      const line = (places[at + 1] - south) * up;
+      const isInside = -(+(column >= 0) & +(column < SIDE) & +(line >= 0) & +(line < SIDE));
+      const x = (column | 0) & isInside;
+      const y = (line | 0) & isInside;
+      const entry = cells[((y >> shift) << tableLevels) | (x >> shift)] & isInside;
+      columns[i] = x;
+      lines[i] = y;
+      entries[i] = entry;
+      waiting[pending] = i;
+      pending += +((entry & 3) === SPLIT);
+    }
+    while (pending > 0) {
+      const going = pending;
+      pending = 0;
+      shift--;
+      for (let slot = 0; slot < going; slot++) {
+        const i = waiting[slot];
+        const entry = cells[(entries[i] >> 2) + (((columns[i] >> shift) & 1) | (((lines[i] >> shift) & 1) << 1))];
+        entries[i] = entry;
+        waiting[pending] = i;
+        pending += +((entry & 3) === SPLIT);
+      }
+    }
+  }
+
+  /**
+   * Finds the rows whose polygons cover the `query`-th of some places, in rising order.
    * On 180° and at a pole, it may miss a polygon that only touches the place under another spelling.
    */
-  cover(place: Float64Array, at: number, covers: Covers): void {
-    const { cells, frame, tableLevels } = this;
-    const x = place[at] === 180 ? -180 : place[at];
-    const y = place[at + 1];
-    if (!(x > frame[0] && y > frame[1] && x < frame[2] && y < frame[3])) return;
-    const column = Math.min((x - frame[0]) * frame[4], 2 ** LEVELS - 1) | 0;
-    const line = Math.min((y - frame[1]) * frame[5], 2 ** LEVELS - 1) | 0;
-    let shift = LEVELS - tableLevels;
-    let entry = cells[((line >> shift) << tableLevels) | (column >> shift)];
-    while ((entry & 3) === SPLIT) {
-      shift--;
-      entry = cells[(entry >> 2) + (((column >> shift) & 1) | (((line >> shift) & 1) << 1))];
+  cover(places: Float64Array, query: number, covers: Covers): void {
+    covers.length = 0;
+    this.locate(places, query, 1);
+    if ((entries[0] & 3) === ROW) covers.push(entries[0] >> 2);
+    else if (entries[0] !== EMPTY) this.count(entries[0] >> 2, places, 2 * query, covers);
+  }
+
+  /** As `cover` for the first `count` places, but gives each one's only row, NO_ROW, or SEVERAL_ROWS. */
+  coverEach(places: Float64Array, count: number, rows: Int32Array): void {
+    const { cells, xy } = this;
+    this.locate(places, 0, count);
+    let pending = 0;
+    for (let i = 0; i < count; i++) {
+      rows[i] = (entries[i] >> 2) - +(entries[i] === EMPTY);
+      waiting[pending] = i;
+      pending += +((entries[i] & 3) === LIST);
     }
-    if ((entry & 3) === ROW) covers.push(entry >> 2);
-    else if (entry !== EMPTY) this.count(entry >> 2, place, at, covers);
+    // These bring each list, and then its first vertex, into the cache.
+    for (let slot = 0; slot < pending; slot++) columns[slot] = cells[rows[waiting[slot]] + 1];
+    for (let slot = 0; slot < pending; slot++) lines[slot] = +(xy[2 * columns[slot]] > 0);
+    for (let slot = 0; slot < pending; slot++) {
+      const i = waiting[slot];
+      found.length = 0;
+      found.rows[0] = NO_ROW;
+      this.count(rows[i], places, 2 * i, found);
+      rows[i] = found.length > 1 ? SEVERAL_ROWS : found.rows[0];
+    }
   }
 
   private count(list: number, place: Float64Array, placeAt: number, covers: Covers): void {
     const { cells, xy } = this;
     const x = place[placeAt] === 180 ? -180 : place[placeAt];
     const y = place[placeAt + 1];
-    const start = covers.length;
     // Bit 0 says that the count is odd, and bit 1 that the place is on an edge.
     let inside = 0;
     for (let at = list; at !== 0; ) {
@@ -127,6 +188,6 @@ export class Quadtree {
       at += 3;
       if (cells[at] < 0) at = ~cells[at];
     }
-    if (covers.length > start + 1) covers.sortFrom(start);
+    if (covers.length > 1) covers.sort();
   }
 }

@@ -1,10 +1,9 @@
-import { withRoom } from '../core/arrays.ts';
 import { InputError, show } from '../core/errors.ts';
 import { finish, type Steps } from '../core/steps.ts';
 import { curveOrder } from '../geo/batch.ts';
 import { type Box, splitBox } from '../geo/box.ts';
 import { type AnyPlace, type GeoJson, geometryOf, type Listed, membersOf } from '../geo/features.ts';
-import { checkPlace, countPlaces, type Place, type Places, toColumns, wrapLongitude } from '../geo/places.ts';
+import { checkPlace, countPlaces, type Place, type Places, queryColumns, wrapLongitude } from '../geo/places.ts';
 import { metres } from '../geo/sphere.ts';
 import { allRows, sortRows } from '../search/nodes.ts';
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
@@ -14,21 +13,20 @@ import type { Shortlist } from '../search/shortlist.ts';
 import { linksOf } from './edge-tree.ts';
 import { buildShapes, checkShape, openShapes, type ShapeParts } from './indexed.ts';
 import { rowsMeeting } from './intersect.ts';
-import { Covers } from './quadtree.ts';
+import { SEVERAL_ROWS } from './quadtree.ts';
 import { Shape } from './shape.ts';
 import { type IndexedShapes, isQuadtreeEnough, Walk } from './walk.ts';
 
 const oneQuery = new Float64Array(2);
 
-/** The queries of a block that the quadtree alone answers. Every key is 0. */
-class Covered implements Proposals {
-  readonly lengths = new Int32Array(BLOCK);
-  readonly covers = new Covers();
-  keys = new Float64Array(BLOCK);
-  positions = this.covers.rows;
-  readonly total = 0;
-  turn = 0;
-}
+/** The queries of a block that the quadtree alone answers, with one row or none. Every key is 0, and so is its distance. */
+const covered = {
+  lengths: new Int32Array(BLOCK),
+  keys: new Float64Array(BLOCK),
+  positions: new Int32Array(BLOCK),
+  total: 0,
+  turn: 0,
+};
 
 /**
  * An unchanging set of points, lines and polygons. The distance to one is 0 inside it or on it, and otherwise the
@@ -41,7 +39,6 @@ export class ShapeIndex extends SearchIndex<Place, Places> {
   private readonly shapes: IndexedShapes;
   /** A filter may itself search, so each running search holds its own. */
   private readonly idleWalks: Walk[] = [];
-  private readonly covered = new Covered();
   private nodeLinks: Int32Array | undefined = undefined;
 
   /** @internal */
@@ -101,7 +98,7 @@ export class ShapeIndex extends SearchIndex<Place, Places> {
 
   /** @internal The quadtree answers too quickly for a sort to pay. */
   batchOf(points: Places, maxDistance?: number): Batch {
-    const { lat, lon } = toColumns(points, 'Query');
+    const { lat, lon } = queryColumns(points);
     const block = new Float64Array(2 * Math.min(BLOCK, lat.length));
     return {
       order: maxDistance === 0 ? allRows(lat.length) : curveOrder(lat, lon),
@@ -140,23 +137,20 @@ export class ShapeIndex extends SearchIndex<Place, Places> {
   }
 
   protected override propose(coordinates: Float64Array, count: number, list: Shortlist): Proposals | undefined {
-    const { shapes, covered } = this;
-    if (shapes.hasLines) return undefined;
-    const { lengths, covers } = covered;
-    const enough = list.isAtPlaceOnly ? 0 : list.k;
-    const most = list.keepsTies ? this.size : list.k;
-    covers.length = 0;
-    for (let query = 0; query < count; query++) {
-      const first = covers.length;
-      shapes.quadtree.cover(coordinates, 2 * query, covers);
-      const found = Math.min(covers.length - first, most);
-      const isAnswered =
-        found >= enough && isQuadtreeEnough(shapes, coordinates[2 * query], coordinates[2 * query + 1]);
-      lengths[query] = isAnswered ? found : -1;
-      covers.length = isAnswered ? first + found : first;
+    const { shapes } = this;
+    const { isAtPlaceOnly } = list;
+    if (shapes.hasLines || (list.k > 1 && !isAtPlaceOnly)) return undefined;
+    const { lengths, positions } = covered;
+    shapes.quadtree.coverEach(coordinates, count, lengths);
+    const whenOutside = isAtPlaceOnly ? 0 : -1;
+    for (let query = 0, total = 0; query < count; query++) {
+      const row = isQuadtreeEnough(shapes, coordinates[2 * query], coordinates[2 * query + 1])
+        ? lengths[query]
+        : SEVERAL_ROWS;
+      positions[total] = row;
+      total += +(row >= 0);
+      lengths[query] = row === SEVERAL_ROWS ? -1 : (whenOutside & (row >> 31)) | +(row >= 0);
     }
-    covered.positions = covers.rows;
-    covered.keys = withRoom(covered.keys, covers.length);
     covered.turn++;
     return covered;
   }
@@ -191,7 +185,7 @@ export class ShapeIndex extends SearchIndex<Place, Places> {
     walk.filter = list.filter;
     walk.mask = list.mask;
     walk.wantsOne = list.k === 1 && !list.mayRefuse;
-    walk.start(coordinates, 2 * query);
+    walk.start(coordinates, query);
     return walk;
   }
 

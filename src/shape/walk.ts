@@ -76,16 +76,15 @@ export class Walk {
     return this.limits[KEY];
   }
 
-  /** Moves to the longitude and latitude at `place[at]`, and finds its `covers`. `next` gives none of those. */
-  start(place: Float64Array, at: number): void {
+  /** Moves to the `query`-th of some longitudes and latitudes, and finds its `covers`. `next` gives none of those. */
+  start(places: Float64Array, query: number): void {
     const { covers, marks } = this;
     if (this.turn >= 2 ** 30) this.turn = marks.fill(0)[0];
     this.turn += 2;
     this.size = 0;
-    this.query[LON] = place[at];
-    this.query[LAT] = place[at + 1];
-    covers.length = 0;
-    this.shapes.quadtree.cover(place, at, covers);
+    this.query[LON] = places[2 * query];
+    this.query[LAT] = places[2 * query + 1];
+    this.shapes.quadtree.cover(places, query, covers);
     for (let i = 0; i < covers.length; i++) marks[covers.rows[i]] = this.turn + 1;
   }
 
