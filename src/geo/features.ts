@@ -1,5 +1,5 @@
 // The forms in which callers have their places: GeoJSON, and the objects of map libraries.
-import { InputError, show } from '../core/errors.ts';
+import { InputError, type Role, show, where } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import type { Place, Places } from './places.ts';
 
@@ -11,6 +11,8 @@ export type AnyPlace = Place | { lat: number; lng: number } | { latitude: number
 /** A list, or a FeatureCollection of its members. */
 export type Listed<Member> = readonly Member[] | { features: readonly Member[] };
 
+export type AnyPlaces = Places | Listed<AnyPlace>;
+
 export const membersOf = (given: unknown): unknown => (isObject(given) && 'features' in given ? given.features : given);
 
 /** The geometry of a Feature, a Point for any spelling of a place, and anything else as it is. */
@@ -21,12 +23,15 @@ export function geometryOf(member: unknown): unknown {
   return { type: 'Point', coordinates: [member.lon ?? member.lng ?? member.longitude, lat] };
 }
 
-function placeOf(member: unknown, row: number): Place {
+function placeOf(member: unknown, role: Role, position: number): Place {
   const geometry = geometryOf(member);
-  if (geometry === null && member !== null) throw new InputError(`Row ${row} has no geometry. Leave it out.`);
+  const subject = where(role, position);
+  if (geometry === null && member !== null) throw new InputError(`${subject} has no geometry. Leave it out.`);
   if (!isObject(geometry) || !('coordinates' in geometry || 'geometries' in geometry)) return member as Place;
   if (geometry.type !== 'Point') {
-    throw new InputError(`Row ${row} is a ${show(geometry.type)}, not a Point. Use ShapeIndex for lines and polygons.`);
+    const cure =
+      role === 'Row' ? 'Use ShapeIndex for lines and polygons' : 'Ask about one shape at a time, as Shape.from(it)';
+    throw new InputError(`${subject} is a ${show(geometry.type)}, not a Point. ${cure}.`);
   }
   const [lon, lat] = Array.isArray(geometry.coordinates) ? geometry.coordinates : [];
   return { lat, lon } as Place;
@@ -34,8 +39,12 @@ function placeOf(member: unknown, row: number): Place {
 
 const isPlain = (member: unknown) => (member as Place | null)?.lon !== undefined;
 
+/** A place that is still to be checked. */
+export const toPlace = (given: AnyPlace) => (isPlain(given) ? (given as Place) : placeOf(given, 'Point', 0));
+
 /** Places that are still to be checked. */
-export function toPlaces(given: Places | Listed<AnyPlace>): Places {
+export function toPlaces(given: AnyPlaces, role: Role): Places {
   const members = membersOf(given);
-  return Array.isArray(members) && !members.every(isPlain) ? members.map(placeOf) : (members as Places);
+  if (!Array.isArray(members) || members.every(isPlain)) return members as Places;
+  return members.map((member, position) => placeOf(member, role, position));
 }

@@ -11,11 +11,11 @@ import { measureAround, searchAround } from './around-target.ts';
 import { batchOf } from './batch.ts';
 import { type Box, splitBox } from './box.ts';
 import type { Engine } from './engine.ts';
-import { type AnyPlace, type Listed, toPlaces } from './features.ts';
+import { type AnyPlace, type AnyPlaces, membersOf, toPlace, toPlaces } from './features.ts';
 import { buildKdbush, Geokdbush, type KdbushParts } from './geokdbush.ts';
 import { buildKdTree, type KdParts } from './kd-build.ts';
 import { KdTree } from './kd-tree.ts';
-import { countPlaces, type Place, type PlaceColumns, type Places, toColumns } from './places.ts';
+import { countPlaces, type PlaceColumns, type Places, toColumns } from './places.ts';
 import { metres, toUnitVector } from './sphere.ts';
 
 export const ENGINES = ['kd-tree', 'geokdbush'] as const;
@@ -39,7 +39,7 @@ const oneQuery = new Float64Array(3);
  * const index = GeoIndex.from([{ lat: 48.85, lon: 2.35 }, { lat: 51.51, lon: -0.13 }]);
  * index.nearest({ lat: 50.85, lon: 4.35 }, { k: 1 }); // [{ index: 0, distance: 264…}]
  */
-export class GeoIndex extends SearchIndex<Place, Places> {
+export class GeoIndex extends SearchIndex<AnyPlace, AnyPlaces> {
   private constructor(
     /** The stored places, by row, with longitudes within ±180. Read them, but don't change them. */
     readonly points: PlaceColumns,
@@ -50,12 +50,12 @@ export class GeoIndex extends SearchIndex<Place, Places> {
   }
 
   /** From columns, a list of places in any usual spelling, or GeoJSON Points. */
-  static from(places: Places | Listed<AnyPlace>, options: GeoIndexOptions = {}): GeoIndex {
+  static from(places: AnyPlaces, options: GeoIndexOptions = {}): GeoIndex {
     checkOptionNames(options, ['engine', 'leafSize']);
     const { engine = 'kd-tree', leafSize = LEAF_SIZE } = options;
     checkChoice('engine', engine, ENGINES);
     checkValue('leafSize', leafSize, 'count');
-    const points = toColumns(toPlaces(places), 'Row');
+    const points = toColumns(toPlaces(places, 'Row'), 'Row');
     const tree =
       engine === 'kd-tree'
         ? new KdTree(buildKdTree(points, leafSize), points)
@@ -127,17 +127,17 @@ export class GeoIndex extends SearchIndex<Place, Places> {
     (this.tree as KdTree).measure(coordinates, query, order.points as Float64Array, runs, list);
   }
 
-  count(points: Places): number {
-    return countPlaces(points);
+  count(points: AnyPlaces): number {
+    return countPlaces(membersOf(points) as Places);
   }
 
-  protected encode(point: Place): Float64Array {
-    return toUnitVector(point, oneQuery);
+  protected encode(point: AnyPlace): Float64Array {
+    return toUnitVector(toPlace(point), oneQuery);
   }
 
   /** @internal */
-  batchOf(points: Places): Batch {
-    return batchOf(points);
+  batchOf(points: AnyPlaces): Batch {
+    return batchOf(toPlaces(points, 'Query'));
   }
 
   protected encodeOwn(): Batch {

@@ -2,8 +2,17 @@ import { InputError, show } from '../core/errors.ts';
 import { finish, type Steps } from '../core/steps.ts';
 import { curveOrder } from '../geo/batch.ts';
 import { type Box, splitBox } from '../geo/box.ts';
-import { type AnyPlace, type GeoJson, geometryOf, type Listed, membersOf } from '../geo/features.ts';
-import { checkPlace, countPlaces, type Place, type Places, queryColumns, wrapLongitude } from '../geo/places.ts';
+import {
+  type AnyPlace,
+  type AnyPlaces,
+  type GeoJson,
+  geometryOf,
+  type Listed,
+  membersOf,
+  toPlace,
+  toPlaces,
+} from '../geo/features.ts';
+import { checkPlace, countPlaces, type Places, queryColumns, wrapLongitude } from '../geo/places.ts';
 import { metres } from '../geo/sphere.ts';
 import { allRows, sortRows } from '../search/nodes.ts';
 import { loadParts, type SavedIndex, type SaveOptions, saveParts } from '../search/saved.ts';
@@ -35,7 +44,7 @@ const covered = {
  * const zones = ShapeIndex.from(featureCollection);
  * zones.nearest({ lat: 40.75, lon: -73.99 }, { k: 1, maxDistance: 0 }); // the zone that holds the point
  */
-export class ShapeIndex extends SearchIndex<Place, Places> {
+export class ShapeIndex extends SearchIndex<AnyPlace, AnyPlaces> {
   private readonly shapes: IndexedShapes;
   /** A filter may itself search, so each running search holds its own. */
   private readonly idleWalks: Walk[] = [];
@@ -92,13 +101,13 @@ export class ShapeIndex extends SearchIndex<Place, Places> {
     return this.treeParts.shapeCount;
   }
 
-  count(points: Places): number {
-    return countPlaces(points);
+  count(points: AnyPlaces): number {
+    return countPlaces(membersOf(points) as Places);
   }
 
   /** @internal The quadtree answers too quickly for a sort to pay. */
-  batchOf(points: Places, maxDistance?: number): Batch {
-    const { lat, lon } = queryColumns(points);
+  batchOf(points: AnyPlaces, maxDistance?: number): Batch {
+    const { lat, lon } = queryColumns(toPlaces(points, 'Query'));
     const block = new Float64Array(2 * Math.min(BLOCK, lat.length));
     return {
       order: maxDistance === 0 ? allRows(lat.length) : curveOrder(lat, lon),
@@ -112,7 +121,8 @@ export class ShapeIndex extends SearchIndex<Place, Places> {
     };
   }
 
-  protected encode(point: Place): Float64Array {
+  protected encode(given: AnyPlace): Float64Array {
+    const point = toPlace(given);
     checkPlace(point, 'Point', 0);
     oneQuery[0] = wrapLongitude(point.lon);
     oneQuery[1] = point.lat;

@@ -123,7 +123,7 @@ test.each([
   [/Row 0: longitude -181/, () => GeoIndex.from([at(0, -181)])],
   [/Row 0: latitude "48"/, () => GeoIndex.from([at('48', 2)])],
   [/Row 0: latitude null/, () => GeoIndex.from({ lat: [null], lon: [2] })],
-  [/Row 0: longitude undefined/, () => GeoIndex.from([{ lat: 1, lng: 2 }])],
+  [/Row 0: longitude undefined/, () => GeoIndex.from([{ lat: 1, long: 2 }])],
   [/Row 0 is a list.*lat, lon/, () => GeoIndex.from([[2, 48]])],
   [/Row 0 is null/, () => GeoIndex.from([null])],
   [/2 latitudes but 1 longitudes/, () => GeoIndex.from({ lat: [0, 1], lon: [0] })],

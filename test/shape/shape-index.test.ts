@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { feature } from 'topojson-client';
 import { describe, expect, test } from 'vitest';
@@ -180,6 +181,15 @@ test.each([
   expect(() => ShapeIndex.from([bowTie, geometry])).toThrow(`Row 1: ${message}`);
 });
 
+// Users have such files, so this one is never written again.
+test('a file of version 1 loads', () => {
+  const index = ShapeIndex.load(readFileSync(new URL('../fixtures/shapes.v1.bin', import.meta.url)));
+  const fresh = ShapeIndex.from([holed, bowTie, line([0, 0], [3, 1])]);
+  for (const place of times(144, (i) => at((i % 12) - 0.5, Math.floor(i / 12)))) {
+    expect(index.nearest(place)).toEqual(fresh.nearest(place));
+  }
+});
+
 test('an index of nothing finds nothing, and can be saved', () => {
   const index = ShapeIndex.load(ShapeIndex.from({ type: 'FeatureCollection', features: [] }).save({ shared: true }));
   expect([index.nearest(at(0, 0)), index.inBox([-180, -90, 180, 90])]).toEqual([[], []]);
@@ -222,6 +232,11 @@ test('a GeoIndex takes GeoJSON, and the places of map libraries', () => {
   const features = [{ type: 'Feature', geometry: point }, point, { lat: 10, lng: 20 }, { latitude: 10, longitude: 20 }];
   for (const given of [features, { type: 'FeatureCollection', features }]) {
     expect(rowsOf(GeoIndex.from(given).within(at(10, 20), 0))).toEqual([0, 1, 2, 3]);
+  }
+  for (const index of [GeoIndex.from([point]), ShapeIndex.from([point])]) {
+    expect(features.map((place) => index.nearest(place)[0].distance)).toEqual([0, 0, 0, 0]);
+    expect([...index.nearestMany({ features }, { k: 1 }).distances]).toEqual([0, 0, 0, 0]);
+    expect(() => index.nearest(holed)).toThrow('The point is a "Polygon", not a Point');
   }
   expect(() => GeoIndex.from([point, holed])).toThrow('Row 1 is a "Polygon", not a Point. Use ShapeIndex');
   expect(() => GeoIndex.from([{ type: 'Feature', geometry: null }])).toThrow('Row 0 has no geometry');
