@@ -10,7 +10,6 @@ import { CsvEncoder } from '../io/write/csv.ts';
 import { encoderFor } from '../io/write/encoder.ts';
 import { type CellWriter, type Chunk, cellText, type OutputSpec } from '../io/write/format.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
-import type { GeoJsonGeometry } from '../shape/geometry.ts';
 import type { Cell } from '../table/cell.ts';
 import type { Points } from '../table/geometry.ts';
 import { fillerFor, type JobAnswers, type JobQuestion } from './answers.ts';
@@ -84,11 +83,14 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
   const fill = fillerFor(question, csv ?? filler, places.round, places.table);
   const mostRows = question.kind === 'nearest' ? Infinity : 1;
 
+  // Where zones cover little of the map, most rows end this way.
+  const writeOutOfRange = csv?.cellsByKey(() => [...new Array(note - inputColumns).fill(null), OUT_OF_RANGE]);
+
   function takeInput(cells: Cell[]): void {
     for (let column = 0; column < inputColumns; column++) row[column] = isText ? cells[column] || null : cells[column];
   }
 
-  function writeUnanswered(why: string, cells: Cell[], lat?: number, lon?: number, shape?: GeoJsonGeometry): void {
+  function writeUnusable(why: string, cells: Cell[]): void {
     takeInput(cells);
     // Cells past the header have no column to go in, and would push ours out of theirs.
     const extra = cells.slice(inputColumns).map(cellText);
@@ -96,7 +98,7 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
     if (extra.length === 0) row[note] = why;
     else if (cells.findIndex((cell) => cell !== undefined) === inputColumns) row[note] = `${why}; it reads: ${extra}`;
     else row[note] = `${why}; extra cells: ${JSON.stringify(extra)}`;
-    encoder.row(row, lat, lon, shape);
+    encoder.row(row);
     row[note] = null;
   }
 
@@ -115,7 +117,7 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
       if (query === usable.length || usable[query] !== position) {
         const cause = faults.get(position) as string;
         unusable.push([lines[position], cause]);
-        writeUnanswered(cause, cells.at(position) as Cell[]);
+        writeUnusable(cause, cells.at(position) as Cell[]);
         continue;
       }
       const lat = onMap?.lat[query];
@@ -127,19 +129,20 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
         else ties += votes.ties[query];
       }
       if (!scanned && !run) takeInput(cells.at(position) as Cell[]);
-      for (let rank = 0, ranks = Math.min(counts[query], mostRows); rank < ranks; rank++) {
+      const found = counts[query];
+      if (found === 0) outOfRange++;
+      for (let rank = 0, ranks = Math.min(found || 1, mostRows); rank < ranks; rank++) {
         if (scanned) csv?.startScannedRow(scanned, position, inputColumns);
         else if (run) csv?.startRunRow(run, position, inputColumns);
         else csv?.startRow(row, inputColumns);
         filler.next = inputColumns;
-        fill(answers, query, rank);
+        if (found > 0) fill(answers, query, rank);
+        else if (writeOutOfRange) writeOutOfRange(0);
+        else row.fill(null, inputColumns)[note] = OUT_OF_RANGE;
         if (csv) csv.endRow();
         else encoder.row(row, lat, lon, shape);
       }
-      if (counts[query++] === 0) {
-        outOfRange++;
-        writeUnanswered(OUT_OF_RANGE, cells.at(position) as Cell[], lat, lon, shape);
-      }
+      query++;
     }
     return { chunk: encoder.take(), rows: cells.length, faults: unusable, outOfRange, ties, abstained, apart };
   }
