@@ -11,7 +11,7 @@ export const SAMPLE_VERTICES = 500_000;
 /** The most JSON or XML of one feature with lines or polygons, or of one topology. */
 export const MOST_SHAPE_CHARS = 400_000_000;
 /** A position as an array of its own, with its place in a list. */
-const HEAP_PER_VERTEX = 80;
+export const HEAP_PER_VERTEX = 80;
 
 function positionsIn(list: Cell): number {
   if (!Array.isArray(list)) return 0;

@@ -11,7 +11,9 @@ import { childOf, childrenOf, leavesOf, recordsOf, textIn, type XmlElement } fro
 import { surveyLayers, tableOfLayer, type XmlColumns, type XmlFeature } from './xml-table.ts';
 
 /** Styles, overlays and closed folders are listed only so that they are let go. */
-const RECORDS = new Set('Placemark Schema NetworkLink Folder Style StyleMap GroundOverlay'.split(' '));
+const RECORDS = new Set(
+  'Placemark Schema NetworkLink Folder Document Style StyleMap CascadingStyle GroundOverlay Tour'.split(' '),
+);
 const WHOLE_FILE = '';
 
 /** For each Schema's id, the type of each of its fields. */

@@ -7,6 +7,7 @@ import type { Input } from '../input.ts';
 import { MOST_SHAPE_CHARS } from '../vertices.ts';
 
 const MOST_DEPTH = 100;
+const MOST_HELD_ELEMENTS = 2_000_000;
 /** The trees of this much text are let go while they are young, which spares the garbage collector most of its work. */
 const STEP_CHARS = 16_384;
 /** These often hold HTML that nobody escaped, which is then part of their text. */
@@ -46,9 +47,14 @@ export async function* recordsOf(input: Input, names: Set<string>): AsyncGenerat
   const parser = new SaxesParser({ xmlns: false });
   let skippedLines = 0;
   const where = () => `${input.name}, line ${parser.line + skippedLines}`;
+  const tooLarge = (limit: number, unit: string) =>
+    limitError(`${where()}: a feature is over the limit of ${formatCount(limit)} ${unit}. Simplify or split it.`);
   let open: XmlElement | undefined;
   let depth = 0;
   let htmlDepth = 0;
+  let heldElements = 0;
+  /** For each open record, how many elements were held before it. */
+  const heldBefore: number[] = [];
   let records: XmlElement[] = [];
   let isAtEnd = false;
 
@@ -74,7 +80,9 @@ export async function* recordsOf(input: Input, names: Set<string>): AsyncGenerat
     const name = tag.name.slice(tag.name.indexOf(':') + 1);
     const element = { name, attributes: tag.attributes, children: [], text: '', parent: open };
     if (open) open.text = '';
-    if (!names.has(name)) open?.children.push(element);
+    if (names.has(name)) heldBefore.push(heldElements);
+    else open?.children.push(element);
+    if (++heldElements > MOST_HELD_ELEMENTS) throw tooLarge(MOST_HELD_ELEMENTS, 'elements');
     open = element;
   });
   parser.on('closetag', (tag) => {
@@ -84,7 +92,10 @@ export async function* recordsOf(input: Input, names: Set<string>): AsyncGenerat
       htmlDepth--;
       return;
     }
-    if (open && names.has(open.name)) records.push(open);
+    if (open && names.has(open.name)) {
+      records.push(open);
+      heldElements = heldBefore.pop() as number;
+    }
     open = open?.parent;
   });
   const addText = (text: string) => {
@@ -107,10 +118,7 @@ export async function* recordsOf(input: Input, names: Set<string>): AsyncGenerat
       yield records;
       [records, held] = [[], 0];
     }
-    if (held > MOST_SHAPE_CHARS) {
-      const limit = formatCount(MOST_SHAPE_CHARS);
-      throw limitError(`${where()}: a feature is over the limit of ${limit} characters. Simplify or split it.`);
-    }
+    if (held > MOST_SHAPE_CHARS) throw tooLarge(MOST_SHAPE_CHARS, 'characters');
     checkMemory(input.name, { objects: 2 * held });
   }
   isAtEnd = true;

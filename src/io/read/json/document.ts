@@ -8,7 +8,7 @@ import { MOST_SHAPE_CHARS } from '../vertices.ts';
 import { NanReplacer, nullForNaN } from './nan.ts';
 import type { RecordBatch } from './rows.ts';
 import { type FindRun, type RecordRun, RUN_DEPTH } from './runs.ts';
-import { MOST_DEPTH, MOST_RECORD_CHARS, tooLarge, ValueBuilder } from './values.ts';
+import { MOST_DEPTH, MOST_LISTS, MOST_RECORD_CHARS, TOO_MANY_LISTS, tooLarge, ValueBuilder } from './values.ts';
 
 /** Up to here a document is held whole, and its records are chosen with all of it in view. */
 const HELD_CHARS = 1_000_000;
@@ -94,8 +94,8 @@ export class JsonDocument {
   #line = 1;
   #count = 0;
   #held = 0;
-  /** Whether what is held has lines or polygons, which may be far longer than other records. */
-  #holdsShapes = false;
+  /** The lists among what is held that were read in bulk. They mark a shape, which may be far longer than other records. */
+  #heldLists = 0;
 
   /**
    * @param wanted The path of the list to read, where a wrapper holds several.
@@ -120,14 +120,14 @@ export class JsonDocument {
         if (list.items.length > 0) yield this.#drain(list);
         yield this.#pass(run);
       } else if (text) this.#feed(this.#takeItems(text));
-      if (this.#held > HELD_CHARS) {
-        checkMemory(this.#name);
-        if (!this.#list && mayBeTopology(this.#builder.values[0])) this.#holdsShapes = true;
-        else this.#list ??= this.#openList();
-      }
+      const isLong = this.#held > HELD_CHARS;
+      const isTopology = isLong && !this.#list && mayBeTopology(this.#builder.values[0]);
+      if (isLong) checkMemory(this.#name);
+      if (isLong && !isTopology) this.#list ??= this.#openList();
       const batch = this.#list && this.#drain(this.#list);
       if (batch?.records.length) yield batch;
-      const limit = this.#holdsShapes ? MOST_SHAPE_CHARS : MOST_RECORD_CHARS;
+      if (this.#heldLists > MOST_LISTS) throw this.#refusal(TOO_MANY_LISTS);
+      const limit = isTopology || this.#heldLists > 0 ? MOST_SHAPE_CHARS : MOST_RECORD_CHARS;
       if (this.#held > limit) throw this.#refusal(`${tooLarge(limit)}. Save a list of smaller records`);
     }
     if (rest) this.#feed(this.#takeItems(rest));
@@ -157,6 +157,7 @@ export class JsonDocument {
     const items = text.slice(0, end);
     if (end === 0 || !this.#builder.writeItems(nullForNaN(items))) return text;
     this.#line += occurrences(items, '\n');
+    if (opening === '[' && !this.#list) this.#heldLists += occurrences(items, '[');
     return text.slice(end);
   }
 
@@ -202,7 +203,7 @@ export class JsonDocument {
       const lists = text.slice(joint, end);
       if (isInList && this.#builder.writeItems(lists)) {
         this.#line += occurrences(lists, '\n');
-        this.#holdsShapes = true;
+        this.#heldLists += occurrences(lists, '[');
         start = end;
       }
       BEFORE_NUMBERS.lastIndex = end;
@@ -289,7 +290,7 @@ export class JsonDocument {
     const depth = open.indexOf(items);
     const unfinished = depth >= 0 && depth < open.length - 1 ? 1 : 0;
     const records = items.splice(0, items.length - unfinished);
-    if (records.length > 0) [this.#held, this.#holdsShapes] = [0, false];
+    if (records.length > 0) this.#held = this.#heldLists = 0;
     const lines = records.map(() => ++this.#count);
     return { records, lines, path, wrapper: parent, sequence: items === values && this.#count > 1 };
   }

@@ -1,18 +1,17 @@
 import { InputError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import { checkMemory } from '../../../core/memory.ts';
-import { MOST_SHAPE_CHARS } from '../vertices.ts';
+import { occurrences } from '../csv/records.ts';
+import { HEAP_PER_VERTEX, MOST_SHAPE_CHARS } from '../vertices.ts';
 import { nullForNaN } from './nan.ts';
 import type { RecordBatch } from './rows.ts';
 import type { RecordRun } from './runs.ts';
-import { MOST_RECORD_CHARS, parseValue, tooLarge } from './values.ts';
+import { MOST_LISTS, MOST_RECORD_CHARS, parseValue, TOO_MANY_LISTS, tooLarge } from './values.ts';
 
 /** Starts each record of a GeoJSON text sequence (RFC 8142), which may then span lines. */
 const RECORD_SEPARATOR = '\x1e';
 const LINES_JUDGED = 20;
 const LONG_LINE_CHARS = 1_000_000;
-/** A vertex takes about 80 bytes once it is parsed, and seldom fewer than 16 characters. */
-const HEAP_PER_CHAR = 6;
 
 function isWholeRecord(line: string): boolean {
   try {
@@ -65,6 +64,7 @@ export async function* lineBatches<Run extends RecordRun = never>(
 
   let rest = '';
   let limit = MOST_RECORD_CHARS;
+  let lists = 0;
   for await (const chunk of text) {
     const run = separator === '\n' && chunk.includes('\n') ? findRun?.(rest + chunk, line) : undefined;
     const parts = chunk.slice(run ? run.json.length - rest.length : 0).split(separator);
@@ -75,8 +75,12 @@ export async function* lineBatches<Run extends RecordRun = never>(
     const { length } = parts[0];
     if (length > limit && limit < MOST_SHAPE_CHARS && parts[0].includes('"coordinates"')) limit = MOST_SHAPE_CHARS;
     if (length > limit) throw new InputError(`${name}, line ${line}: ${tooLarge(limit)}. Save one record a line.`);
-    if (length > LONG_LINE_CHARS) checkMemory(`${name}, line ${line}`, { objects: length * HEAP_PER_CHAR });
-    if (parts.length > 1) limit = MOST_RECORD_CHARS;
+    if (length > LONG_LINE_CHARS) {
+      lists += occurrences(chunk, '[');
+      if (lists > MOST_LISTS) throw new InputError(`${name}, line ${line}: ${TOO_MANY_LISTS}.`);
+      checkMemory(`${name}, line ${line}`, { objects: length + lists * HEAP_PER_VERTEX });
+    }
+    if (parts.length > 1) [limit, lists] = [MOST_RECORD_CHARS, 0];
     rest = parts.pop() ?? '';
     if (parts.length > 0) yield parse(parts);
   }

@@ -10,6 +10,10 @@ export const MOST_RECORD_CHARS = 32_000_000;
 export const tooLarge = (limit = MOST_RECORD_CHARS) =>
   `a record is over the limit of ${limit.toLocaleString('en')} characters`;
 
+/** The most positions, rings and arcs that are held before a record comes out of them. */
+export const MOST_LISTS = 20_000_000;
+export const TOO_MANY_LISTS = `a record is over the limit of ${MOST_LISTS.toLocaleString('en')} positions. Simplify or split it`;
+
 /** Objects whose `id` was written as a number that a double can't hold. */
 export const withUnsafeId = new WeakSet<JsonObject>();
 

@@ -88,6 +88,7 @@ describe('shapes in GeoJSON', () => {
       expect(geometries(table)[1].coordinates).toHaveLength(850_000);
       expect(table.sample.cells.length).toBeLessThan(1000);
     }
+    expect(geometries(await read(long))[0].coordinates).toHaveLength(850_000);
   }, 60_000);
 
   test('lists of numbers read as JSON.parse has them, also inside text and wherever a chunk ends', async () => {

@@ -88,6 +88,7 @@ describe('KML', () => {
     [FOLDERS.slice(0, -30), /line 8: it ends too early/],
     [`\n${kml('\n<Folder></Placemark>')}`, /line 3: it is not valid XML/],
     [kml('<NetworkLink><Link><href>more.kml</href></Link></NetworkLink>'), /only links to other KML/],
+    [kml(placemark('<a/>'.repeat(2_000_000))), /over the limit of 2,000,000 elements/],
     [kml('<Folder>'.repeat(100_000)), /nested over the limit of 100 levels/],
     [`<!DOCTYPE kml [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>${kml(placemark('<name>&b;</name>'))}`, /XML entities/],
     [
