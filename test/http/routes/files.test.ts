@@ -203,3 +203,10 @@ test('clients that hang up give back their turns, and leave no file and no colle
   await expect.poll(held, { timeout: 5000 }).toEqual([]);
   expect((await send('PUT', FILE, SHOPS)).status).toBe(201);
 });
+
+test('an upload may name its coordinate system', async () => {
+  const { send } = await start();
+  await send('PUT', `${FILE}?crs=EPSG:27700&label=kind`, 'kind,x,y\npark,300400,202800\n');
+  const { body } = await send('POST', `${CLASSIFY}?crs=EPSG:4277&maxDistance=5`, 'lat,lon\n51.71465,-3.44182\n');
+  expect(body).toContain('51.71465,-3.44182,park,');
+});

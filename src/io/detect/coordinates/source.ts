@@ -109,17 +109,13 @@ export function settlePoint(place: Place, system: string | undefined): string | 
   return undefined;
 }
 
-/** The sample's rows are read several times, and each shape need be checked only once. */
-const sound = new WeakSet<object>();
-
 function settleShape(given: JsonObject, system: string | undefined, place: RowPlace): string | undefined {
   const crs = findCrs(system);
   const shape = typeof crs === 'object' ? convertGeometry(given, crs) : (crs ?? given);
   if (typeof shape === 'string') return shape;
   [place.lon, place.lat] = firstPosition(shape) ?? [Number.NaN, Number.NaN];
-  const fault = sound.has(shape) ? undefined : shapeFault(shape);
+  const fault = shapeFault(shape);
   if (fault !== undefined) return fault === EMPTY_GEOMETRY ? NO_COORDINATES : fault;
-  sound.add(shape);
   place.shape = shape as GeoJsonGeometry;
   Object.assign(place, firstPlace(place.shape));
   return undefined;

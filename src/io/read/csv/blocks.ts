@@ -79,7 +79,9 @@ export class BlockReader {
       if (characters < LONGEST_REACH) continue;
       const line = this.line + countLineEnds(bytes.subarray(0, length));
       const limit = LONGEST_ROW.toLocaleString('en');
-      throw new InputError(`${this.name}, line ${line}: a row is over ${limit} characters. Check its line ends.`);
+      throw new InputError(
+        `${this.name}, line ${line}: a row is over ${limit} characters. Check its line ends or, if it holds a large shape, save the file as a GeoPackage.`,
+      );
     }
   }
 
