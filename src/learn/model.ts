@@ -38,7 +38,7 @@ export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: 
 
 /** Checks a model's options, and returns its search. `canVote` is left out when every row can. */
 export function voterSearch(
-  { shapeCount, size }: Pick<SearchIndex, 'shapeCount' | 'size'>,
+  { shapeCount, size }: { shapeCount: number; size: number },
   options: ModelOptions,
   canVote: ((row: number) => boolean) | undefined,
   known = MODEL_OPTIONS,
