@@ -19,4 +19,4 @@ export type { RowBatch, TableReader } from './io/read/reader.ts';
 export type { ListQuery } from './query/list.ts';
 export { openStore } from './store/open.ts';
 export type { Cell } from './table/cell.ts';
-export type { Draft, Item } from './table/item.ts';
+export type { Draft, GeometryDraft, Item } from './table/item.ts';

@@ -2,10 +2,10 @@
 import type { Piscina } from 'piscina';
 import { firstWhere, type List, sortByKey } from '../core/arrays.ts';
 import { runToEnd } from '../core/scheduler.ts';
-import { forEach, type Steps, strides } from '../core/steps.ts';
+import { forEach, forEachWeighed, type Steps, strides } from '../core/steps.ts';
 import { allRows } from '../search/nodes.ts';
 import { TableBuilder } from '../table/builder.ts';
-import type { Item } from '../table/item.ts';
+import { type Item, workOf, workOfVertices } from '../table/item.ts';
 import type { PlaceGeometry } from '../table/places.ts';
 import type { RowSet } from '../table/row-set.ts';
 import type { Table } from '../table/table.ts';
@@ -13,6 +13,8 @@ import { Texts } from '../table/texts.ts';
 
 /** Up to this many places, a tree is built in about a millisecond. */
 const MOST_BUILT_HERE = 8192;
+/** Where there are shapes, each row and each vertex takes as long as this many places. */
+const VERTEX_COST = 8;
 /** From this many stored rows, building the tree beside the index of ids repays a worker's start. */
 const FEWEST_SHARED_OUT = 2_000_000;
 let workers: Promise<Piscina> | undefined;
@@ -32,15 +34,19 @@ async function buildTree(places: PlaceGeometry): Promise<void> {
       for (const axis of ['lat', 'lon'] as const) copy[axis].set(points[axis].subarray(from, to), from);
     }),
   );
+  const shapes = await runToEnd(places.shapes.clone());
+  const parts = { metric: places.metric, points: copy, heights: new Float64Array(0), shapes };
+  const transferList = [copy.lat.buffer, copy.lon.buffer, ...shapes.buffers] as never;
   workers ??= startWorkers();
-  places.useTree(await (await workers).run(copy, { transferList: [copy.lat.buffer, copy.lon.buffer] as never }));
+  places.useTree(await (await workers).run(parts, { transferList }));
 }
 
 /** Builds the index of a complete table, and that of its ids. While nothing is served yet, `isIdle`, it may take this thread. */
 export async function indexTable(table: Table, isIdle = false): Promise<Table> {
   const { geometry, ids } = table;
   const hasManyIds = ids instanceof Texts && table.history !== undefined && table.size >= FEWEST_SHARED_OUT;
-  const isHere = (isIdle && !hasManyIds) || table.size <= MOST_BUILT_HERE || geometry.dimensions !== undefined;
+  const cost = geometry.shapeCount === 0 ? table.size : VERTEX_COST * (table.size + table.vertices());
+  const isHere = (isIdle && !hasManyIds) || cost <= MOST_BUILT_HERE || geometry.dimensions !== undefined;
   await Promise.all([
     isHere ? geometry.index : buildTree(geometry as PlaceGeometry),
     ids instanceof Texts && runToEnd(ids.prepareFind()),
@@ -65,7 +71,11 @@ export function* byRank(count: number, rankAt: (position: number) => number): St
 export function* tableOfItems(items: List<Item>, like?: Table): Steps<Table> {
   const builder = new TableBuilder(like);
   builder.reserve(items.length, []);
-  yield* forEach(items.length, (at) => builder.push(items.at(at) as Item));
+  yield* forEachWeighed(items.length, (at) => {
+    const item = items.at(at) as Item;
+    builder.push(item);
+    return workOf(item);
+  });
   builder.seal();
   return builder.table;
 }
@@ -79,6 +89,7 @@ interface Cursor {
   rowAt(at: number): number;
   rankAt(at: number): number;
   copy(row: number): void;
+  table: Table;
 }
 
 /** One table, in order of rank, of the rows of several that are still stored. The largest comes first. */
@@ -93,7 +104,7 @@ export function* mergeTables(sources: readonly { table: Table; size: number; rem
     const order = table.geometry.recent ? yield* byRank(size, (row) => table.rank(row)) : undefined;
     const rowAt = (at: number) => (order ? order[at] : at);
     const rankAt = (at: number) => (at < size ? table.rank(rowAt(at)) : Infinity);
-    cursors.push({ at: 0, rank: rankAt(0), removed, rowAt, rankAt, copy: builder.copier(table) });
+    cursors.push({ at: 0, rank: rankAt(0), removed, rowAt, rankAt, copy: builder.copier(table), table });
     yield;
   }
   const copyNext = () => {
@@ -102,8 +113,9 @@ export function* mergeTables(sources: readonly { table: Table; size: number; rem
     const row = lowest.rowAt(lowest.at++);
     if (!lowest.removed.has(row)) lowest.copy(row);
     lowest.rank = lowest.rankAt(lowest.at);
+    return workOfVertices(lowest.table.vertices(row));
   };
-  yield* forEach(
+  yield* forEachWeighed(
     sources.reduce((sum, { size }) => sum + size, 0),
     copyNext,
   );

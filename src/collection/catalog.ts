@@ -3,7 +3,7 @@ import type { List } from '../core/arrays.ts';
 import { InputError, Refusal, show } from '../core/errors.ts';
 import { checkOptionNames } from '../core/options.ts';
 import { runToEnd } from '../core/scheduler.ts';
-import { type Draft, extrasOf, type Item } from '../table/item.ts';
+import { type AnyDraft, type Draft, extrasOf, type Item } from '../table/item.ts';
 import type { Table } from '../table/table.ts';
 import { batchOf } from './batch.ts';
 import { indexTable, tableOfItems } from './build.ts';
@@ -133,12 +133,12 @@ export class Catalog {
   }
 
   /** Adds or replaces many items, all or none. */
-  async upsert(name: string, drafts: Draft[], options: BatchOptions = {}): Promise<Item[]> {
+  async upsert(name: string, drafts: AnyDraft[], options: BatchOptions = {}): Promise<Item[]> {
     return arrayOf(await this.writeBatch('upsert', name, drafts, options));
   }
 
   /** Makes these the collection's only items. An id that stays keeps its rank, and its version if it is unchanged. */
-  async replace(name: string, drafts: Draft[], options: BatchOptions = {}): Promise<Item[]> {
+  async replace(name: string, drafts: AnyDraft[], options: BatchOptions = {}): Promise<Item[]> {
     return arrayOf(await this.writeBatch('replace', name, drafts, options));
   }
 
@@ -150,7 +150,7 @@ export class Catalog {
   }
 
   /** Adds or replaces one item. Without `ttl` it never expires. */
-  async put(name: string, draft: Draft & { id: string }, { ttl, precondition }: WriteOptions = {}) {
+  async put(name: string, draft: AnyDraft & { id: string }, { ttl, precondition }: WriteOptions = {}) {
     const batch = batchOfOne(draft, draft?.id);
     checkTtl(ttl);
     return this.write(name, 1, async (planner) => {
@@ -161,17 +161,23 @@ export class Catalog {
   }
 
   /** Replaces an item with what `edit` makes of it, with no write in between. Without `ttl` its expiry is kept. */
-  async patch(name: string, id: string, edit: (item: Item) => Draft, { ttl, precondition }: WriteOptions = {}) {
+  async patch(name: string, id: string, edit: (item: Item) => AnyDraft, { ttl, precondition }: WriteOptions = {}) {
     checkTtl(ttl);
     return this.write(name, 1, async (planner) => {
       const item = planner.current(name, id, precondition);
       if (item === undefined) throw missingItem(name, id);
       const kept = { ...extrasOf(item), expires: item.expires };
-      const draft = edit(item);
-      const batch = batchOfOne(
-        { ...kept, ...draft, expires: draft?.expires === undefined ? kept.expires : draft.expires },
-        id,
-      );
+      const { lat, lon } = item;
+      const edited = edit(item);
+      const draft = {
+        ...kept,
+        ...edited,
+        expires: edited?.expires === undefined ? kept.expires : edited.expires,
+      } as Draft;
+      // A shape that is given another `lat` or `lon`, and no other geometry, becomes that point.
+      const isMoved = (draft.lat ?? lat) !== lat || (draft.lon ?? lon) !== lon;
+      if (isMoved && draft.geometry === kept.geometry) draft.geometry = undefined;
+      const batch = batchOfOne(draft, id);
       return (await runToEnd(planner.upsert(name, { ...batch, expires: expiryOf(ttl) }))).at(0) as Item;
     });
   }
@@ -197,7 +203,7 @@ export class Catalog {
   async writeBatch(
     kind: 'upsert' | 'replace',
     name: string,
-    drafts: Draft[] | Table,
+    drafts: AnyDraft[] | Table,
     options: BatchOptions,
   ): Promise<List<Item>> {
     const { ttl, create, mustBeNew, isOrdered } = options;
@@ -296,8 +302,9 @@ export class Catalog {
 
 const arrayOf = (items: List<Item>) => Array.from({ length: items.length }, (_, at) => items.at(at) as Item);
 
-function batchOfOne(draft: Draft, id: string = randomUUID()) {
-  return { length: checkDraft(draft), drafts: [{ ...draft, id }] };
+function batchOfOne(given: AnyDraft, id: string = randomUUID()) {
+  const { draft, length } = checkDraft(given);
+  return { length, drafts: [{ ...draft, id }] };
 }
 
 const nameTaken = (name: string) =>

@@ -1,7 +1,10 @@
+import { formatCount } from '../core/counts.ts';
 import { InputError, show } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import { placeFault } from '../geo/places.ts';
-import type { Draft, Properties } from '../table/item.ts';
+import { countVertices, firstPlace, type GeoJsonGeometry, shapeFault } from '../shape/geometry.ts';
+import type { AnyDraft, Draft, Properties } from '../table/item.ts';
+import { BYTES_PER_VERTEX } from '../table/places.ts';
 import { LIMITS } from './limits.ts';
 
 /** Control characters and halves of surrogate pairs survive neither a URL nor a database's text. */
@@ -53,17 +56,49 @@ function extrasFault({ height, members, spellings }: Draft): string | undefined 
   return areTexts ? undefined : 'its spellings are not an object of texts';
 }
 
-/** Returns roughly the length of its properties as JSON. `position` is the draft's place in its batch, from 0. */
-export function checkDraft(draft: Draft, position?: number): number {
+/** Without `bbox` or any other member that a table doesn't keep. */
+function bare(geometry: GeoJsonGeometry): GeoJsonGeometry {
+  if (geometry.type === 'GeometryCollection') return { type: geometry.type, geometries: geometry.geometries.map(bare) };
+  return { type: geometry.type, coordinates: geometry.coordinates } as GeoJsonGeometry;
+}
+
+/** The draft with its `lat` and `lon`, and with a geometry only if that is more than a Point. Or what is wrong with it. */
+function placed(draft: AnyDraft): Draft | string {
+  const geometry = draft?.geometry as GeoJsonGeometry | undefined;
+  if (geometry === undefined) return draft as Draft;
+  if (geometry?.type === 'Point') {
+    const { coordinates } = geometry;
+    if (!Array.isArray(coordinates) || coordinates.length < 2 || coordinates.length > 3) {
+      return 'its coordinates are not [longitude, latitude]';
+    }
+    const [lon, lat, height] = coordinates;
+    return { ...draft, lat, lon, height: height ?? undefined, geometry: undefined };
+  }
+  const fault = shapeFault(geometry);
+  if (fault !== undefined) return fault;
+  if (countVertices(geometry) > LIMITS.vertices) {
+    return `its geometry has more than ${formatCount(LIMITS.vertices)} vertices: simplify it, or split it into several`;
+  }
+  return { ...draft, ...firstPlace(geometry), height: undefined, geometry: bare(geometry) };
+}
+
+/**
+ * Returns the draft as a table takes it, and roughly the bytes of its properties and its shape.
+ * `position` is the draft's place in its batch, from 0.
+ */
+export function checkDraft(given: AnyDraft, position?: number): { draft: Draft; length: number } {
+  const found = placed(given);
+  const draft = typeof found === 'string' ? (given as Draft) : found;
   const { id, lat, lon, properties, expires } = draft ?? {};
   const measured = measureAll(properties);
   const fault =
     (id === undefined ? undefined : idFault(id)) ??
-    placeFault(lat, lon, true) ??
+    (typeof found === 'string' ? found : placeFault(lat, lon, true)) ??
     (typeof measured === 'string' ? measured : undefined) ??
     extrasFault(draft) ??
     (expires == null || Number.isSafeInteger(expires) ? undefined : `it expires at ${show(expires)}, not a time`);
-  if (fault === undefined) return measured as number;
+  if (fault === undefined)
+    return { draft, length: (measured as number) + BYTES_PER_VERTEX * countVertices(draft.geometry) };
   const place = position === undefined ? 'The item' : `Item ${position}`;
   throw new InputError(`${place}${typeof id === 'string' ? ` (${show(id)})` : ''}: ${fault}. Nothing was written.`);
 }

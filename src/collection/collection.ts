@@ -2,7 +2,7 @@ import { InputError, optionError, show } from '../core/errors.ts';
 import { msg } from '../core/message.ts';
 import { checkOptionNames, checkValue, checkValues, offeredIn } from '../core/options.ts';
 import { runQuery, type Signal } from '../core/scheduler.ts';
-import { forEach, type Steps } from '../core/steps.ts';
+import { forEach, forEachWeighed, type Steps } from '../core/steps.ts';
 import { Filter } from '../filter/filter.ts';
 import { type Answers, ask, neighborsOf, prefetchNeighbors } from '../query/ask.ts';
 import { type ListQuery, list } from '../query/list.ts';
@@ -10,7 +10,7 @@ import { QUESTION_OPTIONS } from '../query/options.ts';
 import { type Question, toQuestion } from '../query/question.ts';
 import { findNonNumber } from '../table/amounts.ts';
 import type { Geometry, Point } from '../table/geometry.ts';
-import type { Item } from '../table/item.ts';
+import { type Item, workOfVertices } from '../table/item.ts';
 import { PlaceGeometry } from '../table/places.ts';
 import { liveCount, type Row, type Segment } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
@@ -172,6 +172,10 @@ export function hitsOf(answers: Answers): Hit[] {
 function* itemsOf(listing: Steps<Row[]>): Steps<Item[]> {
   const rows = yield* listing;
   const items: Item[] = [];
-  yield* forEach(rows.length, (at) => items.push(rows[at].table.item(rows[at].row)));
+  yield* forEachWeighed(rows.length, (at) => {
+    const { table, row } = rows[at];
+    items.push(table.item(row));
+    return workOfVertices(table.vertices(row));
+  });
   return items;
 }

@@ -3,16 +3,18 @@
 import { type Bytes, utf8 } from '../core/bytes.ts';
 import { InputError, show } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
-import { type Draft, foreignMembers, type Item, type Properties } from '../table/item.ts';
+import type { Steps } from '../core/steps.ts';
+import { type AnyDraft, foreignMembers, type Item, type Properties } from '../table/item.ts';
+import type { PlaceGeometry } from '../table/places.ts';
 import type { Table } from '../table/table.ts';
 
 const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON,LAT]},"properties":{}}';
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 /** A vector has no geometry. The time of expiry is the foreign member `expires`. */
-export function featureOf({ id, lat, lon, height, properties, members, expires }: Item): Properties {
+export function featureOf({ id, lat, lon, height, geometry: shape, properties, members, expires }: Item): Properties {
   const coordinates = height === undefined ? [lon, lat] : [lon, lat, height];
-  const geometry = Number.isNaN(lat) ? null : { type: 'Point', coordinates };
+  const geometry = shape ?? (Number.isNaN(lat) ? null : { type: 'Point', coordinates });
   const feature = { type: 'Feature', id, geometry, properties, ...members };
   return expires === undefined ? feature : { ...feature, expires: new Date(expires).toISOString() };
 }
@@ -27,12 +29,24 @@ const [FEATURE_START, GEOMETRY, PROPERTIES, EXPIRES] = [
 /**
  * Writes what `featureOf` gives for a row, straight from its table, and leaves the object open for more members.
  * `taken` names one of those, and a foreign member of that name is left out.
+ * For a shape, which may be long, it returns the steps that remain.
  */
-export function writeOpenFeature(table: Table, row: number, bytes: Bytes, taken?: string): void {
+export function writeOpenFeature(table: Table, row: number, bytes: Bytes, taken?: string): Steps | undefined {
   bytes.append(FEATURE_START);
   table.ids.writeJson(row, bytes);
   bytes.append(GEOMETRY);
+  if (table.vertices(row) > 0) return writeFromShape(table, row, bytes, taken);
   table.geometry.writeJson(row, bytes);
+  writeFromProperties(table, row, bytes, taken);
+  return undefined;
+}
+
+function* writeFromShape(table: Table, row: number, bytes: Bytes, taken?: string): Steps {
+  yield* (table.geometry as PlaceGeometry).shapes.writeJson(row, bytes);
+  writeFromProperties(table, row, bytes, taken);
+}
+
+function writeFromProperties(table: Table, row: number, bytes: Bytes, taken?: string): void {
   bytes.append(PROPERTIES);
   table.cells.writeJson(row, bytes);
   if (table.members.entryOf(row)) {
@@ -57,13 +71,7 @@ function featureFault(feature: unknown): string | undefined {
   const { type, id, geometry, expires } = feature;
   if (type === undefined) return `it has no type. Write it as ${EXAMPLE}`;
   if (type !== 'Feature') return `its type is ${show(type)}, not "Feature"`;
-  if (geometry == null) return 'it has no geometry, but every item needs a Point';
-  if (!isObject(geometry)) return `its geometry is ${show(geometry)}, not a Point`;
-  if (geometry.type !== 'Point') return `its geometry's type is ${show(geometry.type)}, but only a "Point" can be kept`;
-  const { coordinates } = geometry;
-  if (!Array.isArray(coordinates) || coordinates.length < 2 || coordinates.length > 3) {
-    return 'its coordinates are not [longitude, latitude]';
-  }
+  if (geometry == null) return 'it has no geometry, but every item needs one';
   if (typeof id === 'number' && Math.abs(id) > Number.MAX_SAFE_INTEGER) {
     return 'its id is a number past 2^53, which loses digits. Put it in quotes';
   }
@@ -74,21 +82,18 @@ function featureFault(feature: unknown): string | undefined {
 }
 
 /**
- * Checks a Feature's shape; a Catalog checks the values when it writes them.
+ * Checks a Feature's form; a Catalog checks the geometry and the values when it writes them.
  * `position` is the Feature's place in its batch, from 0.
  */
-export function draftOf(feature: unknown, position?: number): Draft {
+export function draftOf(feature: unknown, position?: number): AnyDraft {
   const fault = featureFault(feature);
   if (fault !== undefined) {
     throw new InputError(`${position === undefined ? 'The item' : `Item ${position}`}: ${fault}. Nothing was written.`);
   }
   const { id, geometry, properties, expires } = feature as Properties;
-  const [lon, lat, height] = (geometry as Properties).coordinates as number[];
   return {
     id: typeof id === 'number' ? String(id) : ((id ?? undefined) as string | undefined),
-    lat,
-    lon,
-    height: height ?? undefined,
+    geometry: geometry as { type: string },
     members: foreignMembers(feature as Properties),
     properties: (properties ?? undefined) as Properties | undefined,
     expires: expires == null ? undefined : parseInstant(expires),

@@ -7,6 +7,8 @@ export const LIMITS = {
   propertyDepth: 32,
   /** An item's properties as JSON, in UTF-16 units. */
   propertyLength: 1_048_576,
+  /** In one item's geometry. */
+  vertices: 5_000_000,
   /** A commit takes no further write once it has this many items, so that applying it stays brief. */
   commitItems: 4096,
   /** Items that may wait for the disk before a write is refused. A file counts as at most `queuedPerWrite` of them. */

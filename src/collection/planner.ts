@@ -4,8 +4,10 @@ import { type List, passing } from '../core/arrays.ts';
 import { Refusal, show } from '../core/errors.ts';
 import { setMember } from '../core/json.ts';
 import { checkMemory, hasRoom } from '../core/memory.ts';
-import { forEach, type Steps } from '../core/steps.ts';
-import { type Draft, extrasOf, type Item, spellingOf } from '../table/item.ts';
+import { forEach, forEachWeighed, type Steps } from '../core/steps.ts';
+import { countVertices } from '../shape/geometry.ts';
+import { type Draft, extrasOf, type Item, spellingOf, workOf } from '../table/item.ts';
+import { BYTES_PER_VERTEX } from '../table/places.ts';
 import { byRank } from './build.ts';
 import type { Collection, Settings } from './collection.ts';
 import { LIMITS } from './limits.ts';
@@ -18,7 +20,7 @@ export type Precondition = (version: number | undefined, item: Item | undefined)
 export interface Batch {
   /** Checked, and each with an id of its own. */
   drafts: List<Draft & { id: string }>;
-  /** Roughly the length of their properties as JSON. */
+  /** Roughly the bytes of their properties and their shapes. */
   length: number;
   /** When they expire, whatever they say themselves. */
   expires?: number;
@@ -31,7 +33,8 @@ export interface Batch {
 /** A collection as it will be: what memory holds, unless that was replaced, under the planned writes. */
 interface Pending {
   base: Collection | undefined;
-  written: Map<string, Item | undefined>;
+  /** Each is made when it is asked for, since shapes are far larger as objects than in a file's table. */
+  written: Map<string, (() => Item) | undefined>;
   /** Its size, or a little more. */
   size: number;
 }
@@ -109,7 +112,7 @@ export class Planner {
     const { items, ranks } = yield* this.version(pending, batch);
     const replaced = { base: undefined, written: new Map(), size: length };
     this.pending.set(collection, replaced);
-    remember(replaced, items);
+    yield* remember(replaced, items);
     this.changes.push({ type: 'replace', collection, items: pick(items, yield* byRank(length, (at) => ranks[at])) });
     return items;
   }
@@ -142,7 +145,7 @@ export class Planner {
     pending.size = size;
     this.remove(collection, expired);
     const changed = pick(items, yield* passing(items.length, (at) => versions[at] > clock));
-    remember(pending, changed);
+    yield* remember(pending, changed);
     if (changed.length > 0) this.changes.push({ type: 'put', collection, items: changed });
     return items;
   }
@@ -201,13 +204,14 @@ export class Planner {
         version: versions[at],
         expires: expires ?? draft.expires ?? undefined,
       };
+      if (draft.geometry !== undefined) item.geometry = draft.geometry;
       if (draft.height !== undefined) item.height = draft.height;
       if (draft.members !== undefined) item.members = draft.members;
       const spellings = keptSpellings.has(at) ? keptSpellings.get(at) : draft.spellings;
       if (spellings !== undefined) item.spellings = spellings;
       return item;
     };
-    yield* forEach(drafts.length, (at) => {
+    yield* forEachWeighed(drafts.length, (at) => {
       const item = itemAt(at);
       const found = stored(pending, item.id);
       see?.(item, found);
@@ -218,6 +222,7 @@ export class Planner {
       }
       versions[at] = old && isSame(old, item) ? old.version : ++this.clock;
       ranks[at] = old?.rank ?? versions[at];
+      return workOf(item);
     });
     return { items: { length: drafts.length, at: itemAt }, ranks, versions };
   }
@@ -242,7 +247,7 @@ export class Planner {
 
 /** The item that the store will hold under an id, even if it has expired. */
 function stored({ base, written }: Pending, id: string): Item | undefined {
-  if (written.has(id)) return written.get(id);
+  if (written.has(id)) return written.get(id)?.();
   const found = base?.rows.find(id);
   const item = found?.table.item(found.row);
   // Once it has been hidden it stays so, even if the clock is put back.
@@ -251,11 +256,12 @@ function stored({ base, written }: Pending, id: string): Item | undefined {
 }
 
 /** Shows the items to later writes of the same commit. After a large batch there are none. */
-function remember({ written }: Pending, items: List<Item>): void {
-  for (let at = 0; items.length < LIMITS.commitItems && at < items.length; at++) {
+function remember({ written }: Pending, items: List<Item>): Steps {
+  return forEachWeighed(items.length < LIMITS.commitItems ? items.length : 0, (at) => {
     const item = items.at(at) as Item;
-    written.set(item.id, item);
-  }
+    written.set(item.id, () => items.at(at) as Item);
+    return workOf(item);
+  });
 }
 
 /** A number that stays keeps its spelling, and one that changes loses it, even if the caller has copied it along. */
@@ -272,11 +278,20 @@ function isSame(old: Item, next: Item): boolean {
   if (old.lat !== next.lat || old.lon !== next.lon || old.expires !== next.expires) return false;
   // As text, since the order of the names is kept too.
   const [before, after] = [old, next].map(({ properties, members }) => JSON.stringify([properties, members]));
-  return before === after && isDeepStrictEqual(extrasOf(old), extrasOf(next));
+  const [was, is] = [old, next].map((item) => extrasOf({ ...item, geometry: undefined }));
+  return before === after && isDeepStrictEqual(was, is) && isSameShape(old.geometry, next.geometry);
+}
+
+/** For bare geometries and their parts, among which it is many times quicker than `isDeepStrictEqual`. */
+function isSameShape(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  if (!Array.isArray(a) || !Array.isArray(b)) return isSameShape(Object.values(a), Object.values(b));
+  return a.length === b.length && a.every((member, at) => isSameShape(member, b[at]));
 }
 
 const bytesOf = ({ drafts, length }: Batch) => length + drafts.length * BYTES_PER_ITEM;
-const lengthOf = ({ properties = {} }: Draft) => JSON.stringify(properties).length;
+const lengthOf = ({ properties = {}, geometry }: Draft) =>
+  JSON.stringify(properties).length + BYTES_PER_VERTEX * countVertices(geometry);
 const isLive = ({ expires }: Item) => expires === undefined || expires > currentTime();
 
 function checkSize(collection: string, size: number): void {

@@ -2,9 +2,9 @@
 //
 //   [ 1,000,000 ]  [ 90,000 ]  [ 7,000 ]  [ recent ]
 //
-// A write marks the old row as gone and adds a new one: to the table of recent writes or, for a batch, as a segment of
-// its own. In the background, small segments are merged into a larger one once they come to an eighth of its size. So
-// there are few segments to search, and a row is copied only a few times for each one written.
+// A write marks the old row as gone and adds a new one: to the table of recent writes or, for a batch or a shape, as a
+// segment of its own. In the background, small segments are merged into a larger one once they come to an eighth of its
+// weight, which counts rows and vertices. So there are few segments to search, and a row is copied only a few times.
 //
 // Each change makes a new list of segments and shows it in one step, so every query sees one moment.
 import type { List } from '../core/arrays.ts';
@@ -25,6 +25,8 @@ interface StoredSegment extends Segment {
   /** The rows that the store no longer holds. The others that are gone have expired, and wait to be deleted. */
   readonly removed: RowSet;
   readonly expiry: Expiry;
+  /** Those of the removed rows. */
+  readonly removedVertices: number;
 }
 
 /** A batch of this many items gets a tree of its own, which is quicker to build than to insert them into the R-tree. */
@@ -47,16 +49,31 @@ let lastRevision = 0;
 function* storedSegment(table: Table): Steps<StoredSegment> {
   const expiry = new Expiry(table);
   yield* expiry.cover();
-  return { ...segmentOf(table), removed: RowSet.EMPTY, expiry };
+  return { ...segmentOf(table), removed: RowSet.EMPTY, expiry, removedVertices: 0 };
 }
 
 function withRemoved(segment: StoredSegment, rows: number[] = []): StoredSegment {
   if (rows.length === 0) return segment;
   const removed = segment.removed.with(rows);
-  return { ...segment, removed, gone: segment.gone === segment.removed ? removed : segment.gone.with(rows) };
+  const removedVertices = rows.reduce((sum, row) => sum + segment.table.vertices(row), segment.removedVertices);
+  return {
+    ...segment,
+    removed,
+    removedVertices,
+    gone: segment.gone === segment.removed ? removed : segment.gone.with(rows),
+  };
 }
 
 const storedCount = ({ size, removed }: StoredSegment) => size - removed.size;
+const weightOf = ({ size, table }: StoredSegment) => size + table.vertices();
+const storedWeight = (segment: StoredSegment) => weightOf(segment) - segment.removed.size - segment.removedVertices;
+
+/** The table of recent writes holds only points. */
+function suitsRecent(items: List<Item>): boolean {
+  if (items.length >= FEWEST_IN_SEGMENT) return false;
+  for (let at = 0; at < items.length; at++) if (items.at(at)?.geometry) return false;
+  return true;
+}
 
 export class Segments {
   private list: readonly StoredSegment[] = [];
@@ -111,7 +128,7 @@ export class Segments {
   /** Adds items, each in place of any with its id. Their ids differ. */
   async put(items: List<Item>): Promise<void> {
     while (this.list.length >= MOST_SEGMENTS && this.merges.size > 0) await Promise.race(this.merges.values());
-    const added = items.length < FEWEST_IN_SEGMENT ? undefined : await this.segmentOfBatch(items);
+    const added = suitsRecent(items) ? undefined : await this.segmentOfBatch(items);
     const idAt = added ? (at: number) => added.table.ids.at(at) : (at: number) => (items.at(at) as Item).id;
     await this.replaceRows(items.length, idAt, (list) => (added ? [...list, added] : this.withRecent(list, items)));
   }
@@ -169,7 +186,7 @@ export class Segments {
 
   /** A search takes the segments in this order, so that the largest bounds the search of the others. */
   private show(list: StoredSegment[]): void {
-    const weight = (segment: StoredSegment) => (segment.table.geometry.recent ? -1 : storedCount(segment));
+    const weight = (segment: StoredSegment) => (segment.table.geometry.recent ? -1 : storedWeight(segment));
     const isNeeded = (segment: StoredSegment) =>
       storedCount(segment) > 0 || segment.table === this.recent?.table || this.merges.has(segment.table);
     this.list = list.filter(isNeeded).sort((a, b) => weight(b) - weight(a));
@@ -200,13 +217,14 @@ export class Segments {
       ({ table }) => !this.merges.has(table) && (takesRecent || table !== this.recent?.table),
     );
     let first = idle.length;
-    for (let at = idle.length - 1, smaller = 0; at >= 0; smaller += storedCount(idle[at--])) {
-      const { table, size, removed } = idle[at];
-      if (table.geometry.recent || smaller * ratio >= size || removed.size > MOST_REMOVED * size) first = at;
+    for (let at = idle.length - 1, smaller = 0; at >= 0; smaller += storedWeight(idle[at--])) {
+      const weight = weightOf(idle[at]);
+      const isWorn = storedWeight(idle[at]) < (1 - MOST_REMOVED) * weight;
+      if (idle[at].table.geometry.recent || smaller * ratio >= weight || isWorn) first = at;
     }
     const due = idle.slice(first);
     const arrays = due.reduce(
-      (sum, segment) => sum + (segment.table.bytes * storedCount(segment)) / (segment.size || 1),
+      (sum, segment) => sum + (segment.table.bytes * storedWeight(segment)) / (weightOf(segment) || 1),
       0,
     );
     if (due.length === 0 || !hasRoom({ arrays, isUpkeep: true })) return;

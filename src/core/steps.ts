@@ -29,3 +29,14 @@ export function forEach(count: number, visit: (at: number) => void): Steps {
   };
   return strides(count, run, 64);
 }
+
+/** As `forEach`, for visits that differ much in length. Each returns roughly how many microseconds it took. */
+export function* forEachWeighed(count: number, visit: (at: number) => number): Steps {
+  for (let at = 0, work = 0; at < count; at++) {
+    if (work >= 64) {
+      work = 0;
+      yield;
+    }
+    work += visit(at);
+  }
+}

@@ -1,8 +1,13 @@
+import { InputError } from '../core/errors.ts';
+import type { AnyPlace } from '../geo/features.ts';
+import { countVertices } from '../shape/geometry.ts';
+import { ShapeIndex } from '../shape/shape-index.ts';
 import { type Properties, propertyOf } from '../table/item.ts';
-import { type Condition, joined, propertiesOf } from './tree.ts';
+import { shapeOf } from './spatial.ts';
+import { type Condition, joined, propertiesOf, type Spatial, spatialParts } from './tree.ts';
 import { truthOf } from './truth.ts';
 
-/** A parsed condition on properties. */
+/** A parsed condition on properties and on the geometry. */
 export class Filter {
   constructor(
     /** @internal */
@@ -14,12 +19,25 @@ export class Filter {
     return propertiesOf(this.condition);
   }
 
-  /** Whether an item with these properties passes. The name `id` stands for its own id, unless it has such a property. */
-  test(properties: Properties, id?: string): boolean {
+  /** @internal In all its geometries. */
+  get vertices(): number {
+    return spatialParts(this.condition).reduce((sum, { geometry }) => sum + countVertices(geometry), 0);
+  }
+
+  /**
+   * Whether an item with these properties passes. The name `id` stands for its own id, unless it has such a property.
+   * S_INTERSECTS needs its `place`: `{ lat, lon }`, a GeoJSON geometry or a Feature.
+   */
+  test(properties: Properties, id?: string, place?: AnyPlace): boolean {
+    const intersects = (part: Spatial) => {
+      if (place === undefined)
+        throw new InputError('The filter has S_INTERSECTS. Give the geometry as the third argument.');
+      return () => ShapeIndex.from([place]).intersecting(shapeOf(part)).length > 0;
+    };
     const reader = (name: string) => () => ({
       value: propertyOf(properties, name) ?? (name === 'id' ? (id ?? null) : null),
     });
-    return truthOf(this.condition, { reader })(undefined) === true;
+    return truthOf(this.condition, { reader, intersects })(undefined) === true;
   }
 
   /** What passes both. */

@@ -1,7 +1,11 @@
 /** What a filter holds at most. Together they bound the work of testing one item. */
 export const FILTER_LIMITS = {
-  /** In UTF-16 units. */
+  /** In UTF-16 units: without its geometries, and with them. */
   length: 16_384,
+  lengthWithGeometries: 4_194_304,
+  geometries: 16,
+  /** In all its geometries. */
+  vertices: 100_000,
   /** Levels of parentheses and NOT. */
   depth: 32,
   conditions: 200,

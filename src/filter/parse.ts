@@ -2,15 +2,21 @@
 //
 //   either    = both { OR both }
 //   both      = factor { AND factor }
-//   factor    = NOT factor | ( either ) | A_…( array , array ) | TRUE | FALSE | operand predicate
+//   factor    = NOT factor | ( either ) | A_…( array , array ) | spatial | TRUE | FALSE | operand predicate
+//   spatial   = S_INTERSECTS( geometry , shape ), in either order, where a shape is WKT or BBOX( numbers )
 //   predicate = comparison operand | IS [NOT] NULL | [NOT] ( IN list | LIKE operand | BETWEEN operand AND operand )
 //   operand   = property | text | number | TRUE | FALSE | CASEI( operand ) | DATE( text ) | TIMESTAMP( text )
 
+import { formatCount } from '../core/counts.ts';
 import { InputError, show } from '../core/errors.ts';
+import { type Box, splitBox } from '../geo/box.ts';
+import { countVertices, type GeoJsonGeometry, shapeFault } from '../shape/geometry.ts';
+import { Shape } from '../shape/shape.ts';
+import { parseWkt } from '../shape/wkt.ts';
 import { Filter } from './filter.ts';
 import { hasAnyOne } from './like.ts';
 import { FILTER_LIMITS } from './limits.ts';
-import { faultAt, type Token, tokensOf } from './tokens.ts';
+import { faultAt, type Token, tokensOf, tooLong } from './tokens.ts';
 import { type Comparison, type Condition, joined, type Operand } from './tree.ts';
 import { instantOf, type Lens, type Scalar } from './values.ts';
 
@@ -19,6 +25,8 @@ const RESERVED = ['AND', 'OR', 'NOT', 'IN', 'LIKE', 'BETWEEN', 'IS', 'NULL'];
 const TIMES = { DATE: "DATE('2024-05-31')", TIMESTAMP: "TIMESTAMP('2024-05-31T12:00:00Z')" };
 const LENSES = ['CASEI', 'DATE', 'TIMESTAMP'];
 const MIRRORED: Record<Comparison, Comparison> = { '=': '=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
+const SPATIAL_CURE =
+  'Write S_INTERSECTS(geometry, POLYGON((LON LAT, …))) or S_INTERSECTS(geometry, BBOX(WEST, SOUTH, EAST, NORTH))';
 
 type ListTest = 'contains' | 'containedBy' | 'overlaps';
 /** The tests that each operator stands for: with the property first, and with the list first. */
@@ -50,6 +58,8 @@ function compare(subject: Placed, comparison: Comparison | '<>', other: Placed):
 class Parser {
   private position = 0;
   private conditions = 0;
+  private geometries = 0;
+  private vertices = 0;
   private readonly slowPatterns: string[] = [];
 
   constructor(private readonly tokens: Token[]) {}
@@ -84,6 +94,8 @@ class Parser {
     if (++this.conditions > FILTER_LIMITS.conditions) {
       throw faultAt(at, `it has over ${FILTER_LIMITS.conditions} conditions`, 'Write a run of ORs as one IN (…)');
     }
+    if (this.isCall() && value === 'S_INTERSECTS') return this.spatialCondition();
+    if (this.isCall() && value.startsWith('S_')) throw faultAt(at, `${value} is not supported`, SPATIAL_CURE);
     const operators = this.isCall() && ARRAY_OPERATORS.get(value);
     return operators ? this.arrayCondition(operators) : this.predicate(this.operand());
   }
@@ -162,6 +174,51 @@ class Parser {
     );
   }
 
+  private spatialCondition(): Condition {
+    const { at } = this.next;
+    this.position += 2;
+    const isNameFirst = this.takeGeometryName();
+    if (isNameFirst) this.expect(',');
+    const geometry = this.geometry();
+    if (!isNameFirst && !(this.take(',') && this.takeGeometryName()))
+      throw this.unexpected('the name geometry', SPATIAL_CURE);
+    this.expect(')');
+    this.vertices += countVertices(geometry);
+    const { geometries, vertices } = FILTER_LIMITS;
+    if (++this.geometries > geometries)
+      throw faultAt(at, `it has over ${geometries} geometries`, 'Join them in a MULTIPOLYGON');
+    if (this.vertices > vertices)
+      throw faultAt(at, `its geometries have over ${formatCount(vertices)} vertices`, 'Simplify them');
+    return { type: 'intersects', geometry };
+  }
+
+  private takeGeometryName(): boolean {
+    const { kind, value } = this.next;
+    const isThere = (kind === 'word' || kind === 'quoted') && /^geom(etry)?$/i.test(value);
+    if (isThere) this.position++;
+    return isThere;
+  }
+
+  private geometry(): GeoJsonGeometry {
+    const { kind, value, source, at } = this.next;
+    const isBox = this.isCall() && value === 'BBOX';
+    if (kind !== 'geometry' && !isBox) throw this.unexpected('geometry and a shape, with no quotes', SPATIAL_CURE);
+    this.position++;
+    const numbers = isBox ? this.list().map(({ value }) => value) : [];
+    let fault: string | undefined;
+    try {
+      // The third and the sixth of six numbers are heights.
+      const box = numbers.length === 6 ? numbers.filter((_, axis) => axis % 3 < 2) : numbers;
+      const { geometry } = isBox ? Shape.ofBoxes(splitBox(box as unknown as Box)) : parseWkt(source);
+      fault = shapeFault(geometry);
+      if (fault === undefined) return geometry as GeoJsonGeometry;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      fault = error.message.replace(/\.$/, '');
+    }
+    throw new InputError(`The filter, in the geometry at character ${at + 1}: ${fault}.`);
+  }
+
   private list(): Placed[] {
     const { at } = this.next;
     if (!this.take('(')) throw this.unexpected('a list', "Write it in parentheses, as in ('a', 'b')");
@@ -195,7 +252,7 @@ class Parser {
     if (!this.isCall()) return this.atom();
     const { at, value: name, source } = this.next;
     if (!LENSES.includes(name)) {
-      const known = [...LENSES, ...ARRAY_OPERATORS.keys()].join(', ');
+      const known = [...LENSES, ...ARRAY_OPERATORS.keys(), 'S_INTERSECTS'].join(', ');
       throw faultAt(at, `there is no function ${show(source)} for a value`, `The functions are ${known}`);
     }
     this.position += 2;
@@ -212,6 +269,7 @@ class Parser {
     if (kind === 'word' && value === 'NULL') {
       throw faultAt(token.at, 'nothing equals NULL', 'Write IS NULL or IS NOT NULL');
     }
+    if (kind === 'geometry') throw this.unexpected('a property or a value', SPATIAL_CURE);
     if (kind === 'symbol' || kind === 'end' || (kind === 'word' && RESERVED.includes(value))) {
       const cure = kind === 'word' ? `If it is a property, write "${source}"` : undefined;
       throw this.unexpected('a property or a value', cure);
@@ -279,10 +337,7 @@ function checkPair({ lens }: Placed, other: Placed): void {
  */
 export function parseFilter(text: string): Filter {
   if (typeof text !== 'string') throw new InputError(`The filter is ${show(text)}. Give it as CQL2 text.`);
-  if (text.length > FILTER_LIMITS.length) {
-    throw new InputError(
-      `The filter has ${text.length} characters, and the most is ${FILTER_LIMITS.length}. Shorten it.`,
-    );
-  }
+  const most = /S_INTERSECTS/i.test(text) ? FILTER_LIMITS.lengthWithGeometries : FILTER_LIMITS.length;
+  if (text.length > most) throw tooLong(text.length, most);
   return new Filter(new Parser(tokensOf(text)).whole());
 }

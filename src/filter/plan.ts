@@ -2,6 +2,7 @@
 import type { Steps } from '../core/steps.ts';
 import { combineRuns, Selection } from '../search/selection.ts';
 import { type Column, Kind } from '../table/column.ts';
+import type { PlaceGeometry } from '../table/places.ts';
 import type { Table } from '../table/table.ts';
 import {
   byAmount,
@@ -16,7 +17,8 @@ import {
 } from './column-index.ts';
 import { likePrefix } from './like.ts';
 import { type Columns, columnsOf, RowTest } from './row-test.ts';
-import { type Comparison, type Condition, joined, propertiesOf } from './tree.ts';
+import { type Meetings, meetingsOf, shapeOf } from './spatial.ts';
+import { type Comparison, type Condition, joined, type Spatial, soleProperty } from './tree.ts';
 import { truthOf } from './truth.ts';
 import { amountIn, DAY, foldCase, instantOf, type Lens, meaningOf, type Scalar } from './values.ts';
 
@@ -73,19 +75,20 @@ class Planner {
   constructor(
     private readonly table: Table,
     private readonly columns: Columns,
+    private readonly meetings: Meetings,
   ) {}
 
   /** Undefined if no index helps. */
   *candidates(condition: Condition): Steps<Candidates | undefined> {
-    const names = propertiesOf(condition);
-    const column = names.length === 1 ? this.indexed(names[0]) : undefined;
+    if (condition.type === 'intersects') return yield* this.meeting(condition);
+    const name = soleProperty(condition) as string;
+    const column = name === undefined ? undefined : this.indexed(name);
     if (column && column.entryCount <= FEW_ENTRIES && column.texts.length <= FEW_CHARS) {
-      return yield* this.judgeEntries(condition, names[0], column);
+      return yield* this.judgeEntries(condition, name, column);
     }
     if (condition.type === 'and') return yield* this.all(condition.parts);
     if (condition.type === 'or') return yield* this.any(condition.parts, condition);
     if (column === undefined || !('subject' in condition)) return undefined;
-    const [name] = names;
     const { subject } = condition;
     if (condition.type === 'compare' && condition.other.value !== undefined) {
       const { comparison, other, lens } = condition;
@@ -110,6 +113,17 @@ class Planner {
     if (condition.type !== 'contains' && condition.type !== 'overlaps') return undefined;
     const selection = yield* this.holders(name, condition.values, condition.type === 'contains');
     return selection && { selection, rest: condition };
+  }
+
+  /** The shapes that meet a geometry, or else the points in its box if they are few. */
+  private *meeting(condition: Spatial): Steps<Candidates | undefined> {
+    const places = this.table.geometry as PlaceGeometry;
+    const exact = this.meetings.get(condition)?.rows;
+    const rows = exact ?? (yield* places.rowsIn(shapeOf(condition).bounds(), MOST_GATHERED));
+    if (rows === undefined) return undefined;
+    const selection =
+      rows.length === 0 ? NO_ROWS : new Selection(yield* places.index.arrange(Int32Array.from(rows), 'either'));
+    return { selection, rest: exact ? undefined : condition };
   }
 
   private indexed(name: string): Column | undefined {
@@ -232,8 +246,9 @@ class Planner {
 
 export function* planFilter(table: Table, condition: Condition): Steps<Plan> {
   const columns = yield* columnsOf(table, condition);
+  const meetings = yield* meetingsOf(table.geometry, condition);
   const isIndexed = table.size >= FEWEST_INDEXED && table.geometry.recent === undefined;
-  const found = isIndexed ? yield* new Planner(table, columns).candidates(condition) : undefined;
+  const found = isIndexed ? yield* new Planner(table, columns, meetings).candidates(condition) : undefined;
   const rest = found ? found.rest : condition;
-  return { selection: found?.selection, test: rest && new RowTest(rest, columns) };
+  return { selection: found?.selection, test: rest && new RowTest(rest, columns, meetings) };
 }

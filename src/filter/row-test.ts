@@ -3,7 +3,8 @@ import { withRoom } from '../core/arrays.ts';
 import type { Steps } from '../core/steps.ts';
 import type { Column } from '../table/column.ts';
 import type { Table } from '../table/table.ts';
-import { type Condition, propertiesOf } from './tree.ts';
+import { type Meeting, type Meetings, meetingsOf } from './spatial.ts';
+import { type Condition, propertiesOf, soleProperty } from './tree.ts';
 import { type Truth, truthOf } from './truth.ts';
 
 /** A column with no more entries than this has each one judged once, however many rows share it. */
@@ -11,6 +12,8 @@ const MOST_REMEMBERED = 1024;
 /** Judging a cell counts as this many rows of work, and one more for each `CHARS_PER_WORK` of its text. */
 const CELL_WORK = 16;
 const CHARS_PER_WORK = 4;
+/** Testing whether a shape covers a point. */
+const COVER_WORK = 64;
 /** About 100 µs. */
 export const WORK_PER_STEP = 16_384;
 
@@ -29,16 +32,27 @@ export class RowTest {
   work = 0;
   private readonly truth: Truth<number>;
 
-  constructor(condition: Condition, columns: Columns) {
+  static *of(table: Table, condition: Condition): Steps<RowTest> {
+    return new RowTest(condition, yield* columnsOf(table, condition), yield* meetingsOf(table.geometry, condition));
+  }
+
+  constructor(condition: Condition, columns: Columns, meetings: Meetings = new Map()) {
     const columnOf = (name: string) => columns.get(name) as Column;
     this.truth = truthOf(condition, {
       reader: (name) => {
         const column = columnOf(name);
         return (row) => this.read(column, column.entryOf(row));
       },
+      intersects: (part) => {
+        const { has, rows } = meetings.get(part) as Meeting;
+        return (row) => {
+          if (rows === undefined) this.work += COVER_WORK;
+          return has(row);
+        };
+      },
       shortcut: (part) => {
-        const names = propertiesOf(part);
-        const column = names.length === 1 ? columnOf(names[0]) : undefined;
+        const name = soleProperty(part);
+        const column = name === undefined ? undefined : columnOf(name);
         return column && column.entryCount <= MOST_REMEMBERED ? this.remembering(part, column) : undefined;
       },
     });

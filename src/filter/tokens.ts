@@ -1,8 +1,10 @@
 import { InputError, show } from '../core/errors.ts';
+import { isWkt } from '../shape/wkt.ts';
 import { isPadded } from '../table/numbers.ts';
+import { FILTER_LIMITS } from './limits.ts';
 
 export interface Token {
-  kind: 'text' | 'quoted' | 'number' | 'word' | 'symbol' | 'end';
+  kind: 'text' | 'quoted' | 'number' | 'word' | 'symbol' | 'geometry' | 'end';
   /** As it was typed. */
   source: string;
   /** A word in upper case, a symbol as it is, and what stands between quotes. */
@@ -25,7 +27,7 @@ const [DOUBLED, ESCAPED] = [/''/g, /''|\\'/g].map((quote) => ({
 }));
 
 /** What a token that starts with this character can be. */
-function kindOf(first: string): Exclude<Token['kind'], 'end'> | 'space' {
+function kindOf(first: string): Exclude<Token['kind'], 'geometry' | 'end'> | 'space' {
   if (first === "'") return 'text';
   if (first === '"') return 'quoted';
   if (first >= 'A' && first <= 'z') return 'word';
@@ -38,6 +40,21 @@ function endOf(pattern: RegExp, text: string, at: number): number {
   pattern.lastIndex = at;
   return pattern.test(text) ? pattern.lastIndex : 0;
 }
+
+/** As `endOf`, for well-known text. One whose parentheses are never closed takes all the rest. */
+function endOfGeometry(text: string, at: number): number {
+  if (!/[plmgct]/i.test(text[at]) || !isWkt(text.slice(at, at + 64))) return 0;
+  const empty = endOf(/\w+\s+(?:(?:ZM|Z|M)\s+)?EMPTY/iy, text, at);
+  if (empty > 0 || endOf(/\w+\s*(?:ZM|Z|M)?\s*\(/iy, text, at) === 0) return empty;
+  for (let end = at, depth = 0; end < text.length; end++) {
+    if (text[end] === '(') depth++;
+    else if (text[end] === ')' && --depth === 0) return end + 1;
+  }
+  return text.length;
+}
+
+export const tooLong = (length: number, most: number, which = '') =>
+  new InputError(`The filter has ${length} characters${which}, and the most is ${most}. Shorten it.`);
 
 /** What people bring from other languages and from word processors. */
 const SLIPS: [RegExp, string][] = [
@@ -92,8 +109,24 @@ function checkNumber(text: string, { source, at }: Token): void {
 
 function scan(text: string, { pattern, quote }: typeof DOUBLED): Token[] {
   const tokens: Token[] = [];
-  for (let at = 0; at < text.length; ) {
+  let inGeometries = 0;
+  for (let at = 0; ; ) {
+    if (at - inGeometries > FILTER_LIMITS.length) {
+      throw tooLong(
+        text.length - inGeometries,
+        FILTER_LIMITS.length,
+        inGeometries > 0 ? ' outside its geometries' : '',
+      );
+    }
+    if (at === text.length) break;
     const kind = kindOf(text[at]);
+    const geometryEnd = kind === 'word' ? endOfGeometry(text, at) : 0;
+    if (geometryEnd > 0) {
+      tokens.push({ kind: 'geometry', source: text.slice(at, geometryEnd), value: '', at });
+      inGeometries += geometryEnd - at;
+      at = geometryEnd;
+      continue;
+    }
     if (kind === 'space') {
       at++;
       continue;

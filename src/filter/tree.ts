@@ -1,4 +1,5 @@
 // A filter's syntax tree. Every literal in it has been checked.
+import type { GeoJsonGeometry } from '../shape/geometry.ts';
 import type { Lens, Scalar } from './values.ts';
 
 /** A property, or else a value. */
@@ -18,8 +19,12 @@ export type Condition =
   | { type: 'in'; subject: Operand; values: Scalar[]; lens?: Lens }
   | { type: 'like'; subject: Operand; pattern: string; lens?: Lens }
   | { type: 'null'; subject: Operand }
+  /** The item's geometry shares a point with this one. */
+  | { type: 'intersects'; geometry: GeoJsonGeometry }
   /** The subject is a list. A lone value counts as a list of one. */
   | { type: 'contains' | 'containedBy' | 'overlaps'; subject: Operand; values: Scalar[] };
+
+export type Spatial = Extract<Condition, { type: 'intersects' }>;
 
 export const joined = (type: 'and' | 'or', parts: Condition[]): Condition =>
   parts.length === 1 ? parts[0] : { type, parts };
@@ -32,4 +37,17 @@ export function propertiesOf(condition: Condition, names: string[] = []): string
   else if ('subject' in condition) add(condition.subject);
   if ('other' in condition) add(condition.other);
   return names;
+}
+
+/** Its conditions on the geometry. */
+export function spatialParts(condition: Condition): Spatial[] {
+  if ('parts' in condition) return condition.parts.flatMap(spatialParts);
+  if ('part' in condition) return spatialParts(condition.part);
+  return condition.type === 'intersects' ? [condition] : [];
+}
+
+/** The one property that decides it, if there is one. */
+export function soleProperty(condition: Condition): string | undefined {
+  const names = propertiesOf(condition);
+  return names.length === 1 && spatialParts(condition).length === 0 ? names[0] : undefined;
 }

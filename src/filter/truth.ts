@@ -1,7 +1,7 @@
 // The meaning of each condition. The logic is SQL's: null is "unknown", and only true passes.
 import type { Reading } from '../table/column.ts';
 import { likeMatcher } from './like.ts';
-import type { Condition, Operand } from './tree.ts';
+import type { Condition, Operand, Spatial } from './tree.ts';
 import {
   amountIn,
   areEqual,
@@ -19,6 +19,8 @@ export type Truth<At> = (at: At) => boolean | null;
 
 export interface Cells<At> {
   reader(property: string): (at: At) => Reading;
+  /** Needed only for a condition on the geometry. */
+  intersects?(condition: Spatial): Truth<At>;
   /** A quicker way to the truth of this condition, if there is one. */
   shortcut?(condition: Condition): Truth<At> | undefined;
 }
@@ -109,6 +111,7 @@ function cellTest(condition: Exclude<Extract<Condition, { subject: Operand }>, {
 
 export function truthOf<At>(condition: Condition, cells: Cells<At>): Truth<At> {
   if (condition.type === 'constant') return () => condition.value;
+  if (condition.type === 'intersects') return (cells as Required<Cells<At>>).intersects(condition);
   const shortcut = cells.shortcut?.(condition);
   if (shortcut) return shortcut;
   if ('parts' in condition)

@@ -1,6 +1,6 @@
 // Searches a k-d tree from a shape. A node is no nearer to the shape than its centre is, less its radius.
 import { LEAF, LINK, STACK } from '../search/nodes.ts';
-import type { Selection } from '../search/selection.ts';
+import type { Mask, Selection } from '../search/selection.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import type { Target } from '../search/target.ts';
 import { BOX, type KdParts } from './kd-build.ts';
@@ -33,28 +33,33 @@ function leastKey(target: Target, bounds: Float64Array, node: number, bound: num
   return Math.max(boxKey, Math.max(0, Math.sqrt(key) - radius) ** 2);
 }
 
-export function searchAround(target: Target, tree: KdParts, { lat, lon }: PlaceColumns, list: Shortlist): void {
-  const { links, bounds, xyz, rows } = tree;
-  const keyAt = (at: number) =>
-    keyBetween(target, xyz, 3 * at, false) > list.bound
-      ? Infinity
-      : target.keyTo(lat[rows[at]], lon[rows[at]], list.bound);
+/** The least key between the target and the point at a position of the tree. */
+export const leastKeyAt = (target: Target, { xyz }: KdParts, at: number) => keyBetween(target, xyz, 3 * at, false);
 
-  function visit(node: number, key: number): void {
-    const child = links[node * LINK];
-    const start = links[node * LINK + 1];
-    const end = links[node * LINK + 2];
-    if (key > list.bound || list.mask?.excludes(node, start, end)) return;
-    if (child === STACK) list.offerStack(keyAt(start), start, end);
-    else if (child === LEAF) for (let at = start; at < end; at++) list.offer(keyAt(at), at);
+/** The leaves and stacks that may hold a place within `limit.bound`, which may shrink meanwhile. Nearer ones tend to come first. */
+export function* leavesAround(target: Target, { links, bounds }: KdParts, limit: { bound: number; mask?: Mask }) {
+  const pending = [{ node: 0, key: 0 }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const child = links[next.node * LINK];
+    const start = links[next.node * LINK + 1];
+    const end = links[next.node * LINK + 2];
+    if (next.key > limit.bound || limit.mask?.excludes(next.node, start, end)) continue;
+    if (child === STACK || child === LEAF) yield { start, end, isStack: child === STACK };
     else {
-      const keys = [leastKey(target, bounds, child, list.bound), leastKey(target, bounds, child + 1, list.bound)];
-      const near = +(keys[1] < keys[0]);
-      visit(child + near, keys[near]);
-      visit(child + 1 - near, keys[1 - near]);
+      const [a, b] = [child, child + 1].map((node) => ({ node, key: leastKey(target, bounds, node, limit.bound) }));
+      pending.push(...(b.key < a.key ? [a, b] : [b, a]));
     }
   }
-  visit(0, 0);
+}
+
+export function searchAround(target: Target, tree: KdParts, { lat, lon }: PlaceColumns, list: Shortlist): void {
+  const { rows } = tree;
+  const keyAt = (at: number) =>
+    leastKeyAt(target, tree, at) > list.bound ? Infinity : target.keyTo(lat[rows[at]], lon[rows[at]], list.bound);
+  for (const { start, end, isStack } of leavesAround(target, tree, list)) {
+    if (isStack) list.offerStack(keyAt(start), start, end);
+    else for (let at = start; at < end; at++) list.offer(keyAt(at), at);
+  }
 }
 
 /** As `searchAround`, but offers the slots of a selection. */

@@ -7,7 +7,7 @@ import type { Votes } from '../learn/tally.ts';
 import { type Answers, prefetchNeighbors } from '../query/ask.ts';
 import type { Neighbors } from '../query/neighbors.ts';
 import { prefetchFeature, writeCachedFeature } from './feature-cache.ts';
-import { type Writing, writeList } from './reply.ts';
+import { andThen, type Writing, writeList } from './reply.ts';
 
 const [COMMA, CLOSE] = utf8(',}');
 const TEXTS = {
@@ -72,21 +72,29 @@ export class AnswerWriter {
 
   private features(query: number, count: number): Steps {
     const { answers, bytes } = this;
-    const { starts, sources, rows, distances } = answers.neighbors as Neighbors;
+    const { starts, sources, rows } = answers.neighbors as Neighbors;
     prefetchNeighbors(answers, query, prefetchFeature);
     return writeList(bytes, count, (rank) => {
       const slot = starts[query] + rank;
       const { table } = answers.segments[sources[slot]];
-      if (answers.votes && table.members.entryOf(rows[slot])) writeOpenFeature(table, rows[slot], bytes, 'label');
-      else writeCachedFeature(table, rows[slot], bytes);
-      if (answers.votes) {
-        bytes.append(PARTS.ownLabel);
-        this.label(answers.targetOf(sources[slot], rows[slot]));
-      }
-      bytes.append(PARTS.distance);
-      bytes.number(distances[slot]);
-      bytes.byte(CLOSE);
+      const rest =
+        answers.votes && table.members.entryOf(rows[slot])
+          ? writeOpenFeature(table, rows[slot], bytes, 'label')
+          : writeCachedFeature(table, rows[slot], bytes);
+      return rest ? andThen(rest, () => this.closeFeature(slot)) : this.closeFeature(slot);
     });
+  }
+
+  private closeFeature(slot: number): undefined {
+    const { answers, bytes } = this;
+    const { sources, rows, distances } = answers.neighbors as Neighbors;
+    if (answers.votes) {
+      bytes.append(PARTS.ownLabel);
+      this.label(answers.targetOf(sources[slot], rows[slot]));
+    }
+    bytes.append(PARTS.distance);
+    bytes.number(distances[slot]);
+    bytes.byte(CLOSE);
   }
 
   /** Most votes are unanimous, and then read the same as the last for that label. */
@@ -124,6 +132,19 @@ export class AnswerWriter {
     if (code !== NO_LABEL) this.labels[code] ??= Buffer.from(JSON.stringify(this.answers.labels[code]));
     this.bytes.append(code === NO_LABEL ? PARTS.none : this.labels[code]);
   }
+}
+
+/** Roughly how many vertices the neighbors of all the queries have. */
+export function verticesOf({ segments, counts, neighbors }: Answers): number {
+  let vertices = 0;
+  if (neighbors === undefined || segments.every(({ table }) => table.geometry.shapeCount === 0)) return vertices;
+  const { starts, sources, rows } = neighbors;
+  for (let query = 0; query < counts.length; query++) {
+    for (let slot = starts[query]; slot < starts[query] + counts[query]; slot++) {
+      vertices += segments[sources[slot]].table.vertices(rows[slot]);
+    }
+  }
+  return vertices;
 }
 
 export function batchBody(answers: Answers, hasNeighbors: boolean): Writing {

@@ -3,6 +3,7 @@
 import { writeOpenFeature } from '../collection/feature.ts';
 import type { Bytes } from '../core/bytes.ts';
 import { MEMORY_BYTES } from '../core/memory.ts';
+import type { Steps } from '../core/steps.ts';
 import type { Table } from '../table/table.ts';
 
 /** A slot is the table's serial as a double, the row and the length as integers, and then the bytes. */
@@ -25,17 +26,17 @@ export function prefetchFeature(table: Table, row: number): void {
   if (!holds(slotOf(table, row), table, row)) table.prefetch(row);
 }
 
-/** As `writeOpenFeature`. */
-export function writeCachedFeature(table: Table, row: number, bytes: Bytes): void {
+/** As `writeOpenFeature`. Shapes are not kept. */
+export function writeCachedFeature(table: Table, row: number, bytes: Bytes): Steps | undefined {
   const slot = slotOf(table, row);
   if (holds(slot, table, row)) {
     bytes.append(slots.subarray(slot + HEAD_BYTES, slot + HEAD_BYTES + integers[(slot >> 2) + 3]));
     return;
   }
   const start = bytes.length;
-  writeOpenFeature(table, row, bytes);
+  const rest = writeOpenFeature(table, row, bytes);
   const length = bytes.length - start;
-  if (length > SLOT_BYTES - HEAD_BYTES || !isCached(table)) return;
+  if (rest || length > SLOT_BYTES - HEAD_BYTES || !isCached(table)) return rest;
   slots.set(bytes.buffer.subarray(start, bytes.length), slot + HEAD_BYTES);
   doubles[slot >> 3] = table.serial;
   integers[(slot >> 2) + 2] = row;

@@ -11,7 +11,7 @@ export const REQUEST_LIMITS = {
   writeItems: 100_000,
   /** Bodies are measured after they are decompressed. */
   bulkBytes: 32 * MIB,
-  itemBytes: 4 * MIB,
+  itemBytes: 32 * MIB,
   settingsBytes: 2 ** 16,
 } as const;
 
@@ -23,6 +23,8 @@ export interface CallerLimits {
   /** Of all the JSON bodies that are arriving or being parsed. */
   heldBytes: number;
   batch: { points: number /** Points × k. */; neighbors: number; atOnce: number };
+  /** In all the shapes that one request asks about, and in all those that a batch gives back. */
+  vertices: { asked: number; answered: number };
   upload: {
     bytes: number;
     /** After decompression, or unzipping a workbook. */
@@ -45,6 +47,7 @@ export const FULL_LIMITS: CallerLimits = {
   bodyBytes: REQUEST_LIMITS.bulkBytes,
   heldBytes: clamp(MEMORY_BYTES / 16, REQUEST_LIMITS.bulkBytes, 128 * MIB),
   batch: { points: 100_000, neighbors: 1_000_000, atOnce: Infinity },
+  vertices: { asked: 1_000_000, answered: 100_000_000 },
   upload: {
     bytes: Math.floor(UPLOAD_HEAP / 6) * MIB,
     unpackedBytes: Math.floor(UPLOAD_HEAP / 3) * MIB,
@@ -61,6 +64,7 @@ export const PUBLIC_LIMITS: CallerLimits = {
   bodyBytes: MIB,
   heldBytes: 16 * MIB,
   batch: { points: 10_000, neighbors: 100_000, atOnce: 32 },
+  vertices: { asked: 20_000, answered: 5_000_000 },
   upload: {
     bytes: MIB,
     unpackedBytes: 8 * MIB,

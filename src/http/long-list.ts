@@ -6,7 +6,10 @@ import { setImmediate } from 'node:timers/promises';
 
 const SLICE_CHARS = 2 ** 16;
 const LIST_START = /^\s*\[|([{,]\s*)"(points|features)"\s*:\s*\[/;
-const BETWEEN_MEMBERS = /\}\s*,(?=\s*\{)|\]\s*,(?=\s*\[)/;
+/** A list of objects is never cut between lists, which a shape is full of. */
+const BETWEEN = { objects: /\}\s*,(?=\s*\{)/, lists: /\]\s*,(?=\s*\[)/ };
+/** One member may be this many slices long. */
+const MOST_SLICES = 15;
 
 /** Gives undefined for text that it won't or can't read. */
 type Parse = (text: string) => unknown;
@@ -18,8 +21,9 @@ export async function parseLongList(text: string, parse: Parse, checkMembers: (m
   const [opening, before, name] = found;
   const members: unknown[] = [];
   let start = found.index + opening.length;
+  const between = /^\s*\[/.test(text.slice(start, start + SLICE_CHARS)) ? BETWEEN.lists : BETWEEN.objects;
   for (;;) {
-    const cut = BETWEEN_MEMBERS.exec(text.slice(start + SLICE_CHARS, start + 4 * SLICE_CHARS));
+    const cut = between.exec(text.slice(start + SLICE_CHARS, start + MOST_SLICES * SLICE_CHARS));
     if (cut === null) break;
     const comma = start + SLICE_CHARS + cut.index + cut[0].length - 1;
     const slice = parse(`[${text.slice(start, comma)}]`) as unknown[] | undefined;

@@ -3,13 +3,20 @@
 import type { z } from 'zod';
 import type { Collection } from '../collection/collection.ts';
 import { missingItem } from '../collection/planner.ts';
+import { formatCount } from '../core/counts.ts';
 import { InputError, show } from '../core/errors.ts';
 import { msg } from '../core/message.ts';
-import { type Steps, strides } from '../core/steps.ts';
+import { forEachWeighed, type Steps } from '../core/steps.ts';
 import type { Place } from '../geo/places.ts';
 import type { Queries } from '../query/question.ts';
+import { countVertices, firstPlace, type GeoJsonGeometry } from '../shape/geometry.ts';
+import { checkShape } from '../shape/indexed.ts';
+import { Shape } from '../shape/shape.ts';
 import type { Point, Points } from '../table/geometry.ts';
+import { workOfVertices } from '../table/item.ts';
+import type { CallerLimits } from './limits.ts';
 import { check } from './parameters.ts';
+import { HttpError } from './problems.ts';
 import * as schemas from './schemas.ts';
 
 type Given = z.output<typeof schemas.origin>;
@@ -20,13 +27,45 @@ export interface Origin {
   except?: [number];
 }
 
-function pointOf(collection: Collection, { lat, lon, vector, id }: Given, pinned?: Place): Origin {
+/** An origin whose shape, if it is one, is not prepared yet. `point` is then its first vertex. */
+type Unprepared = Origin & { shape?: GeoJsonGeometry };
+
+/** A shape is prepared in one step, so a request may ask about only so many vertices. */
+function checkVertices(count: number, { vertices, advice }: CallerLimits): void {
+  if (count <= vertices.asked) return;
+  throw new HttpError(
+    413,
+    `A request asks about shapes of at most ${formatCount(vertices.asked)} vertices in all. Simplify them, or send fewer at once.${advice}`,
+  );
+}
+
+function fromGeometry({ geometry: places, name }: Collection, given: unknown): Unprepared {
+  places.asPlaces(`The collection ${show(name)}`, 'Give a vector in place of the geometry');
+  const geometry = checkShape(given, 'The shape');
+  return { point: firstPlace(geometry), shape: geometry.type === 'Point' ? undefined : geometry };
+}
+
+function pointOf(
+  collection: Collection,
+  { lat, lon, vector, id }: Given,
+  limits: CallerLimits,
+  pinned?: Place,
+): Unprepared {
   const { geometry, name } = collection;
   const hasPlace = lat !== undefined || lon !== undefined;
   const isVectors = geometry.dimensions !== undefined;
   if (id !== undefined && !hasPlace && !vector) {
     const found = collection.find(String(id));
-    if (found) return { point: pinned ?? found.table.geometry.point(found.row), except: [found.table.rank(found.row)] };
+    if (found) {
+      const { table, row } = found;
+      if (!pinned) checkVertices(table.vertices(row), limits);
+      const shape = pinned ? undefined : table.geometry.shape(row);
+      return {
+        point: pinned ?? (shape ? firstPlace(shape) : table.geometry.point(row)),
+        shape,
+        except: [table.rank(row)],
+      };
+    }
     if (pinned) return { point: pinned };
     throw missingItem(name, String(id));
   }
@@ -42,10 +81,10 @@ function pointOf(collection: Collection, { lat, lon, vector, id }: Given, pinned
 }
 
 /** `pinned` is where the item named by `id` was when the first page was read. */
-export function originOf(collection: Collection, given: Given, pinned?: Place): Origin {
-  const origin = pointOf(collection, given, pinned);
-  collection.geometry.check(origin.point);
-  return origin;
+export function originOf(collection: Collection, given: Given, limits: CallerLimits, pinned?: Place): Origin {
+  const { point, shape, except } = pointOf(collection, given, limits, pinned);
+  collection.geometry.check(point);
+  return { point: shape ? Shape.over(shape) : point, except };
 }
 
 /** Whether it is `{ lat, lon }` and nothing else, which most points are, and which needs no schema to say so. */
@@ -55,33 +94,58 @@ function isPlainPlace(given: Given): boolean {
   return members === 2 && typeof given.lat === 'number' && typeof given.lon === 'number';
 }
 
-export function* queriesOf(collection: Collection, given: unknown[]): Steps<Queries<Point, Points>> {
+/** A Feature's own `id` is no item's, and its other members are passed over. */
+function batchPointOf(collection: Collection, point: object, limits: CallerLimits): Unprepared {
+  if (!('geometry' in point)) {
+    return pointOf(collection, check(schemas.origin, Array.isArray(point) ? { vector: point } : point), limits);
+  }
+  const other = ['lat', 'lon', 'vector'].find((name) => name in point);
+  if (other) throw new InputError(`Give either geometry or ${other}, not both.`);
+  return fromGeometry(collection, point.geometry);
+}
+
+/** `filterVertices` count towards the limit too. */
+export function* queriesOf(
+  collection: Collection,
+  given: unknown[],
+  limits: CallerLimits,
+  filterVertices = 0,
+): Steps<Queries<Point, Points>> {
   const { geometry } = collection;
   const points = new Array<Point>(given.length);
+  const shapes = new Map<number, GeoJsonGeometry>();
   let except: Float64Array | undefined;
+  let vertices = filterVertices;
+  checkVertices(vertices, limits);
   const read = (at: number) => {
     const point = given[at];
     if (typeof point !== 'object' || point === null) throw new InputError(`${show(point)} is not a point.`);
     if (geometry.dimensions === undefined && isPlainPlace(point)) {
       geometry.check(point as Place);
-      return point as Place;
+      points[at] = point as Place;
+      return 1 / 4;
     }
-    const origin = originOf(collection, check(schemas.origin, Array.isArray(point) ? { vector: point } : point));
+    const origin = batchPointOf(collection, point, limits);
+    geometry.check(origin.point);
+    points[at] = origin.point;
     if (origin.except) {
       except ??= new Float64Array(given.length).fill(-1);
       except[at] = origin.except[0];
     }
-    return origin.point;
+    if (origin.shape) shapes.set(at, origin.shape);
+    const own = countVertices(origin.shape);
+    vertices += own;
+    checkVertices(vertices, limits);
+    return workOfVertices(own);
   };
-  const readRun = (from: number, to: number) => {
-    let at = from;
+  yield* forEachWeighed(given.length, (at) => {
     try {
-      for (; at < to; at++) points[at] = read(at);
+      return read(at);
     } catch (error) {
       if (error instanceof InputError) error.text = msg`points[${at}]: ${error.text}`;
       throw error;
     }
-  };
-  yield* strides(given.length, readRun, 256);
-  return { points: geometry.batch(points), count: points.length, except };
+  });
+  const batch = geometry.batch(points);
+  return { points: shapes.size > 0 ? { ...batch, shapes } : batch, count: points.length, except };
 }

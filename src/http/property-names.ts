@@ -14,7 +14,7 @@ function* refuse(collection: Collection, name: string, isInFilter: boolean): Ste
   if (types.has(name)) return;
   const known = Array.from(types.keys(), (name) => ({ name }));
   let cure = didYouMean(name, known);
-  if (isInFilter && COORDINATE.test(name)) cure = ' To choose by place, use bbox or maxDistance.';
+  if (isInFilter && COORDINATE.test(name)) cure = ' To choose by place, use bbox, maxDistance or S_INTERSECTS.';
   else if (isInFilter) cure ||= ' If it is text, put it in single quotes.';
   throw new InputError(
     `No item of ${show(collection.name)} has the property ${show(name)}.${cure} They have ${listNames(known) || 'none'}.`,

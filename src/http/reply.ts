@@ -25,13 +25,24 @@ const bytes = new Bytes();
 
 export const json = (value: unknown, status?: number): Reply => ({ status, body: JSON.stringify(value) });
 
-/** Writes `count` members with commas between them. */
-export function* writeList(bytes: Bytes, count: number, write: (at: number) => void): Steps {
+/** Writes `count` members with commas between them. `write` returns the steps that remain of a long one. */
+export function* writeList(bytes: Bytes, count: number, write: (at: number) => Steps | undefined): Steps {
   for (let at = 0; at < count; at++) {
     if (at > 0) bytes.byte(COMMA);
-    write(at);
+    const rest = write(at);
+    if (rest) yield* rest;
     if (bytes.length >= CHUNK_BYTES) yield;
   }
+}
+
+/** Does `end` after the steps, or at once if there are none. */
+export function andThen(steps: Steps | undefined, end: () => void): Steps | undefined {
+  return steps ? stepsThen(steps, end) : void end();
+}
+
+function* stepsThen(steps: Steps, end: () => void): Steps {
+  yield* steps;
+  end();
 }
 
 /** The next chunk, and whether it is the last. With a character for each byte, it leaves in one write with the headers. */

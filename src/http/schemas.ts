@@ -75,7 +75,26 @@ export const settings = object({ label: property.nullish().describe('The propert
 
 const links = z.array(z.object({ rel: text, type: text, href: text }).meta({ id: 'Link' }));
 const properties = z.record(text, z.unknown());
-const point = z.object({ type: z.literal('Point'), coordinates: numbers.min(2).max(3).describe('Longitude first.') });
+const position = numbers.min(2).max(4).describe('Longitude first.');
+const path = z.array(position).min(2);
+const rings = z.array(z.array(position).min(4));
+const simpleGeometries = Object.entries({
+  Point: position.max(3),
+  MultiPoint: z.array(position),
+  LineString: path,
+  MultiLineString: z.array(path),
+  Polygon: rings,
+  MultiPolygon: z.array(rings),
+}).map(([type, coordinates]) => z.object({ type: z.literal(type), coordinates }).meta({ id: type }));
+const members = z.array(z.looseObject({ type: text })).describe('Geometries of any type.');
+const geometry = z
+  .union([...simpleGeometries, z.object({ type: z.literal('GeometryCollection'), geometries: members })])
+  .meta({ id: 'Geometry' });
+
+export const batchPoint = z.union([
+  origin,
+  z.looseObject({ geometry }).describe('Such as a Feature. A line or a polygon can be asked about only among points.'),
+]);
 
 const expires = z.iso.datetime({ offset: true }).nullish().describe('When it expires, unless `ttl` is given.');
 
@@ -83,7 +102,7 @@ export const newFeature = z
   .object({
     type: z.literal('Feature'),
     id: z.union([text, number]).optional(),
-    geometry: point,
+    geometry,
     properties: properties.nullish(),
     expires,
   })
@@ -94,7 +113,10 @@ export const newFeatures = z.union([
   newFeature,
 ]);
 export const featurePatch = z.object({
-  geometry: point.partial().optional(),
+  geometry: z
+    .object({ type: text, coordinates: z.array(z.unknown()), geometries: members })
+    .partial()
+    .optional(),
   properties: properties.nullish(),
   expires,
 });
@@ -103,7 +125,7 @@ export const feature = z
   .object({
     type: z.literal('Feature'),
     id: text,
-    geometry: point.nullable(),
+    geometry: z.union([geometry, z.null()]),
     properties,
     expires: z.iso.datetime().optional(),
     distance: number.optional(),
@@ -141,6 +163,7 @@ export const collection = z
     itemType: z.literal('feature'),
     label: text.optional(),
     count: z.int(),
+    shapes: z.int().describe('How many of the items are more than one point.'),
     metric: text,
     dimensions: z.int().optional(),
     writable: z.boolean(),

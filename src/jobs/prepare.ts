@@ -5,6 +5,7 @@ import { msg, setting } from '../core/message.ts';
 import { finish } from '../core/steps.ts';
 import type { Filter } from '../filter/filter.ts';
 import { RowTest, scan } from '../filter/row-test.ts';
+import { meetingsOf } from '../filter/spatial.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { findField } from '../io/detect/fields.ts';
 import type { Question } from '../query/question.ts';
@@ -43,7 +44,7 @@ function fieldFor(places: Dataset, name: string) {
 function rowsPassing(places: Dataset, filter: Filter | undefined): Int32Array {
   if (!filter) return allRows(places.size);
   const columns = new Map(filter.properties.map((name) => [name, places.column(fieldFor(places, name))]));
-  const test = new RowTest(filter.condition, columns);
+  const test = new RowTest(filter.condition, columns, finish(meetingsOf(places.table.geometry, filter.condition)));
   return finish(scan(places.size, (row) => test.passes(row)));
 }
 

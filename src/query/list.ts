@@ -3,7 +3,7 @@ import { firstWhere } from '../core/arrays.ts';
 import type { Steps } from '../core/steps.ts';
 import type { Filter } from '../filter/filter.ts';
 import { planFilter } from '../filter/plan.ts';
-import { columnsOf, RowTest, scan } from '../filter/row-test.ts';
+import { RowTest, scan } from '../filter/row-test.ts';
 import { type Box, boxesHold, splitBox } from '../geo/box.ts';
 import { wrapLongitude } from '../geo/places.ts';
 import type { Row, Segment } from '../table/segment.ts';
@@ -29,7 +29,7 @@ function* pageOf(
   const { geometry } = table;
   const places = box && geometry.asPlaces('The collection', 'Leave the box out');
   const boxes = box ? splitBox(box) : [];
-  const test = filter && new RowTest(filter.condition, yield* columnsOf(table, filter.condition));
+  const test = filter && (yield* RowTest.of(table, filter.condition));
   // A point is quick to test, and a shape is not.
   const meeting = places && geometry.shapeCount > 0 ? new Set(yield* places.rowsIn(boxes, Infinity)) : undefined;
   const isInBox = (row: number) => {

@@ -4,8 +4,10 @@ import type { Steps } from '../core/steps.ts';
 import { WORK_PER_STEP } from '../filter/row-test.ts';
 import type { SearchOptions } from '../search/options.ts';
 import { BLOCK, type Visitor } from '../search/search-index.ts';
+import { Target } from '../search/target.ts';
 import type { Point, Points, RecentRows } from '../table/geometry.ts';
 import type { Source } from './answer.ts';
+import { searchFromShape } from './from-shape.ts';
 import type { Matches } from './matches.ts';
 import { countOf, type Queries, type Search } from './question.ts';
 
@@ -42,25 +44,37 @@ export class SegmentSource implements Source<Point, Points> {
 
   search(queries: Queries<Point, Points>, k: number, visit: Visitor, reach: (query: number) => number): Steps {
     const { recent } = this.matches.segment.table.geometry;
+    const hasShapes =
+      'point' in queries ? queries.point instanceof Target : 'shapes' in queries.points && queries.points.shapes?.size;
+    if (hasShapes) return this.searchEach(queries, k, visit, reach);
     if (recent) return this.searchRecent(recent, queries, visit, reach);
-    if ('point' in queries) return this.searchOne(queries.point, k, visit, reach(0));
-    const hasShapes = 'shapes' in queries.points && queries.points.shapes?.size;
-    return hasShapes
-      ? this.searchEach(queries.points, queries.count, k, visit, reach)
+    return 'point' in queries
+      ? this.searchOne(queries.point, k, visit, reach(0))
       : this.searchMany(queries.points, k, visit);
   }
 
   private *searchEach(
-    points: Points,
-    count: number,
+    queries: Queries<Point, Points>,
     k: number,
     visit: Visitor,
     reach: (query: number) => number,
   ): Steps {
     const { geometry } = this.matches.segment.table;
-    for (let query = 0; query < count; query++) {
-      const own: Visitor = (_, rows, distances, found) => visit(query, rows, distances, found);
-      yield* this.searchOne(geometry.pointIn(points, query), k, own, reach(query));
+    for (let query = 0; query < countOf(queries); query++) {
+      const point = 'point' in queries ? queries.point : geometry.pointIn(queries.points, query);
+      if (point instanceof Target) {
+        const wanted = { shape: point, k, reach: reach(query), except: queries.except?.[query] };
+        const found = yield* searchFromShape(this.matches, this.question, wanted);
+        visit(
+          query,
+          Int32Array.from(found, ({ row }) => row),
+          Float64Array.from(found, ({ distance }) => distance),
+          found.length,
+        );
+      } else {
+        const own: Visitor = (_, rows, distances, found) => visit(query, rows, distances, found);
+        yield* this.search({ point }, k, own, () => reach(query));
+      }
       yield;
     }
   }

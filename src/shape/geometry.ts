@@ -49,6 +49,16 @@ export function forEachPart(geometry: GeoJsonGeometry, visit: (kind: PartKind, p
   }
 }
 
+/** Of a checked geometry, or 0 if there is none. */
+export function countVertices(geometry: GeoJsonGeometry | undefined): number {
+  let count = 0;
+  if (geometry === undefined) return count;
+  forEachPart(geometry, (_, paths) => {
+    for (const path of paths) count += path.length;
+  });
+  return count;
+}
+
 export const clampLatitude = (lat: number) => (lat > 90 ? 90 : lat < -90 ? -90 : lat);
 
 /** The first vertex of a checked geometry. */

@@ -80,8 +80,7 @@ class Restore {
     }
     if (typeof label === 'string') this.settings.label ??= label;
     if (!isEmpty(record)) {
-      const draft = { ...draftOf(record), spellings: spellings as Item['spellings'] };
-      checkDraft(draft);
+      const { draft } = checkDraft({ ...draftOf(record), spellings: spellings as Item['spellings'] });
       const { id = randomUUID(), properties = {}, expires } = draft;
       this.builder.push({ ...draft, id, properties, expires: expires ?? undefined, rank: 0, version: 0 });
     }

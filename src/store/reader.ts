@@ -3,7 +3,7 @@ import type { Follower, Snapshot } from '../collection/store.ts';
 import { checkMemory, hasRoom } from '../core/memory.ts';
 import { TableBuilder } from '../table/builder.ts';
 import type { Item } from '../table/item.ts';
-import { INDEX_BYTES_PER_ROW } from '../table/places.ts';
+import { INDEX_BYTES_PER_ROW, INDEXED_SHAPE_GROWTH } from '../table/places.ts';
 
 /** What a store holds at one moment, whatever is written later. It keeps no writer waiting. */
 export interface Reader {
@@ -21,7 +21,9 @@ export async function readSnapshot(reader: Omit<Reader, 'close'>, follower: Foll
   for (const [name, settings] of reader.collections) {
     const builder = new TableBuilder();
     for await (const batch of reader.items(name)) {
+      const before = builder.places.shapes.bytes;
       for (const item of batch) builder.push(item);
+      need.arrays += (builder.places.shapes.bytes - before) * (INDEXED_SHAPE_GROWTH - 1);
       need.arrays += batch.length * INDEX_BYTES_PER_ROW;
       if (!hasRoom(need)) follower.release();
       checkMemory('the stored items', { ...need, isUpkeep: true }, 'Export them into smaller stores');

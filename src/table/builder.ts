@@ -35,6 +35,7 @@ export class TableBuilder {
     history.ranks = withRoom(history.ranks, size);
     history.versions = withRoom(history.versions, size);
     this.places.reserve(size);
+    this.places.shapes.reserve(sources.reduce((sum, source) => sum + source.vertices(), 0));
     this.ids.reserve(
       size,
       sources.reduce((sum, { ids }) => sum + (ids as Texts).length, 0),

@@ -1,6 +1,6 @@
 // A row as an object: on its way into a table, or out of one.
 import { isObject, type Json } from '../core/json.ts';
-import type { GeoJsonGeometry } from '../shape/geometry.ts';
+import { countVertices, type GeoJsonGeometry } from '../shape/geometry.ts';
 
 export type Properties = Record<string, Json>;
 
@@ -25,6 +25,16 @@ export interface Draft extends Extras {
   /** When it expires, in milliseconds since 1970. In a patch, null takes the expiry away. */
   expires?: number | null;
 }
+
+/** A draft that gives a GeoJSON geometry of any type. Any `lat`, `lon` and `height` beside it are passed over. */
+export type GeometryDraft = Omit<Draft, 'lat' | 'lon' | 'geometry'> & { geometry: { type: string } };
+
+export type AnyDraft = Draft | GeometryDraft;
+
+/** Roughly the microseconds that it takes to check, copy or encode so many vertices and their item. */
+export const workOfVertices = (vertices: number) => 1 + (vertices >> 3);
+
+export const workOf = ({ geometry }: Extras) => (geometry === undefined ? 1 : workOfVertices(countVertices(geometry)));
 
 /** A copy of one version of a row. Changing it changes nothing else. */
 export interface Item extends Extras {

@@ -1,6 +1,6 @@
 import { withRoom } from '../core/arrays.ts';
 import { type Bytes, utf8 } from '../core/bytes.ts';
-import { type Steps, strides } from '../core/steps.ts';
+import { finish, type Steps, strides } from '../core/steps.ts';
 import type { Box } from '../geo/box.ts';
 import { GeoIndex } from '../geo/geo-index.ts';
 import type { KdParts } from '../geo/kd-build.ts';
@@ -17,6 +17,16 @@ const POINT_START = utf8('{"type":"Point","coordinates":[');
 const POINT_END = utf8(']}');
 const COMMA = 0x2c;
 
+/** From this many vertices, a query's shape is prepared once for all the segments. Keeping smaller ones costs more. */
+const FEWEST_KEPT_VERTICES = 256;
+const keptShapes = new WeakMap<GeoJsonGeometry, Shape>();
+
+function preparedShape(geometry: GeoJsonGeometry): Shape {
+  const shape = keptShapes.get(geometry) ?? Shape.over(geometry);
+  if (shape.parts.xy.length >= 2 * FEWEST_KEPT_VERTICES) keptShapes.set(geometry, shape);
+  return shape;
+}
+
 /** An index as plain data. */
 export type Tree = KdParts | ShapeParts;
 
@@ -24,6 +34,7 @@ export type Tree = KdParts | ShapeParts;
 export const INDEX_BYTES_PER_ROW = 80;
 /** With their index, shapes take this many times the memory of their coordinates. */
 export const INDEXED_SHAPE_GROWTH = 5;
+export const BYTES_PER_VERTEX = 16 * INDEXED_SHAPE_GROWTH;
 
 /**
  * Places on the globe, as they were given: a longitude may be up to 360. The `lat` and `lon` of a shape are those of its
@@ -163,7 +174,7 @@ export class PlaceGeometry implements Geometry, PlaceRows {
 
   pointIn({ lat, lon, shapes }: PlaceBatch, query: number): Place | Shape {
     const shape = shapes?.get(query);
-    return shape ? Shape.over(shape) : { lat: lat[query], lon: lon[query] };
+    return shape ? preparedShape(shape) : { lat: lat[query], lon: lon[query] };
   }
 
   check(point: Place | Shape): void {
@@ -195,7 +206,7 @@ export class PlaceGeometry implements Geometry, PlaceRows {
 
   writeJson(row: number, bytes: Bytes): void {
     if (this.shapes.has(row)) {
-      bytes.json(this.shape(row));
+      finish(this.shapes.writeJson(row, bytes));
       return;
     }
     bytes.append(POINT_START);

@@ -1,6 +1,8 @@
 // Geometries as they were given, for the rows that are more than a point. Each is a run of numbers: its type, and then
 // its lists, each of which is its length and its members. A list of positions also says how many numbers each has.
 import { withRoom } from '../core/arrays.ts';
+import type { Bytes } from '../core/bytes.ts';
+import { type Steps, strides } from '../core/steps.ts';
 import type { GeoJsonGeometry, Position } from '../shape/geometry.ts';
 
 /** With how deep each nests its lists of positions. */
@@ -14,6 +16,8 @@ const TYPES = [
   ['GeometryCollection', 0],
 ] as const;
 const FIRST_LINE_TYPE = 2;
+const POSITIONS_PER_STEP = 512;
+const [OPEN, CLOSE, COMMA] = [0x5b, 0x5d, 0x2c];
 
 export class Shapes {
   /** How many rows have one. */
@@ -42,6 +46,22 @@ export class Shapes {
     return this.has(row) && this.numbers[this.spans[2 * row] - 1] >= FIRST_LINE_TYPE;
   }
 
+  /** Roughly how many vertices a row has, or all rows. One that is a point counts none. */
+  vertices(row?: number): number {
+    if (row === undefined) return this.length >>> 1;
+    return this.has(row) ? (this.spans[2 * row + 1] - this.spans[2 * row] + 1) >>> 1 : 0;
+  }
+
+  /** The numbers of a row that has a shape. Equal geometries have equal runs. */
+  run(row: number): Float64Array {
+    return this.numbers.subarray(this.spans[2 * row] - 1, this.spans[2 * row + 1]);
+  }
+
+  /** Writes a row's geometry as JSON, straight from its numbers. */
+  *writeJson(row: number, bytes: Bytes): Steps {
+    yield* this.writeGeometry(this.spans[2 * row] - 1, bytes);
+  }
+
   /** The geometry is checked, and the row has none yet. */
   set(row: number, geometry: GeoJsonGeometry): void {
     const start = this.length;
@@ -52,12 +72,29 @@ export class Shapes {
   /** Gives a row the geometry that a row of another has, if it has one. */
   copy(row: number, source: Shapes, from: number): void {
     if (!source.has(from)) return;
-    const run = source.numbers.subarray(source.spans[2 * from] - 1, source.spans[2 * from + 1]);
+    const run = source.run(from);
     const start = this.length;
     this.length += run.length;
     this.numbers = withRoom(this.numbers, this.length);
     this.numbers.set(run, start);
     this.close(row, start);
+  }
+
+  /** Makes room for so many more vertices. */
+  reserve(vertices: number): void {
+    this.numbers = withRoom(this.numbers, this.length + 2 * vertices);
+  }
+
+  /** A copy whose `buffers` can be moved to another thread. */
+  *clone(): Steps<Shapes> {
+    const { count, length } = this;
+    const numbers = new Float64Array(length);
+    yield* strides(length, (from, to) => numbers.set(this.numbers.subarray(from, to), from), 65_536);
+    return Object.assign(new Shapes(), { count, length, numbers, spans: this.spans.slice() });
+  }
+
+  get buffers(): ArrayBufferLike[] {
+    return [this.numbers.buffer, this.spans.buffer];
   }
 
   at(row: number): GeoJsonGeometry | undefined {
@@ -75,7 +112,8 @@ export class Shapes {
 
   private push(number: number): void {
     if (this.length === this.numbers.length) this.numbers = withRoom(this.numbers, this.length + 1);
-    this.numbers[this.length++] = number;
+    // JSON has no -0.
+    this.numbers[this.length++] = number + 0;
   }
 
   private write(geometry: GeoJsonGeometry): void {
@@ -97,6 +135,49 @@ export class Shapes {
     const width = positions.reduce((most, { length }) => Math.max(most, length), 0);
     this.push(width);
     for (const position of positions) for (let axis = 0; axis < width; axis++) this.push(position[axis] ?? Number.NaN);
+  }
+
+  /** Like `writeCoordinates`, it returns where the run ends. */
+  private *writeGeometry(start: number, bytes: Bytes): Steps<number> {
+    const [type, depth] = TYPES[this.numbers[start]];
+    let at = start + 1;
+    if (type === 'GeometryCollection') {
+      bytes.ascii('{"type":"GeometryCollection","geometries":[');
+      for (let left = this.numbers[at++]; left > 0; left--) {
+        at = yield* this.writeGeometry(at, bytes);
+        if (left > 1) bytes.byte(COMMA);
+      }
+      bytes.byte(CLOSE);
+    } else {
+      bytes.ascii(`{"type":"${type}","coordinates":`);
+      at = yield* this.writeCoordinates(at, depth, bytes, type !== 'Point');
+    }
+    bytes.ascii('}');
+    return at;
+  }
+
+  private *writeCoordinates(start: number, depth: number, bytes: Bytes, isList = true): Steps<number> {
+    const { numbers } = this;
+    let at = start + (depth > 0 ? 1 : 2);
+    if (isList) bytes.byte(OPEN);
+    for (let member = 0; member < numbers[start]; member++) {
+      if (member > 0) bytes.byte(COMMA);
+      if (depth > 0) at = yield* this.writeCoordinates(at, depth - 1, bytes);
+      else at = this.writePosition(at, numbers[start + 1], bytes);
+      if (depth > 0 || member % POSITIONS_PER_STEP === 0) yield;
+    }
+    if (isList) bytes.byte(CLOSE);
+    return at;
+  }
+
+  private writePosition(at: number, width: number, bytes: Bytes): number {
+    bytes.byte(OPEN);
+    for (let axis = 0; axis < width && !Number.isNaN(this.numbers[at + axis]); axis++) {
+      if (axis > 0) bytes.byte(COMMA);
+      bytes.number(this.numbers[at + axis]);
+    }
+    bytes.byte(CLOSE);
+    return at + width;
   }
 
   private read(): GeoJsonGeometry {

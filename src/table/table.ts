@@ -70,6 +70,11 @@ export class Table {
     );
   }
 
+  /** Roughly how many vertices a row's shape has, or all the shapes. */
+  vertices(row?: number): number {
+    return this.geometry instanceof PlaceGeometry ? this.geometry.shapes.vertices(row) : 0;
+  }
+
   rank(row: number): number {
     return this.history ? this.history.ranks[row] : row;
   }
@@ -94,7 +99,7 @@ export class Table {
     fetched[0] = sum;
   }
 
-  item(row: number): Item {
+  item(row: number, withShape = true): Item {
     const places = this.geometry instanceof PlaceGeometry ? this.geometry : undefined;
     const item: Item = {
       id: this.ids.at(row),
@@ -107,7 +112,7 @@ export class Table {
     this.cells.read(row, item);
     const height = places?.height(row);
     if (height !== undefined) item.height = height;
-    if (places?.shapes.has(row)) item.geometry = places.shape(row);
+    if (withShape && places?.shapes.has(row)) item.geometry = places.shape(row);
     if (this.expires.entryOf(row)) item.expires = this.expiry(row);
     if (this.members.entryOf(row)) item.members = this.members.value(this.members.entryOf(row)) as Properties;
     return item;

@@ -3,30 +3,18 @@
 import { withRoom } from '../core/arrays.ts';
 import type { Steps } from '../core/steps.ts';
 import type { Filter } from '../filter/filter.ts';
-import { columnsOf, RowTest, WORK_PER_STEP } from '../filter/row-test.ts';
+import { RowTest, WORK_PER_STEP } from '../filter/row-test.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
 import { LabelCodes } from '../learn/labels.ts';
 import type { Segment } from '../table/segment.ts';
-import {
-  type Curve,
-  type CurveLabels,
-  cellsOf,
-  comesBefore,
-  curveOf,
-  EXTENT,
-  type GridCell,
-  labelsAlong,
-} from './curve.ts';
+import { type Curve, type CurveLabels, cellsOf, comesBefore, curveOf, type GridCell, labelsAlong } from './curve.ts';
+import { EXTENT, type Summary, shareOf } from './layer.ts';
 import { shorten } from './legend.ts';
 import { type Address, WORLD } from './mercator.ts';
 
-export interface Cluster {
+export interface Cluster extends Summary {
   x: number;
   y: number;
-  count: number;
-  label?: string;
-  share?: number;
-  id?: string;
 }
 
 /** The items that tiles show, and the property that colors them. */
@@ -67,7 +55,7 @@ export class Clusterer {
       const { table } = segment;
       const curve = yield* curveOf(table);
       const labels = label === undefined ? undefined : yield* labelsAlong(table, curve, label);
-      const test = filter && new RowTest(filter.condition, yield* columnsOf(table, filter.condition));
+      const test = filter && (yield* RowTest.of(table, filter.condition));
       clusterer.parts.push({ segment, curve, labels, test, recoded: clusterer.parts.length > 0 ? [] : undefined });
     }
     return clusterer;
@@ -166,8 +154,7 @@ export class Clusterer {
       y: Math.floor(curve.y[slot] * scale) - tile.y * EXTENT,
       count,
       label: votes > 0 ? this.shownLabel(best) : undefined,
-      // Two decimals keep the tile's table of values short.
-      share: votes > 0 ? Math.max(Math.round((100 * votes) / count), 1) / 100 : undefined,
+      share: votes > 0 ? shareOf(votes, count) : undefined,
       id: count === 1 ? segment.table.ids.at(curve.rows[slot]) : undefined,
     };
   }

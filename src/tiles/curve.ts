@@ -1,6 +1,6 @@
-// A table's places, sorted along a Morton curve on the Mercator square. Every square of the quadtree, be it a tile or
+// A table's points, sorted along a Morton curve on the Mercator square. Every square of the quadtree, be it a tile or
 // a cell of one, is then a run of slots, and its four quarters follow each other within that run.
-import { firstWhere, sortByKey } from '../core/arrays.ts';
+import { firstWhere, passing, sortByKey } from '../core/arrays.ts';
 import { forEach, type Steps, strides } from '../core/steps.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
 import { LabelCodes } from '../learn/labels.ts';
@@ -8,12 +8,8 @@ import { checkRoomForLabels } from '../query/label-counts.ts';
 import { allRows } from '../search/nodes.ts';
 import type { PlaceGeometry } from '../table/places.ts';
 import type { Table } from '../table/table.ts';
+import { BUFFER, EXTENT } from './layer.ts';
 import { type Address, WORLD, WORLD_BITS, xOf, yOf } from './mercator.ts';
-
-/** The width of a tile in its own units. */
-export const EXTENT = 4096;
-/** A tile repeats its neighbors' clusters this far past its edges, so that circles are drawn whole. */
-const BUFFER = 64;
 
 /** By slot. */
 export interface Curve {
@@ -31,12 +27,13 @@ function spread(bits: number): number {
 }
 
 function* sortedCurve(table: Table): Steps<Curve> {
-  const { size } = table;
-  const { lat, lon } = table.geometry as PlaceGeometry;
-  const byRow = { x: new Uint32Array(size), y: new Uint32Array(size) };
-  const rows = allRows(size);
+  const { lat, lon, shapes } = table.geometry as PlaceGeometry;
+  const byRow = { x: new Uint32Array(table.size), y: new Uint32Array(table.size) };
+  const rows = shapes.count === 0 ? allRows(table.size) : yield* passing(table.size, (row) => !shapes.has(row));
+  const size = rows.length;
   const keys = new Float64Array(size);
-  yield* forEach(size, (row) => {
+  yield* forEach(size, (slot) => {
+    const row = rows[slot];
     byRow.x[row] = xOf(lon[row]);
     byRow.y[row] = yOf(lat[row]);
   });

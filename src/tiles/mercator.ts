@@ -12,11 +12,14 @@ export interface Address {
 }
 
 const toUnits = (share: number) => Math.min(Math.max(Math.floor(share * WORLD), 0), WORLD - 1);
-const latitudeAt = (share: number) => Math.atan(Math.sinh(Math.PI * (1 - 2 * share))) / RADIANS;
+export const latitudeAt = (share: number) => Math.atan(Math.sinh(Math.PI * (1 - 2 * share))) / RADIANS;
 
 export const MAX_LATITUDE = latitudeAt(0);
 
 export const xOf = (lon: number) => toUnits(wrapLongitude(lon) / 360 + 0.5);
 
+/** From 0 at the top of the square to 1 at its bottom. */
+export const shareDown = (lat: number) => 0.5 - Math.atanh(Math.sin(lat * RADIANS)) / (2 * Math.PI);
+
 /** A place beyond the square, near a pole, lies on its edge. */
-export const yOf = (lat: number) => toUnits(0.5 - Math.atanh(Math.sin(lat * RADIANS)) / (2 * Math.PI));
+export const yOf = (lat: number) => toUnits(shareDown(lat));

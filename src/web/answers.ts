@@ -5,6 +5,7 @@ export interface Description {
   id: string;
   label?: string;
   count: number;
+  shapes: number;
   dimensions?: number;
   properties: { name: string; type: string }[];
   extent?: { spatial: { bbox: [west: number, south: number, east: number, north: number][] } };
@@ -13,12 +14,13 @@ export interface Description {
 export interface TileSet {
   maxzoom: number;
   revision: string;
+  vector_layers: { id: string }[];
   legend: { count: number };
 }
 
 export interface Item {
   id: string;
-  geometry: { coordinates: Position };
+  geometry: GeoJSON.Geometry;
   properties: Record<string, unknown>;
 }
 

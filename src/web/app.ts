@@ -71,7 +71,10 @@ export class App {
   /** Opens a collection whole, with the same settings for the vote. */
   show(collection: string): void {
     const { k, weights, regions } = this.view;
-    void this.open({ collection, k, weights, regions }, 'all');
+    const next = this.collections.find(({ id }) => id === collection);
+    // What a file that was just uploaded holds is not known yet.
+    const isAlike = next !== undefined && hasMostlyShapes(next) === hasMostlyShapes(this.current);
+    void this.open(isAlike ? { collection, k, weights, regions } : { collection, weights }, 'all');
   }
 
   private get current(): Description | undefined {
@@ -103,7 +106,7 @@ export class App {
       const mapped = collections.filter(({ dimensions }) => dimensions === undefined);
       const collection = given.collection ?? (mapped.find(({ count }) => count > 0) ?? collections[0])?.id ?? '';
       const found = collections.find(({ id }) => id === collection);
-      this.view = { ...FIRST_VIEW, label: found?.label ?? '', ...given, collection };
+      this.view = { ...FIRST_VIEW, ...firstViewOf(found), label: found?.label ?? '', ...given, collection };
       showChoices(collections, this.view);
       const hasPlaces = found !== undefined && found.dimensions === undefined && found.count > 0;
       if (hasPlaces || !isBackground) fillControls(this.view);
@@ -227,6 +230,11 @@ export class App {
     this.urlTimer = setTimeout(() => this.reopen || writeUrl(this.view, cameraOf(this.map)), URL_PAUSE_MS);
   }
 }
+
+const hasMostlyShapes = (found?: Description) => found !== undefined && 2 * found.shapes > found.count;
+
+/** A shape's own label is exact, so there is no vote to hold and no region to estimate. */
+const firstViewOf = (found?: Description) => (hasMostlyShapes(found) ? { k: 1, regions: false } : {});
 
 function whyNoMap(name: string, found: Description | undefined): string {
   if (name === '') return 'There are no collections yet. Drop a file of places on this page to make one.';

@@ -1,5 +1,5 @@
 // Shapes on the sphere, made fit for a flat map that repeats: longitudes run on past 180° instead of jumping back.
-import { geoInterpolate } from 'd3-geo';
+import { geoDistance, geoInterpolate } from 'd3-geo';
 import type { Position } from './answers.ts';
 
 const ARC_STEPS = 48;
@@ -31,4 +31,49 @@ export function flatPolygon(rings: number[][][]): Position[][] {
     const [first, last] = [flat[0], flat[flat.length - 1]];
     return Math.abs(first[0] - last[0]) < 180 ? flat : [...flat, [last[0], -90], [first[0], -90], first];
   });
+}
+
+/** A geometry's points, lines and rings. */
+export function pathsOf(geometry: GeoJSON.Geometry): number[][][] {
+  switch (geometry.type) {
+    case 'GeometryCollection':
+      return geometry.geometries.flatMap(pathsOf);
+    case 'Point':
+      return [[geometry.coordinates]];
+    case 'MultiPoint':
+      return geometry.coordinates.map((position) => [position]);
+    case 'LineString':
+      return [geometry.coordinates];
+    case 'MultiPolygon':
+      return geometry.coordinates.flat();
+    default:
+      return geometry.coordinates;
+  }
+}
+
+/** Where to pin a neighbor: at its nearest point, near enough for a drawing. For a shape around `from`, that is `from`. */
+export function nearestOn(
+  { geometry, distance }: { geometry: GeoJSON.Geometry; distance?: number },
+  from: Position,
+): Position {
+  if (geometry.type === 'Point') return geometry.coordinates as Position;
+  if (distance === 0) return from;
+  const squeeze = Math.cos((from[1] * Math.PI) / 180);
+  let nearest = from;
+  let least = Infinity;
+  for (const path of pathsOf(geometry)) {
+    for (const [at, [lon, lat]] of path.entries()) {
+      const [toLon, toLat] = path[at + 1] ?? path[at];
+      const [x, y] = [(beside(lon, from[0]) - from[0]) * squeeze, lat - from[1]];
+      const [across, up] = [beside(toLon, lon) - lon, toLat - lat];
+      const along = Math.min(
+        Math.max(-(x * across * squeeze + y * up) / ((across * squeeze) ** 2 + up ** 2) || 0, 0),
+        1,
+      );
+      const place: Position = [lon + along * across, lat + along * up];
+      const angle = geoDistance(from, place);
+      if (angle < least) [nearest, least] = [place, angle];
+    }
+  }
+  return nearest;
 }

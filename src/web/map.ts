@@ -2,7 +2,7 @@
 import { LngLatBounds, MapLibreMap, NavigationControl, ScaleControl, setWorkerUrl } from 'maplibre-gl';
 import type { Description, Neighbor, Position } from './answers.ts';
 import { credentialsFor, ROOT } from './api.ts';
-import { greatCircle } from './geometry.ts';
+import { greatCircle, nearestOn, pathsOf, unwrap } from './geometry.ts';
 import type { Camera } from './view.ts';
 
 export function createMap(): MapLibreMap {
@@ -36,6 +36,11 @@ export function showExtent(map: MapLibreMap, { extent }: Description): void {
 
 export function showNeighbors(map: MapLibreMap, from: Position, neighbors: Neighbor[], margin = 0.2): void {
   const bounds = new LngLatBounds(from, from);
-  for (const { geometry } of neighbors) for (const at of greatCircle(from, geometry.coordinates)) bounds.extend(at);
+  for (const neighbor of neighbors) {
+    for (const at of greatCircle(from, nearestOn(neighbor, from))) bounds.extend(at);
+    // A shape around the marker is shown whole.
+    const paths = neighbor.distance === 0 ? pathsOf(neighbor.geometry).filter(({ length }) => length > 0) : [];
+    for (const path of paths) for (const at of unwrap(path, from[0])) bounds.extend(at);
+  }
   fit(map, bounds, margin);
 }

@@ -1,31 +1,35 @@
 // Where the marker starts: somewhere that the vote is contested, since that shows what a vote is.
-import type { Description, Item, Neighbor, Vote } from './answers.ts';
+import type { Description, Item, Neighbor, Position, Vote } from './answers.ts';
 import { api, pathOf } from './api.ts';
-import { beside } from './geometry.ts';
+import { beside, nearestOn, pathsOf } from './geometry.ts';
 import { placeAt, type View } from './view.ts';
 
 const CANDIDATES = 200;
 /** In the bundled cities, near where Slovenia, Austria and Hungary meet. */
 const THREE_BORDERS = { lat: 46.76, lon: 16.08 };
 
-export async function openingPlace({ id, label }: Description, view: View): Promise<Pick<View, 'lat' | 'lon'>> {
+const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/** A point itself, or the middle of a shape's longest path. */
+function middleOf({ geometry }: Item): Position {
+  const path = pathsOf(geometry).reduce((longest, next) => (next.length > longest.length ? next : longest));
+  return [mean(path.map(([lon]) => beside(lon, path[0][0]))), mean(path.map(([, lat]) => lat))];
+}
+
+export async function openingPlace({ id, label, shapes }: Description, view: View): Promise<Pick<View, 'lat' | 'lon'>> {
   const nearest = async (query: Record<string, string | number>) =>
     (await api.json<{ features: Neighbor[] }>(pathOf(id, 'nearest', query))).features;
   if (id === 'cities' && label === 'country') {
     const near = await nearest({ ...THREE_BORDERS, k: 1, maxDistance: 100_000 });
     if (near.length > 0) return THREE_BORDERS;
   }
-  const { features } = await api.json<{ features: Item[] }>(pathOf(id, 'items', { limit: CANDIDATES }));
+  const { features } = await api.json<{ features: Item[] }>(
+    pathOf(id, 'items', { limit: shapes > 0 ? 1 : CANDIDATES }),
+  );
   if (features.length === 0) return { lat: 0, lon: 0 };
   let [best] = features;
-  if (label) {
-    const points = features.map(
-      ({
-        geometry: {
-          coordinates: [lon, lat],
-        },
-      }) => ({ lat, lon }),
-    );
+  if (label && features.length > 1) {
+    const points = features.map(middleOf).map(([lon, lat]) => ({ lat, lon }));
     const { results } = await api.post<{ results: Vote[] }>(pathOf(id, 'classify'), {
       points,
       k: view.k,
@@ -35,9 +39,9 @@ export async function openingPlace({ id, label }: Description, view: View): Prom
     best = features[gaps.indexOf(Math.min(...gaps))];
   }
   // Amid the item's neighbors, so that the marker hides none of them.
-  const [lon, lat] = best.geometry.coordinates;
-  const around = (await nearest({ lat, lon, k: 3 })).map(({ geometry }) => geometry.coordinates);
-  const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
+  const [lon, lat] = middleOf(best);
+  if (best.geometry.type !== 'Point') return placeAt(lon, lat);
+  const around = (await nearest({ lat, lon, k: 3 })).map((neighbor) => nearestOn(neighbor, [lon, lat]));
   return around.length === 0
     ? { lat, lon }
     : placeAt(mean(around.map(([x]) => beside(x, lon))), mean(around.map(([, y]) => y)));

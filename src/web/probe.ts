@@ -3,7 +3,7 @@ import { type GeoJSONSource, type LngLat, type MapLibreMap, Marker } from 'mapli
 import type { Neighbor, Position } from './answers.ts';
 import { themeColor } from './basemap.ts';
 import { element } from './dom.ts';
-import { greatCircle } from './geometry.ts';
+import { greatCircle, nearestOn } from './geometry.ts';
 import { placeAt, type View } from './view.ts';
 
 export const LINES = 'nearmost-lines';
@@ -64,14 +64,15 @@ export class Probe {
 
   connect(from: Position, neighbors: Neighbor[], pinOf: (neighbor: Neighbor, at: number) => HTMLElement): void {
     const { map } = this;
-    const coordinates = neighbors.map(({ geometry }) => greatCircle(from, geometry.coordinates));
+    const ends = neighbors.map((neighbor) => nearestOn(neighbor, from));
+    const coordinates = ends.map((end) => greatCircle(from, end));
     map.getSource<GeoJSONSource>(LINES)?.setData({ type: 'MultiLineString', coordinates });
     map.setPaintProperty(LINES, 'line-color', themeColor('ink'));
     map.setPaintProperty(LINES, 'line-width', neighbors.length > MOST_PINS ? 0.6 : 1.6);
     for (const pin of this.pins) pin.remove();
     this.pins = neighbors
       .slice(0, MOST_PINS)
-      .map((neighbor, at) => new Marker({ element: pinOf(neighbor, at) }).setLngLat(neighbor.geometry.coordinates))
+      .map((neighbor, at) => new Marker({ element: pinOf(neighbor, at) }).setLngLat(ends[at]))
       .reverse()
       .map((pin) => pin.addTo(map));
   }

@@ -35,6 +35,10 @@ function verdictOf({ label, confidence = 0, tie, neighbors }: Answer, view: View
       formatDistance(neighbors[0].distance, 'metres'),
       `to the nearest place. Choose a label to see a vote.${few}`,
     ];
+  if (count === 1 && neighbors[0].geometry.type !== 'Point') {
+    const { distance } = neighbors[0];
+    return [label, distance === 0 ? 'is at the marker.' : `is nearest, ${formatDistance(distance, 'metres')} away.`];
+  }
   if (tie) return [label, `wins by being nearer.${few}`];
   if (view.weights === 'distance') return [label, `has ${formatPercent(confidence)} of the weight.${few}`];
   return [

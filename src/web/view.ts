@@ -51,7 +51,7 @@ export function readUrl(): { given: Partial<View>; camera?: Camera } {
   if (Number.isFinite(maxDistance) && maxDistance >= 0) given.maxDistance = maxDistance;
   if (Math.abs(lat) <= 90 && Number.isFinite(lon)) Object.assign(given, placeAt(lon, lat));
   if (fragment.get('weights') === 'distance') given.weights = 'distance';
-  if (fragment.get('regions') === 'false') given.regions = false;
+  if (fragment.has('regions')) given.regions = fragment.get('regions') !== 'false';
   const camera = (fragment.get('map') ?? '').split('/').map(Number);
   const isCamera = camera.length === 3 && camera.every(Number.isFinite) && Math.abs(camera[1]) <= 90;
   return { given, camera: isCamera ? (camera as Camera) : undefined };

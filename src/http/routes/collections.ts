@@ -1,6 +1,6 @@
 // Listing, describing, creating and dropping collections.
 import type { Collection } from '../../collection/collection.ts';
-import { extentOf, propertyTypes } from '../../collection/describe.ts';
+import { countShapes, extentOf, propertyTypes } from '../../collection/describe.ts';
 import { runToEnd } from '../../core/scheduler.ts';
 import type { Steps } from '../../core/steps.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
@@ -24,6 +24,7 @@ export function* describe(call: Call, collection: Collection): Steps<object> {
     itemType: 'feature',
     label: settings.label,
     count: size,
+    shapes: countShapes(segments),
     metric: geometry.metric,
     dimensions: geometry.dimensions,
     writable: call.catalog.isWritable(name),

@@ -11,16 +11,16 @@ import { parseFilter } from '../../filter/parse.ts';
 import type { Box } from '../../geo/box.ts';
 import { findCrs } from '../../io/crs/crs.ts';
 import { type ListQuery, list } from '../../query/list.ts';
-import { type Draft, type Item, type Properties, propertyOf } from '../../table/item.ts';
+import { type AnyDraft, type Item, type Properties, propertyOf } from '../../table/item.ts';
 import { checkLength } from '../body.ts';
-import { meetsIfMatch, meetsIfNoneMatch, preconditionOf, tagOf } from '../conditions.ts';
+import { meetsIfMatch, meetsIfNoneMatch, preconditionOf, tagOf, tagOfRow } from '../conditions.ts';
 import { readCursor, writeCursor } from '../cursor.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
 import { collectionUrl, itemUrl, link, pageUrl } from '../links.ts';
 import { mergePatch } from '../merge-patch.ts';
 import { HttpError } from '../problems.ts';
 import { withNamesChecked } from '../property-names.ts';
-import { GEOJSON_TYPE, JSON_TYPE, type Reply, writeList } from '../reply.ts';
+import { andThen, GEOJSON_TYPE, JSON_TYPE, type Reply, writeList } from '../reply.ts';
 import { type Call, type Route, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
 
@@ -33,7 +33,7 @@ const featureAnswer = { type: GEOJSON_TYPE, schema: schemas.feature };
 const conditions: Route['conditions'] = ['If-Match', 'If-None-Match'];
 const anything = z.unknown().refine((body) => body !== undefined);
 
-function draftAt(id: string, feature: unknown): Draft & { id: string } {
+function draftAt(id: string, feature: unknown): AnyDraft & { id: string } {
   const draft = draftOf(feature);
   if (draft.id === undefined || draft.id === id) return { ...draft, id };
   throw new InputError(
@@ -43,7 +43,7 @@ function draftAt(id: string, feature: unknown): Draft & { id: string } {
 
 const isFeature = (body: unknown) => isObject(body) && body.type === 'Feature';
 
-async function draftsFrom(body: unknown): Promise<Draft[]> {
+async function draftsFrom(body: unknown): Promise<AnyDraft[]> {
   const features = isFeature(body) ? [body] : isObject(body) ? body.features : body;
   if (!Array.isArray(features)) {
     throw new InputError('The body must be a GeoJSON FeatureCollection, a list of Features or one Feature.');
@@ -53,19 +53,19 @@ async function draftsFrom(body: unknown): Promise<Draft[]> {
     throw new InputError(`The body is in ${show(crs)}, not in WGS 84 degrees. Upload it as a file, which converts it.`);
   }
   checkLength(features, REQUEST_LIMITS.writeItems);
-  const drafts: Draft[] = [];
+  const drafts: AnyDraft[] = [];
   await runToEnd(forEach(features.length, (at) => drafts.push(draftOf(features[at], at))));
   return drafts;
 }
 
-function patched(item: Item, patch: Properties): Draft {
+function patched(item: Item, patch: Properties): AnyDraft {
   const feature = featureOf(item);
   const stray = Object.keys(patch).find((name) => !PATCHABLE.includes(name) && !Object.hasOwn(feature, name));
   if (stray !== undefined) {
     throw new InputError(`A patch can't set ${show(stray)}. Patch "geometry", "properties" or "expires".`);
   }
   const inGeometry = isObject(patch.geometry) ? Object.keys(patch.geometry) : [];
-  const unknown = inGeometry.find((name) => !['type', 'coordinates', 'bbox'].includes(name));
+  const unknown = inGeometry.find((name) => !['type', 'coordinates', 'geometries', 'bbox'].includes(name));
   if (unknown !== undefined) {
     throw new InputError(`A geometry has no ${show(unknown)}. To move the item, patch its "coordinates": [LON, LAT].`);
   }
@@ -73,13 +73,15 @@ function patched(item: Item, patch: Properties): Draft {
   return { ...draft, spellings: item.spellings, expires: draft.expires ?? null };
 }
 
-function itemReply(call: Call, item: Item, tag = tagOf(item)): Reply {
-  const links = [
-    link('self', GEOJSON_TYPE, itemUrl(call, item.id)),
-    link('collection', JSON_TYPE, collectionUrl(call, call.params.name)),
-  ];
-  return { headers: { ETag: tag }, body: JSON.stringify({ ...featureOf(item), links }) };
-}
+const linksOf = (call: Call, id: string) => [
+  link('self', GEOJSON_TYPE, itemUrl(call, id)),
+  link('collection', JSON_TYPE, collectionUrl(call, call.params.name)),
+];
+
+const itemReply = (call: Call, item: Item): Reply => ({
+  headers: { ETag: tagOf(item) },
+  body: JSON.stringify({ ...featureOf(item), links: linksOf(call, item.id) }),
+});
 
 const created = (call: Call, item: Item, reply: Reply): Reply => ({
   ...reply,
@@ -90,7 +92,7 @@ const created = (call: Call, item: Item, reply: Reply): Reply => ({
 const writtenReply = (items: List<Item>): Reply => ({
   *body(bytes) {
     bytes.ascii(`{"count":${items.length},"ids":[`);
-    yield* writeList(bytes, items.length, (at) => bytes.json(items.at(at)?.id));
+    yield* writeList(bytes, items.length, (at) => void bytes.json(items.at(at)?.id));
     bytes.ascii(']}');
   },
 });
@@ -134,11 +136,11 @@ export const itemRoutes = [
       const head = JSON.stringify({ type: 'FeatureCollection', numberMatched, numberReturned: rows.length, links });
       return {
         *body(bytes) {
+          const close = () => bytes.ascii('}');
           bytes.text(`${head.slice(0, -1)},"features":[`);
-          yield* writeList(bytes, rows.length, (at) => {
-            writeOpenFeature(rows[at].table, rows[at].row, bytes);
-            bytes.ascii('}');
-          });
+          yield* writeList(bytes, rows.length, (at) =>
+            andThen(writeOpenFeature(rows[at].table, rows[at].row, bytes), close),
+          );
           bytes.ascii(']}');
         },
       };
@@ -177,11 +179,19 @@ export const itemRoutes = [
     conditions,
     handle(call) {
       const { catalog, params, request } = call;
-      const item = catalog.get(params.name).get(params.id);
-      if (item === undefined) throw missingItem(params.name, params.id);
-      const tag = tagOf(item);
+      const found = catalog.get(params.name).find(params.id);
+      if (found === undefined) throw missingItem(params.name, params.id);
+      const { table, row } = found;
+      const tag = tagOfRow(found);
       if (!meetsIfMatch(request, tag)) throw new HttpError(412, `The item's ETag is now ${tag}. Read it again.`);
-      return meetsIfNoneMatch(request, tag) ? itemReply(call, item, tag) : { status: 304, headers: { ETag: tag } };
+      if (!meetsIfNoneMatch(request, tag)) return { status: 304, headers: { ETag: tag } };
+      return {
+        headers: { ETag: tag },
+        *body(bytes) {
+          yield* writeOpenFeature(table, row, bytes) ?? [];
+          bytes.text(`,"links":${JSON.stringify(linksOf(call, params.id))}}`);
+        },
+      };
     },
   }),
   route({

@@ -3,13 +3,14 @@
 import { z } from 'zod';
 import type { Collection } from '../../collection/collection.ts';
 import { labelFor } from '../../collection/voting.ts';
+import { formatCount } from '../../core/counts.ts';
 import type { Steps } from '../../core/steps.ts';
 import { parseFilter } from '../../filter/parse.ts';
 import type { Place } from '../../geo/places.ts';
 import { ask } from '../../query/ask.ts';
 import type { Neighbors } from '../../query/neighbors.ts';
 import { type Classify, type Question, toQuestion } from '../../query/question.ts';
-import { AnswerWriter, batchBody } from '../answers.ts';
+import { AnswerWriter, batchBody, verticesOf } from '../answers.ts';
 import { checkLength } from '../body.ts';
 import { readCursor, writeCursor } from '../cursor.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
@@ -56,9 +57,17 @@ const nearestPage = route({
   async handle(call) {
     const { query } = call;
     const collection = call.catalog.get(call.params.name);
-    const canMove = query.id !== undefined && collection.geometry.dimensions === undefined;
+    const item = query.id === undefined ? undefined : collection.find(query.id);
+    // A cursor has no room for a shape, so the pages around one follow it as it is at the time.
+    const isShape = item !== undefined && item.table.vertices(item.row) > 0;
+    const canMove = query.id !== undefined && collection.geometry.dimensions === undefined && !isShape;
     const from = query.cursor === undefined ? undefined : readCursor(query.cursor, canMove ? 4 : 2);
-    const origin = originOf(collection, query, from && canMove ? { lat: from[2], lon: from[3] } : undefined);
+    const origin = originOf(
+      collection,
+      query,
+      call.limits,
+      from && canMove ? { lat: from[2], lon: from[3] } : undefined,
+    );
     const question = questionOf('nearest', collection, query);
     // One more than a page tells whether there is a next.
     const k = question.k++;
@@ -70,8 +79,9 @@ const nearestPage = route({
     const count = Math.min(answers.counts[0], k);
     let links = '';
     if (answers.counts[0] > k) {
-      const { sources, rows, distances } = answers.neighbors as Neighbors;
-      const end = [answers.segments[sources[k - 1]].table.rank(rows[k - 1]), distances[k - 1]];
+      const { starts, sources, rows, distances } = answers.neighbors as Neighbors;
+      const last = starts[0] + k - 1;
+      const end = [answers.segments[sources[last]].table.rank(rows[last]), distances[last]];
       if (canMove) end.push((origin.point as Place).lat, (origin.point as Place).lon);
       links = JSON.stringify(link('next', GEOJSON_TYPE, pageUrl(call, writeCursor(end))));
     }
@@ -90,7 +100,7 @@ function forOne({ kind, summary, answer }: QuestionRoutes): Route {
     answer: { type: JSON_TYPE, schema: answer },
     async handle(call) {
       const collection = call.catalog.get(call.params.name);
-      const origin = originOf(collection, call.query);
+      const origin = originOf(collection, call.query, call.limits);
       const question = questionOf(kind, collection, call.query);
       const asking = ask(collection.segments, question, origin, { neighbors: true, shares: true });
       const answers = await runFor(call, withNamesChecked(collection, question, asking));
@@ -111,14 +121,14 @@ function forMany({ kind, summary, batchOptions, answer }: QuestionRoutes): Route
     query: schemas.plain,
     body: {
       schema: batchOf(z.custom(Array.isArray, notAList)),
-      whole: batchOf(z.array(schemas.origin, notAList)),
+      whole: batchOf(z.array(schemas.batchPoint, notAList)),
       bytes: REQUEST_LIMITS.bulkBytes,
     },
     answer: { type: JSON_TYPE, schema: z.object({ results: z.array(answer) }) },
     async handle(call) {
       const collection = call.catalog.get(call.params.name);
       const { points, neighbors = true, ...given } = call.body as { points: unknown[]; neighbors?: boolean };
-      const { batch, advice } = call.limits;
+      const { batch, vertices, advice } = call.limits;
       checkLength(points, batch.points, advice);
       const question = questionOf(kind, collection, given);
       if (points.length * question.k > batch.neighbors) {
@@ -126,10 +136,16 @@ function forMany({ kind, summary, batchOptions, answer }: QuestionRoutes): Route
         throw new HttpError(413, `${cause}. Split the batch.${advice}`);
       }
       function* asking() {
-        const queries = yield* queriesOf(collection, points);
+        const queries = yield* queriesOf(collection, points, call.limits, question.filter?.vertices);
         return yield* ask(collection.segments, question, queries, { neighbors, shares: true });
       }
-      return { body: batchBody(await runFor(call, withNamesChecked(collection, question, asking())), neighbors) };
+      const answers = await runFor(call, withNamesChecked(collection, question, asking()));
+      if (neighbors && verticesOf(answers) > vertices.answered) {
+        const cause = `The answer would hold shapes of more than ${formatCount(vertices.answered)} vertices in all`;
+        const cure = 'Split the batch, lower k, or classify with "neighbors": false';
+        throw new HttpError(413, `${cause}. ${cure}.${advice}`);
+      }
+      return { body: batchBody(answers, neighbors) };
     },
   });
 }

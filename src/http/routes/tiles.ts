@@ -1,17 +1,18 @@
-// Clustered vector tiles, and the TileJSON that describes them.
+// Vector tiles, and the TileJSON that describes them.
 import { createHash, randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { z } from 'zod';
 import type { Collection } from '../../collection/collection.ts';
-import { extentOf } from '../../collection/describe.ts';
+import { countShapes, extentOf } from '../../collection/describe.ts';
 import { touch } from '../../core/cache.ts';
 import { InputError, show } from '../../core/errors.ts';
 import type { Steps } from '../../core/steps.ts';
 import { parseFilter } from '../../filter/parse.ts';
 import type { Segment } from '../../table/segment.ts';
 import type { TileQuery } from '../../tiles/clusters.ts';
-import { LAYER, tileOf } from '../../tiles/encode.ts';
+import { tileOf } from '../../tiles/encode.ts';
+import { LAYERS } from '../../tiles/layer.ts';
 import { legendOf } from '../../tiles/legend.ts';
 import { type Address, MAX_LATITUDE, MAX_ZOOM } from '../../tiles/mercator.ts';
 import { meetsIfNoneMatch } from '../conditions.ts';
@@ -104,6 +105,7 @@ export const tileRoutes = [
       const { collection, label, filter } = wanted;
       const { name, revision, segments } = collection;
       const legend = await runFor(call, withNamesChecked(collection, wanted, legendOf(segments, label, filter)));
+      const layers = countShapes(segments) > 0 ? Object.values(LAYERS) : [LAYERS.point];
       // Encoded afresh, so that braces in a filter are not taken for the template's.
       const search = new URLSearchParams(searchOf(call.request.url)).toString();
       const description: z.output<typeof tileJson> = {
@@ -113,7 +115,7 @@ export const tileRoutes = [
         bounds: await runFor(call, boundsOf(collection)),
         minzoom: 0,
         maxzoom: MAX_ZOOM,
-        vector_layers: [{ id: LAYER, fields: FIELDS }],
+        vector_layers: layers.map((id) => ({ id, fields: FIELDS })),
         revision: `${PROCESS}-${revision}`,
         legend,
       };
@@ -124,7 +126,7 @@ export const tileRoutes = [
     name: 'getTile',
     method: 'get',
     path: '/collections/:name/tiles/:z/:x/:y',
-    summary: 'A vector tile of clustered items',
+    summary: 'A vector tile of clustered points, lines and polygons',
     access: 'read',
     query,
     answer: { type: TILE_TYPE, schema: z.string().meta({ format: 'binary' }) },

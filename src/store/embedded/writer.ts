@@ -28,7 +28,7 @@ function* stepsOf(changes: Change[]): Generator<Step | undefined> {
         const item = change.items.at(next++) as Item;
         ranks.push(item.rank);
         records += `${encodeItem(item)}\n`;
-        if (next % 32 === 0) yield;
+        if (next % 32 === 0 || item.geometry) yield;
       }
       yield { type: 'put', collection, ranks, records };
     }
