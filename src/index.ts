@@ -1,6 +1,7 @@
 export { InputError } from './core/errors.ts';
 export type { Box } from './geo/box.ts';
 export { type EngineName, GeoIndex, type GeoIndexOptions } from './geo/geo-index.ts';
+export { geodesic } from './geo/geodesic.ts';
 export type { Place, Places } from './geo/places.ts';
 export { EARTH_RADIUS, haversine } from './geo/sphere.ts';
 export { evaluate } from './learn/evaluation/evaluate.ts';

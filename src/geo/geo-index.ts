@@ -12,6 +12,7 @@ import { batchOf } from './batch.ts';
 import { type Box, splitBox } from './box.ts';
 import type { Engine } from './engine.ts';
 import { type AnyPlace, type AnyPlaces, membersOf, toPlace, toPlaces } from './features.ts';
+import { Geodesics } from './geodesic.ts';
 import { buildKdbush, Geokdbush, type KdbushParts } from './geokdbush.ts';
 import { buildKdTree, type KdParts } from './kd-build.ts';
 import { KdTree } from './kd-tree.ts';
@@ -151,6 +152,10 @@ export class GeoIndex extends SearchIndex<AnyPlace, AnyPlaces> {
 
   protected override propose(coordinates: Float64Array, count: number, list: Shortlist): Proposals | undefined {
     return list.keepsTies ? undefined : this.tree.propose?.(coordinates, count, list);
+  }
+
+  protected override geodesics(): Geodesics {
+    return new Geodesics(this.points);
   }
 
   protected override searchFrom(target: Target, list: Shortlist, selection?: Selection): void {

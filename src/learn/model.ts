@@ -1,5 +1,7 @@
 // What a classifier and a regressor share: their options, and the search for the rows that may vote.
-import { InputError, show } from '../core/errors.ts';
+import { InputError, optionError, show } from '../core/errors.ts';
+import { msg, option } from '../core/message.ts';
+import { checkValue } from '../core/options.ts';
 import { checkSearchOptions, SEARCH_OPTIONS, type SearchOptions } from '../search/options.ts';
 import { SearchIndex } from '../search/search-index.ts';
 import { checkWeights, type Weights } from './weights.ts';
@@ -7,6 +9,8 @@ import { checkWeights, type Weights } from './weights.ts';
 export interface ModelOptions extends Omit<SearchOptions, 'after' | 'k' | 'ties'> {
   /** How many neighbors vote. 5 by default, and 1 where most rows are lines or polygons. */
   k?: number;
+  /** Every row at most this far votes, in place of `k` and `maxDistance`. */
+  within?: number;
   /** 'uniform' by default. */
   weights?: Weights;
 }
@@ -19,7 +23,11 @@ export const votersFor = (shapes: number, rows: number) => (2 * shapes > rows ? 
 /** A point on the border of two zones goes to the first, so a vote of one says whether another label was as near. */
 export const marksTies = (k: number, hasShapes: boolean) => k === 1 && hasShapes;
 
-export const MODEL_OPTIONS = [...SEARCH_OPTIONS.filter((name) => name !== 'after' && name !== 'ties'), 'weights'];
+export const MODEL_OPTIONS = [
+  ...SEARCH_OPTIONS.filter((name) => name !== 'after' && name !== 'ties'),
+  'within',
+  'weights',
+];
 
 /** Checks that there is one label or value for each row of an index. */
 export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: string): void {
@@ -36,6 +44,18 @@ export function checkTargets(index: unknown, targets: ArrayLike<unknown>, noun: 
   }
 }
 
+/** `within` means every row in range, so it stands for both `k` and `maxDistance`. */
+export function rangeOf({ k, maxDistance, within }: { k?: number; maxDistance?: number; within?: number }) {
+  if (within === undefined) return { k, maxDistance };
+  checkValue('within', within, 'distance');
+  if (k === undefined && maxDistance === undefined) return { k: Infinity, maxDistance: within };
+  throw optionError(
+    msg`${option('within')} takes every place in range, so it can't go with ${option(k === undefined ? 'maxDistance' : 'k')}. For the nearest few in range, give ${option('k')} and ${option('maxDistance')}.`,
+    'within',
+    within,
+  );
+}
+
 /** Checks a model's options, and returns its search. `canVote` is left out when every row can. */
 export function voterSearch(
   { shapeCount, size }: { shapeCount: number; size: number },
@@ -44,8 +64,16 @@ export function voterSearch(
   known = MODEL_OPTIONS,
 ): SearchOptions {
   checkSearchOptions(options, known);
-  const { k = votersFor(shapeCount, size), weights = 'uniform', maxDistance, minDistance, filter } = options;
+  const { weights = 'uniform', minDistance, filter, metric } = options;
+  const { k = votersFor(shapeCount, size), maxDistance } = rangeOf(options);
   checkWeights(weights);
   const both = canVote && filter && ((row: number) => canVote(row) && filter(row));
-  return { k, maxDistance, minDistance, filter: both ?? canVote ?? filter, ties: marksTies(k, shapeCount > 0) };
+  return {
+    k: Math.min(k, size + 1),
+    maxDistance,
+    minDistance,
+    metric,
+    filter: both ?? canVote ?? filter,
+    ties: marksTies(k, shapeCount > 0),
+  };
 }

@@ -1,10 +1,10 @@
 import { InputError, show } from '../core/errors.ts';
 import { checkChoice } from '../core/options.ts';
 
-export const WEIGHTINGS = ['uniform', 'distance'] as const;
+export const WEIGHTINGS = ['uniform', 'distance', 'inverse-square'] as const;
 export type Weighting = (typeof WEIGHTINGS)[number];
 
-/** How much a neighbor counts: all alike, by 1 / distance, or by the caller's function, which returns 0 or more. */
+/** How much a neighbor counts: all alike, by 1 / distance or its square, or by the caller's function, which returns 0 or more. */
 export type Weights = Weighting | ((distance: number, row: number) => number);
 
 export function checkWeights(weights: unknown): void {
@@ -22,9 +22,10 @@ export class Weigher {
     if (this.weights.length < count) this.weights = new Float64Array(count).fill(1);
     const { rule, weights } = this;
     if (rule === 'uniform') return weights;
-    if (rule === 'distance') {
+    if (typeof rule === 'string') {
       // In proportion to 1 / distance, but at most 1, so that no sum overflows.
       for (let i = 0; i < count; i++) weights[i] = distances[i] === 0 ? 1 : distances[0] / distances[i];
+      for (let i = 0; rule === 'inverse-square' && i < count; i++) weights[i] *= weights[i];
       return weights;
     }
     let hasInfinite = false;

@@ -1,5 +1,5 @@
 import { optionError, show } from '../core/errors.ts';
-import { checkOptionNames, checkValue } from '../core/options.ts';
+import { checkChoice, checkOptionNames, checkValue } from '../core/options.ts';
 
 /** A stored row, by its position in the input, and how far it is from the query. */
 export interface Neighbor {
@@ -12,6 +12,9 @@ export interface NeighborTable {
   indices: Int32Array;
   distances: Float64Array;
 }
+
+export const PLACE_METRICS = ['haversine', 'geodesic'] as const;
+export type PlaceMetric = (typeof PLACE_METRICS)[number];
 
 export interface SearchOptions {
   /** How many rows to find. 10 by default. */
@@ -26,18 +29,29 @@ export interface SearchOptions {
   after?: Neighbor;
   /** Also find every row that is as near as the k-th. `nearestMany` has no room for those. */
   ties?: boolean;
+  /** Between points: 'geodesic' measures on the WGS 84 ellipsoid, in place of the sphere. */
+  metric?: PlaceMetric;
 }
 
 export const DEFAULT_K = 10;
-export const SEARCH_OPTIONS: readonly string[] = ['k', 'maxDistance', 'minDistance', 'filter', 'after', 'ties'];
+export const SEARCH_OPTIONS: readonly string[] = [
+  'k',
+  'maxDistance',
+  'minDistance',
+  'filter',
+  'after',
+  'ties',
+  'metric',
+];
 
 export function checkSearchOptions(options: SearchOptions, known = SEARCH_OPTIONS): void {
   checkOptionNames(options, known);
-  const { k, maxDistance, minDistance, filter, after, ties } = options;
+  const { k, maxDistance, minDistance, filter, after, ties, metric } = options;
   if (k !== undefined) checkValue('k', k, 'count');
   if (maxDistance !== undefined) checkValue('maxDistance', maxDistance, 'distance');
   if (minDistance !== undefined) checkValue('minDistance', minDistance, 'distance');
   if (ties !== undefined) checkValue('ties', ties, 'switch');
+  if (metric !== undefined) checkChoice('metric', metric, PLACE_METRICS);
   if (filter !== undefined && typeof filter !== 'function') {
     throw optionError(
       `filter must be a function from a row number to true or false, but got ${show(filter)}.`,

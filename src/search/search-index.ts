@@ -1,11 +1,12 @@
-import { InputError } from '../core/errors.ts';
+import { InputError, optionError } from '../core/errors.ts';
+import { msg, setting } from '../core/message.ts';
 import { checkValue } from '../core/options.ts';
 import { type Steps, strides } from '../core/steps.ts';
 import { Groups } from './groups.ts';
 import { checkSearchOptions, DEFAULT_K, type Neighbor, type NeighborTable, type SearchOptions } from './options.ts';
 import * as shared from './scratch.ts';
 import { type Mask, type RowOrder, type Selection, treeSlotsOf } from './selection.ts';
-import { type Scale, Shortlist } from './shortlist.ts';
+import { type Refinement, type Scale, Shortlist } from './shortlist.ts';
 import { Target } from './target.ts';
 
 const { scratch, claim, release } = shared;
@@ -35,11 +36,18 @@ export interface Proposals {
 export type Visitor = (query: number, rows: Int32Array, distances: Float64Array, count: number) => void;
 
 const MAX_TABLE_SLOTS = 2 ** 29;
-const WITHIN_OPTIONS = ['minDistance', 'filter', 'after'];
+const WITHIN_OPTIONS = ['minDistance', 'filter', 'after', 'metric'];
 const TABLE_OPTIONS = ['k', 'maxDistance', ...WITHIN_OPTIONS];
 const NO_OPTIONS = {};
 /** Up to this many rows that serve one question are measured, and more are walked to. */
 const MOST_MEASURED = 4096;
+
+export const notBetweenPoints = () =>
+  optionError(
+    msg`${setting({ metric: 'geodesic' })} measures between points only, not lines, polygons or vectors. Leave it out.`,
+    'metric',
+    'geodesic',
+  );
 
 /** Lists are reused. A filter may itself search, so each running search holds its own. */
 const idleLists: Shortlist[] = [];
@@ -80,6 +88,10 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   /** As `search` or, given a selection, as `measure`, from a shape. */
   protected searchFrom(_target: Target, _list: Shortlist, _selection?: Selection): void {
     throw new InputError('A shape can be the query only against points. Ask about a point, or search among points.');
+  }
+  /** What measures on the ellipsoid for one search. */
+  protected geodesics(): Refinement {
+    throw notBetweenPoints();
   }
   /** @internal How many rows are lines or polygons. */
   get shapeCount(): number {
@@ -206,7 +218,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
    * `both` serves runs of any length. `either` serves all the rows at once, and `measure` does where they are few.
    */
   *arrange(rows: Int32Array, ways: 'both' | 'either' | 'measure'): Steps<RowOrder> {
-    const positionOf = this.positionOf ?? (yield* this.invertRows());
+    const positionOf = yield* this.positions();
     const positions = new Int32Array(rows.length);
     yield* strides(rows.length, (from, to) => {
       for (let slot = from; slot < to; slot++) positions[slot] = positionOf[rows[slot]];
@@ -216,7 +228,9 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     return { rows, points, tree: isWalked ? yield* treeSlotsOf(positions, this.links, this.size) : undefined };
   }
 
-  private *invertRows(): Steps<Int32Array> {
+  /** @internal Where each row stands in the index's own order. */
+  *positions(): Steps<Int32Array> {
+    if (this.positionOf) return this.positionOf;
     const { rowAt } = this;
     const positionOf = new Int32Array(rowAt.length);
     yield* strides(rowAt.length, (from, to) => {
@@ -262,7 +276,8 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     groups?: Int32Array,
   ): void {
     const coordinates = batch.coordinates(queries, first);
-    const proposals = list.mayRefuse || measured ? undefined : this.propose(coordinates, queries.length, list);
+    const proposals =
+      list.mayRefuse || list.refinement || measured ? undefined : this.propose(coordinates, queries.length, list);
     let i = 0;
     if (proposals) {
       const { lengths, keys: distances, positions, turn } = proposals;
@@ -297,6 +312,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
 
   private runOne(point: Point | Target, list: Shortlist, measured: Selection | undefined): number {
     if (point instanceof Target) {
+      if (list.refinement) throw notBetweenPoints();
       list.clear();
       this.searchFrom(point, list, measured);
       return list.finish();
@@ -309,14 +325,23 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   private run(coordinates: Float64Array, query: number, list: Shortlist, measured: Selection | undefined): number {
     if (this.size === 0) return 0;
     list.clear();
+    list.refinement?.from(coordinates, query);
     if (measured === undefined) this.search(coordinates, query, list);
     else if (measured.count > 0) this.measure(coordinates, query, measured, list);
     return list.finish();
   }
 
   private borrowList(k: number, options: SearchOptions, mask?: Mask, measured?: Selection): Shortlist {
+    const refinement = options.metric === 'geodesic' ? this.geodesics() : undefined;
     const list = idleLists.pop() ?? new Shortlist();
-    list.ask(this.scale, measured?.order.rows ?? this.rowAt, k > this.size ? this.size + 1 : k, options, mask);
+    list.ask(
+      this.scale,
+      measured?.order.rows ?? this.rowAt,
+      k > this.size ? this.size + 1 : k,
+      options,
+      mask,
+      refinement,
+    );
     claim();
     return list;
   }

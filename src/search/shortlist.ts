@@ -23,6 +23,15 @@ export interface Scale {
   measure(keys: Float64Array, distances: Float64Array, from: number, to: number): void;
 }
 
+/** A distance that is too dear to search by. It is always within two ratios of the one that the keys give. */
+export interface Refinement {
+  readonly leastRatio: number;
+  readonly mostRatio: number;
+  /** Moves to the `query`-th point of some coordinates. */
+  from(coordinates: Float64Array, query: number): void;
+  distanceTo(row: number, key: number): number;
+}
+
 /** Far more than the few roundings between a key and its distance. */
 const SLACK = 1 + 2 ** -40;
 /** Subnormal keys round by a fixed step, which no factor covers. */
@@ -61,19 +70,31 @@ export class Shortlist {
   /** A tree may skip a node whose positions are all left out. */
   mask: Mask | undefined = undefined;
 
+  /** With it, the list keeps every candidate that could rank among the k by this distance, and reports that. */
+  refinement: Refinement | undefined = undefined;
+
   private scale!: Scale;
+  /** What the k-th key is multiplied by before it bounds the search. It is 1 without a refinement. */
+  private stretch = 1;
+  /** Up to this key, a row may be too near. */
+  private nearKey = 0;
   private rowAt!: Int32Array;
   private maxDistance = Infinity;
   private minDistance = 0;
   /** Rows at exactly `minDistance` must be past this one. */
   private afterRow = -1;
   private cullAt = 0;
+  private isInserted = false;
 
   /** Sets the question. It holds for every search until the next call. */
-  ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions, mask?: Mask): void {
+  ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions, mask?: Mask, refinement?: Refinement): void {
     const { maxDistance = Infinity, minDistance = 0, filter, after, ties = false } = options;
     const isPaging = after !== undefined && after.distance >= minDistance;
+    const leastRatio = refinement ? refinement.leastRatio : 1;
+    const mostRatio = refinement ? refinement.mostRatio : 1;
     this.scale = scale;
+    this.refinement = refinement;
+    this.stretch = (mostRatio / leastRatio) * (mostRatio / leastRatio);
     this.rowAt = rowAt;
     this.k = k;
     this.count = 0;
@@ -82,11 +103,13 @@ export class Shortlist {
     this.maxDistance = maxDistance;
     this.minDistance = isPaging ? after.distance : minDistance;
     this.afterRow = isPaging ? after.index : -1;
-    this.reach = maxDistance === Infinity ? Infinity : widen(scale.keyOf(maxDistance));
-    this.floor = this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance) / SLACK - TINY;
+    this.reach = maxDistance === Infinity ? Infinity : widen(scale.keyOf(maxDistance / leastRatio));
+    this.floor = this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance / mostRatio) / SLACK - TINY;
+    this.nearKey = widen(this.minDistance === 0 ? 0 : scale.keyOf(this.minDistance / leastRatio));
     this.mayRefuse = filter !== undefined || isPaging || minDistance > 0 || mask !== undefined;
     this.keepsTies = ties;
-    this.wantsOne = k === 1 && !this.mayRefuse;
+    this.isInserted = k <= INSERTED_K && refinement === undefined;
+    this.wantsOne = k === 1 && !this.mayRefuse && refinement === undefined;
   }
 
   /** Whether only rows at the distance 0 are wanted. */
@@ -99,6 +122,7 @@ export class Shortlist {
     this.rowAt = NO_ROWS;
     this.filter = undefined;
     this.mask = undefined;
+    this.refinement = undefined;
   }
 
   /** Starts a search. */
@@ -112,7 +136,7 @@ export class Shortlist {
 
   /** Takes the largest key of the `previousNeighbors`. In a sorted batch they lie near, so this is a tight first bound. */
   startWithin(key: number): void {
-    if (widen(key) < this.bound) this.bound = widen(key);
+    if (widen(key * this.stretch) < this.bound) this.bound = widen(key * this.stretch);
     this.cullAt = 2 * this.k;
   }
 
@@ -147,7 +171,8 @@ export class Shortlist {
     this.reserve(most);
     let end = this.count;
     scratch.keys[end] = key;
-    this.scale.measure(scratch.keys, scratch.distances, end, end + 1);
+    scratch.positions[end] = from;
+    this.measure(end, end + 1);
     const distance = scratch.distances[end];
     if (distance < this.minDistance) return;
     let next = distance === this.minDistance ? this.firstPastAfter(from, to) : from;
@@ -163,11 +188,11 @@ export class Shortlist {
 
   /** Ends the search. Returns how many were found; they stand first in `rows` and `distances`, nearest first. */
   finish(): number {
-    if (this.k > INSERTED_K) {
+    if (!this.isInserted) {
       if (this.count > 1.5 * this.k) this.cull();
       this.sort();
     }
-    this.scale.measure(scratch.keys, scratch.distances, 0, this.count);
+    this.measure(0, this.count);
     return this.take(scratch.positions, scratch.distances, 0, this.count);
   }
 
@@ -180,6 +205,14 @@ export class Shortlist {
     return found;
   }
 
+  /** Fills `distances` for the candidates in the slots `from..to`. */
+  private measure(from: number, to: number): void {
+    const { keys, positions, distances } = scratch;
+    const { refinement } = this;
+    if (refinement === undefined) this.scale.measure(keys, distances, from, to);
+    else for (let i = from; i < to; i++) distances[i] = refinement.distanceTo(this.rowAt[positions[i]], keys[i]);
+  }
+
   /** The first of the positions `from..to`, whose rows rise, that is past the previous page. */
   private firstPastAfter(from: number, to: number): number {
     return firstWhere(from, to, (position) => this.rowAt[position] > this.afterRow);
@@ -188,15 +221,14 @@ export class Shortlist {
   /** Drops the new candidates that are too near or that the filter refuses. */
   private sift(end: number): number {
     const { keys, positions, distances } = scratch;
-    const { filter, floor, mask } = this;
-    const surelyFar = widen(widen(floor));
+    const { filter, floor, mask, nearKey } = this;
     let kept = this.count;
     for (let i = kept; i < end; i++) {
       const key = keys[i];
       if (key < floor || (mask !== undefined && mask.next(positions[i]) > positions[i])) continue;
       const row = this.rowAt[positions[i]];
-      if (key <= surelyFar) {
-        this.scale.measure(keys, distances, i, i + 1);
+      if (key <= nearKey) {
+        this.measure(i, i + 1);
         if (distances[i] < this.minDistance || (distances[i] === this.minDistance && row <= this.afterRow)) continue;
       }
       if (filter !== undefined && !filter(row)) continue;
@@ -207,7 +239,7 @@ export class Shortlist {
   }
 
   private keep(end: number): void {
-    if (this.k <= INSERTED_K) this.insert(end);
+    if (this.isInserted) this.insert(end);
     else {
       this.count = end;
       if (end >= this.cullAt) this.cull();
@@ -217,7 +249,7 @@ export class Shortlist {
   /** Moves each new candidate to its place in the sorted list. */
   private insert(end: number): void {
     const { keys, positions } = scratch;
-    const { k } = this;
+    const { k, stretch } = this;
     let { count, bound } = this;
     for (let i = count; i < end; i++) {
       const key = keys[i];
@@ -231,7 +263,7 @@ export class Shortlist {
       keys[slot] = key;
       positions[slot] = position;
       if (count < k) continue;
-      bound = widen(keys[k - 1]);
+      bound = Math.min(bound, widen(keys[k - 1] * stretch));
       while (keys[count - 1] > bound) count--;
     }
     this.bound = bound;
@@ -242,7 +274,7 @@ export class Shortlist {
   private cull(): void {
     const { keys, positions } = scratch;
     const { k, count } = this;
-    const bound = Math.min(this.bound, widen(roughKth(count, k)));
+    const bound = Math.min(this.bound, widen(roughKth(count, k) * this.stretch));
     let kept = 0;
     for (let i = 0; i < count; i++) {
       const key = keys[i];
@@ -253,7 +285,7 @@ export class Shortlist {
     this.count = kept;
     this.bound = bound;
     if (kept > 1.5 * k || bound === Infinity) this.sort();
-    this.cullAt = 2 * Math.max(k, this.keepsTies ? this.count : 0);
+    this.cullAt = 2 * Math.max(k, this.keepsAll ? this.count : 0);
   }
 
   /** Sorts the pile by key, and drops what lies past the k-th. */
@@ -263,16 +295,21 @@ export class Shortlist {
     rank(count);
     let kept = count;
     if (count >= k) {
-      const bound = widen(keys[k - 1]);
+      const bound = Math.min(this.bound, widen(keys[k - 1] * this.stretch));
       for (kept = k; kept < count && keys[kept] <= bound; ) kept++;
       this.bound = bound;
     }
     this.cutTo(kept);
   }
 
+  /** Whether the list may hold any number of candidates past the k-th. */
+  private get keepsAll(): boolean {
+    return this.keepsTies || this.refinement !== undefined;
+  }
+
   private cutTo(count: number): void {
     this.count = count;
-    if (count > this.k + SPARE_TIES && !this.keepsTies) this.settleTies();
+    if (count > this.k + SPARE_TIES && !this.keepsAll) this.settleTies();
   }
 
   /** Keeps exactly the k that rank first, so that the list stays short however many rows are equally far. */

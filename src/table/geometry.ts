@@ -3,6 +3,7 @@ import type { Message } from '../core/message.ts';
 import type { Steps } from '../core/steps.ts';
 import type { Box } from '../geo/box.ts';
 import type { Place, PlaceColumns } from '../geo/places.ts';
+import type { PlaceMetric } from '../search/options.ts';
 import type { SearchIndex } from '../search/search-index.ts';
 import type { Target } from '../search/target.ts';
 import type { GeoJsonGeometry } from '../shape/geometry.ts';
@@ -69,7 +70,13 @@ export interface PlaceRows {
 
 export interface RecentRows {
   /** Offers each of the first `size` rows that is within `reach` of a point. `offer` returns the reach from then on. */
-  search(point: Point, size: number, reach: number, offer: (row: number, distance: number) => number): void;
+  search(
+    point: Point,
+    size: number,
+    reach: number,
+    offer: (row: number, distance: number) => number,
+    metric?: PlaceMetric,
+  ): void;
 }
 
 export interface GeometryParts {

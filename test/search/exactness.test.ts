@@ -2,7 +2,8 @@
 import { deepStrictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { rankAll, select } from '../support/brute-force.ts';
+import { geodesic } from '../../src/geo/geodesic.ts';
+import { rankAll, rowsOf, select } from '../support/brute-force.ts';
 import { pick, seeded, times } from '../support/generators.ts';
 import { spaces } from '../support/spaces.ts';
 
@@ -52,9 +53,9 @@ describe.each(spaces)('$name', (space) => {
       for (const [q, query] of queries.entries()) {
         deepStrictEqual(index.nearest(query), select(rankings[q]));
         for (const searched of [index, index, loaded]) {
-          const options = drawOptions(random, rankings[q]);
+          const options = { ...drawOptions(random, rankings[q]), ties: random() < 0.3 };
           deepStrictEqual(searched.nearest(query, options), select(rankings[q], options));
-          const { k, maxDistance = Infinity, ...rest } = options;
+          const { k, ties, maxDistance = Infinity, ...rest } = options;
           const inRange = select(rankings[q], { ...options, k: Infinity });
           deepStrictEqual(searched.within(query, maxDistance, rest), inRange);
         }
@@ -76,6 +77,20 @@ describe.each(spaces)('$name', (space) => {
       deepStrictEqual(index.nearestMany(queries, options), table);
       if (points.length === 0) return;
       deepStrictEqual(space.build(space.flat(points)).nearestMany(space.flat(queries), options), table);
+    });
+  });
+
+  test.runIf(space.shapes.includes('poles'))('the geodesic metric keeps its own exact order', () => {
+    forAllScenes(({ index, points, queries, random }) => {
+      const query = pick(random, queries);
+      const ranked = rankAll(points, query, geodesic);
+      for (const drawn of times(3, () => drawOptions(random, ranked))) {
+        const options = { ...drawn, ties: random() < 0.3, metric: 'geodesic' };
+        deepStrictEqual(index.nearest(query, options), select(ranked, options));
+        index.forEachNearest([...queries, query], options, (at, rows, _, count) => {
+          if (at === 3) deepStrictEqual([...rows.subarray(0, count)], rowsOf(select(ranked, options)));
+        });
+      }
     });
   });
 

@@ -9,7 +9,7 @@ import { evaluateLabels } from './labels.ts';
 import type { Evaluation, LabelEvaluation, LabelOptions, ValueEvaluation, ValueOptions } from './types.ts';
 import { evaluateValues } from './values.ts';
 
-const OPTIONS = ['k', 'maxDistance', 'buffer', 'groups', 'test', 'queries', 'onProgress'];
+const OPTIONS = ['k', 'maxDistance', 'metric', 'buffer', 'groups', 'test', 'queries', 'onProgress'];
 
 function checkTest<Points>(
   index: SearchIndex<unknown, Points>,
@@ -25,7 +25,7 @@ function checkTest<Points>(
 }
 
 /**
- * Scores every k under both weightings, with one search a row. By default each row is left out in turn.
+ * Scores every k under each weighting, with one search a row. By default each row is left out in turn.
  * @example
  * evaluate(index, labels, { buffer: 500 }).best; // { k, weights, accuracy, … }
  * evaluate(index, { values: depths }).best;      // { k, weights, rmse, … }

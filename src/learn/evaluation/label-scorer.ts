@@ -1,5 +1,5 @@
 // What every setting says of each row's label. Most rows are *steady*: the nearest voter's label wins at every k and
-// under both weightings, so they need no vote and keep one answer. Only the others get a line of the table.
+// under each weighting, so they need no vote and keep one answer. Only the others get a line of the table.
 import { Ballot, NO_LABEL } from '../ballot.ts';
 import { isConfident } from '../rules.ts';
 import { WEIGHTINGS, Weigher } from '../weights.ts';

@@ -72,7 +72,7 @@ export function evaluateLabels<Points, L extends Label>(
   const given = scorer.answersAt(best);
   const tally = tallies[best];
 
-  const { bands, bandAt, ...range } = measureRange(index, task, trials, options.queries);
+  const { bands, bandAt, ...range } = measureRange(index, task, trials, options);
   const rightInBand = new Int32Array(bands.length);
   const nameOf = (code: number) => (code === NO_LABEL ? null : names[code]);
   const predictions = new Array<L | null>(trials.size).fill(null);

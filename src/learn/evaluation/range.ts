@@ -2,7 +2,7 @@
 import type { SearchIndex } from '../../search/search-index.ts';
 import { Quantiles } from './quantiles.ts';
 import type { Task, Trials } from './trials.ts';
-import type { Band, RangeComparison, Spread } from './types.ts';
+import type { Band, EvaluateOptions, RangeComparison, Spread } from './types.ts';
 
 /** Each band ends between two of these quantiles. They crowd toward the far end, where the score usually falls. */
 const BAND_ENDS = [
@@ -79,10 +79,12 @@ export function measureRange<Points>(
   index: SearchIndex<unknown, Points>,
   { canVote }: Task,
   trials: Trials,
-  queries: Points | undefined,
+  { queries, metric }: EvaluateOptions<Points>,
 ): Range {
   const earned = new Quantiles(trials.distances);
-  const toQueries = queries ? index.nearestMany(queries, { k: 1, filter: canVote }).distances : new Float64Array(0);
+  const toQueries = queries
+    ? index.nearestMany(queries, { k: 1, metric, filter: canVote }).distances
+    : new Float64Array(0);
   const used = new Quantiles(toQueries);
   const edges = edgesFor([earned, used]);
   const { bandAt, counts } = bandsOf(trials.distances, edges);

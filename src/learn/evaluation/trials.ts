@@ -29,7 +29,7 @@ export interface Scorer {
 
 export interface Trials<Scores extends Scorer = Scorer> {
   scheme: Evaluation['scheme'];
-  /** For each k, uniform and then distance. */
+  /** For each k, each weighting in turn. */
   settings: Setting[];
   /** How many rows the index, or the test set, has. */
   size: number;
@@ -60,7 +60,7 @@ export function runTrials<Points, Scores extends Scorer>(
   options: EvaluateOptions<Points> & { test?: { points: Points } },
   newScorer: (ks: Int32Array, rows: number) => Scores,
 ): Trials<Scores> {
-  const { buffer = 0, maxDistance, test, onProgress } = options;
+  const { buffer = 0, maxDistance, metric, test, onProgress } = options;
   checkValue('buffer', buffer, 'distance');
   if (test && options.groups) throw new InputError('Groups part the rows of the index. Give groups or test, not both.');
   const groups = groupCodes(index, options.groups);
@@ -90,7 +90,7 @@ export function runTrials<Points, Scores extends Scorer>(
     if (done % PROGRESS_ROWS === 0 || done === total) onProgress?.(done, total);
   };
 
-  const search = { k: ks[ks.length - 1], maxDistance, minDistance: buffer, filter: task.canVote };
+  const search = { k: ks[ks.length - 1], maxDistance, metric, minDistance: buffer, filter: task.canVote };
   if (test) index.forEachNearest(test.points, search, score);
   else index.forEachOther({ ...search, groups }, score);
   const apart = buffer > 0 ? 'buffer' : 'leave-one-out';

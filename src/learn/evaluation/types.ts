@@ -1,12 +1,14 @@
+import type { PlaceMetric } from '../../search/options.ts';
 import type { Label, Labels } from '../labels.ts';
 import type { Values } from '../mean.ts';
 import type { VoteRules } from '../rules.ts';
 import type { Weighting } from '../weights.ts';
 
 export interface EvaluateOptions<Points> {
-  /** One k, or a list of them. 1 to 25 by default. Each is scored under both weightings. */
+  /** One k, or a list of them. 1 to 25 by default. Each is scored under each weighting. */
   k?: number | readonly number[];
   maxDistance?: number;
+  metric?: PlaceMetric;
   /** Leaves out every row nearer than this to the one being scored. */
   buffer?: number;
   /** Leaves out every row of the group of the one being scored. A row whose group is null is alone in its own. */
@@ -83,9 +85,9 @@ interface Common<Scores, BandScores> {
   rows: number;
   /** How many of them had no neighbor left. */
   unanswered: number;
-  /** By rising k, uniform before distance. */
+  /** By rising k, and then uniform, distance and inverse-square. */
   results: (Setting & Scores)[];
-  /** The simplest setting that the data can't tell from `top`: the smallest k, and uniform before distance. */
+  /** The simplest setting that the data can't tell from `top`: the smallest k, and then the first weighting. */
   best: Setting & Scores;
   /** The setting that scored highest. */
   top: Setting & Scores;

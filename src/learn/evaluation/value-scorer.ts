@@ -1,6 +1,6 @@
 // The error that every setting makes in each row's value.
 import { Mean } from '../mean.ts';
-import { Weigher } from '../weights.ts';
+import { WEIGHTINGS, Weigher } from '../weights.ts';
 import type { Losses } from './choose.ts';
 import type { Scorer } from './trials.ts';
 
@@ -22,8 +22,8 @@ export class ValueScorer implements Scorer, Losses {
     private readonly ks: Int32Array,
     rows: number,
   ) {
-    this.totals = new Float64Array(2 * ks.length);
-    this.absolutes = new Float64Array(2 * ks.length);
+    this.totals = new Float64Array(WEIGHTINGS.length * ks.length);
+    this.absolutes = new Float64Array(this.totals.length);
     this.errors = new Float64Array(rows * this.totals.length);
   }
 
@@ -39,20 +39,21 @@ export class ValueScorer implements Scorer, Losses {
     // They never leave this function, so V8 keeps their fields in registers.
     const uniform = new Mean();
     const byDistance = new Mean();
-    for (let i = 0, added = 0, setting = 0; i < ks.length; i++, setting += 2) {
+    const bySquare = new Mean();
+    for (let i = 0, added = 0, setting = 0; i < ks.length; i++, setting += 3) {
       for (const end = Math.min(ks[i], count); added < end; added++) {
         const value = values[voters[added]];
         uniform.add(value, 1);
         byDistance.add(value, weights[added]);
+        bySquare.add(value, weights[added] * weights[added]);
       }
-      const first = uniform.value - truth;
-      const second = byDistance.value - truth;
-      errors[used + setting] = first;
-      errors[used + setting + 1] = second;
-      totals[setting] += first * first;
-      totals[setting + 1] += second * second;
-      absolutes[setting] += Math.abs(first);
-      absolutes[setting + 1] += Math.abs(second);
+      errors[used + setting] = uniform.value - truth;
+      errors[used + setting + 1] = byDistance.value - truth;
+      errors[used + setting + 2] = bySquare.value - truth;
+    }
+    for (let setting = 0; setting < totals.length; setting++) {
+      totals[setting] += errors[used + setting] * errors[used + setting];
+      absolutes[setting] += Math.abs(errors[used + setting]);
     }
   }
 

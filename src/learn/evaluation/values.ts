@@ -71,7 +71,7 @@ export function evaluateValues<Points>(
   });
 
   const { top, best } = choose(scorer, rows.length, MOST_RMSE_RATIO ** 2);
-  const { bands, bandAt, ...range } = measureRange(index, task, trials, options.queries);
+  const { bands, bandAt, ...range } = measureRange(index, task, trials, options);
   const inBands = bands.map(() => new Errors());
   const errors = new Float64Array(trials.size).fill(Number.NaN);
   for (let i = 0; i < rows.length; i++) errors[rows[i]] = scorer.errorAt(i, best);

@@ -63,10 +63,10 @@ test('a mean that overflows leaves its row unanswered at that setting alone', ()
   const held = { points: [[0], [50]], values: [1e308, 2] };
   const { results } = evaluate(tree, { values: [1e308, -1e308, 3, 5] }, { k: [1, 2], test: held });
   expect(results[1]).toMatchObject({ k: 1, coverage: 1, mae: 0.5 });
-  expect(results[3]).toMatchObject({ k: 2, weights: 'distance', coverage: 0.5, mae: 1 });
+  expect(results[4]).toMatchObject({ k: 2, weights: 'distance', coverage: 0.5, mae: 1 });
 });
 
 test('a k far past the number of rows lets them all vote', () => {
   const { results } = evaluate(BallTree.from([[0], [1], [3]]), { values: [0, 2, 7] }, { k: [2, 2 ** 32] });
-  expect(results[2]).toEqual({ ...results[0], k: 2 ** 32 });
+  expect(results[3]).toEqual({ ...results[0], k: 2 ** 32 });
 });
