@@ -139,10 +139,10 @@ export const byInstant = (table: Table, name: string) =>
 export const byText = (table: Table, name: string, isFolded: boolean) =>
   table.derive(`${isFolded ? 'folded' : 'text'} ${name}`, (table) => textIndex(table, name, isFolded));
 
-/** Every row, by its entry. */
-export const byEntry = (table: Table, name: string) =>
-  table.derive(`entry ${name}`, function* (table) {
-    const column = yield* filterColumn(table, name);
+/** Every row, by its entry. With `orId`, the column is as a filter reads it. */
+export const byEntry = (table: Table, name: string, orId = name === 'id') =>
+  table.derive(`${orId ? 'id' : 'entry'} ${name}`, function* (table) {
+    const column = yield* table.column(name, orId);
     return yield* postingsOf(table, column, allRows(column.entryCount));
   });
 

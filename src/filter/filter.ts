@@ -1,8 +1,10 @@
 import { InputError } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
 import type { AnyPlace } from '../geo/features.ts';
 import { countVertices } from '../shape/geometry.ts';
 import { ShapeIndex } from '../shape/shape-index.ts';
 import { type Properties, propertyOf } from '../table/item.ts';
+import { bind, fixedPart, queryNamesOf } from './bind.ts';
 import { shapeOf } from './spatial.ts';
 import { type Condition, joined, propertiesOf, type Spatial, spatialParts } from './tree.ts';
 import { truthOf } from './truth.ts';
@@ -17,6 +19,22 @@ export class Filter {
   /** The names that it mentions. */
   get properties(): string[] {
     return propertiesOf(this.condition);
+  }
+
+  /** The cells of the query that it mentions, as `query.NAME`. */
+  get queryProperties(): string[] {
+    return queryNamesOf(this.condition);
+  }
+
+  /** The filter for one query, given that query's cell of each name. */
+  bind(cellOf: (name: string) => Json): Filter {
+    return new Filter(bind(this.condition, cellOf));
+  }
+
+  /** @internal As much of it as is the same for every query. */
+  get fixed(): Filter | undefined {
+    const condition = fixedPart(this.condition);
+    return condition && new Filter(condition);
   }
 
   /** @internal In all its geometries. */

@@ -5,7 +5,7 @@
 //   factor    = NOT factor | ( either ) | A_…( array , array ) | spatial | TRUE | FALSE | operand predicate
 //   spatial   = S_INTERSECTS( geometry , shape ), in either order, where a shape is WKT or BBOX( numbers )
 //   predicate = comparison operand | IS [NOT] NULL | [NOT] ( IN list | LIKE operand | BETWEEN operand AND operand )
-//   operand   = property | text | number | TRUE | FALSE | CASEI( operand ) | DATE( text ) | TIMESTAMP( text )
+//   operand   = property | query.name | text | number | TRUE | FALSE | CASEI( operand ) | DATE( text ) | TIMESTAMP( text )
 
 import { formatCount } from '../core/counts.ts';
 import { InputError, show } from '../core/errors.ts';
@@ -25,6 +25,7 @@ const RESERVED = ['AND', 'OR', 'NOT', 'IN', 'LIKE', 'BETWEEN', 'IS', 'NULL'];
 const TIMES = { DATE: "DATE('2024-05-31')", TIMESTAMP: "TIMESTAMP('2024-05-31T12:00:00Z')" };
 const LENSES = ['CASEI', 'DATE', 'TIMESTAMP'];
 const MIRRORED: Record<Comparison, Comparison> = { '=': '=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
+const QUERY = 'query.';
 const SPATIAL_CURE =
   'Write S_INTERSECTS(geometry, POLYGON((LON LAT, …))) or S_INTERSECTS(geometry, BBOX(WEST, SOUTH, EAST, NORTH))';
 
@@ -158,10 +159,10 @@ class Parser {
     this.expect(',');
     const second = side();
     this.expect(')');
-    const isPropertyFirst = first[0]?.property !== undefined;
+    const isPropertyFirst = (first[0]?.property ?? first[0]?.query) !== undefined;
     const [[subject], list] = isPropertyFirst ? [first, second] : [second, first];
     if (
-      subject?.property === undefined ||
+      (subject?.property ?? subject?.query) === undefined ||
       subject.lens ||
       list.some(({ value, lens }) => value === undefined || lens)
     ) {
@@ -234,6 +235,9 @@ class Parser {
   private literal(): Placed {
     const operand = this.operand();
     if (operand.property !== undefined) throw notText(operand, '');
+    if (operand.query !== undefined) {
+      throw faultAt(operand.token.at, 'a list or a pattern takes plain values only', 'Compare with = and join by OR');
+    }
     return operand;
   }
 
@@ -278,7 +282,14 @@ class Parser {
     if (kind === 'text') return operandOf(token, value);
     if (kind === 'number') return operandOf(token, Number(source));
     if (kind === 'word' && (value === 'TRUE' || value === 'FALSE')) return operandOf(token, value === 'TRUE');
+    if (kind === 'word' && source.startsWith(QUERY)) return { ...operandOf(token), query: this.queryName(token) };
     return operandOf(token, undefined, kind === 'word' ? source : value);
+  }
+
+  private queryName({ source, at }: Token): string {
+    if (source !== QUERY) return source.slice(QUERY.length);
+    if (this.next.kind === 'quoted') return this.tokens[this.position++].value;
+    throw faultAt(at, 'query. names no cell', 'Write query.kind, or query."Sale Price" for a name with spaces');
   }
 
   private series<Part>(separator: string, part: () => Part): Part[] {

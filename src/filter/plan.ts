@@ -80,6 +80,7 @@ class Planner {
 
   /** Undefined if no index helps. */
   *candidates(condition: Condition): Steps<Candidates | undefined> {
+    if (condition.type === 'constant') return condition.value ? undefined : { selection: NO_ROWS };
     if (condition.type === 'intersects') return yield* this.meeting(condition);
     const name = soleProperty(condition) as string;
     const column = name === undefined ? undefined : this.indexed(name);

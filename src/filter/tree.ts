@@ -2,16 +2,18 @@
 import type { GeoJsonGeometry } from '../shape/geometry.ts';
 import type { Lens, Scalar } from './values.ts';
 
-/** A property, or else a value. */
+/** A property, a cell of the query, or else a value. */
 export interface Operand {
   property?: string;
+  query?: string;
   value?: Scalar;
 }
 
 export type Comparison = '=' | '<' | '<=' | '>' | '>=';
 
 export type Condition =
-  | { type: 'constant'; value: boolean }
+  /** Null is unknown. */
+  | { type: 'constant'; value: boolean | null }
   | { type: 'and' | 'or'; parts: Condition[] }
   | { type: 'not'; part: Condition }
   /** Where a property meets a value, the property is on the left. */

@@ -1,4 +1,5 @@
 // The meaning of each condition. The logic is SQL's: null is "unknown", and only true passes.
+import { InputError, show } from '../core/errors.ts';
 import type { Reading } from '../table/column.ts';
 import { likeMatcher } from './like.ts';
 import type { Condition, Operand, Spatial } from './tree.ts';
@@ -32,7 +33,12 @@ const ORDERS = {
   '>=': (order: number) => order >= 0,
 };
 
-function readerOf<At>(cells: Cells<At>, { property, value = '' }: Operand, lens?: Lens): (at: At) => Reading {
+function readerOf<At>(cells: Cells<At>, { property, query, value = '' }: Operand, lens?: Lens): (at: At) => Reading {
+  if (query !== undefined) {
+    throw new InputError(
+      `The filter names ${show(`query.${query}`)}, but nothing is asked about a query's row here. Write its value.`,
+    );
+  }
   if (property === undefined) {
     const literal = through(lens, { value });
     return () => literal;

@@ -24,7 +24,7 @@ export function swapBeside({ geometry }: Table, points: Points): Swap | undefine
 }
 
 export function placesIn(table: Table, question: JobQuestion): PlaceSearch {
-  const answer = finish(prepare([segmentOf(table)], question));
+  const answer = finish(prepare([segmentOf(table)], question, { mayBlock: true }));
   return {
     table,
     round: table.geometry.round,

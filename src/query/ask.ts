@@ -1,46 +1,76 @@
 // A table of places, a question, an answer. The command, a request, an upload and a catalog's caller all come here.
-import type { Steps } from '../core/steps.ts';
+import { forEach, type Steps } from '../core/steps.ts';
 import { LabelCodes } from '../learn/labels.ts';
 import { marksTies } from '../learn/model.ts';
 import { Means, Votes } from '../learn/tally.ts';
 import type { Point, Points } from '../table/geometry.ts';
 import type { Row, Segment } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
-import { answer, type Found } from './answer.ts';
+import { Collector, type Found, type Rows, tooMany } from './answer.ts';
+import { Cases } from './cases.ts';
+import { Groups, MOST_GROUPS } from './groups.ts';
 import { countLabels } from './label-counts.ts';
-import { Matches } from './matches.ts';
-import { type Classify, countOf, type Queries, type Question } from './question.ts';
-import { SegmentSource } from './segment-source.ts';
+import type { Neighbors } from './neighbors.ts';
+import { type Classify, countOf, type Queries, type Question, type Summarize } from './question.ts';
 import { hasLiveShape } from './shapes.ts';
-import { propertyFor, targetReader } from './targets.ts';
+import { Summaries } from './summaries.ts';
+import { RangeSummer } from './summarize.ts';
+import { propertyFor, targetIn, targetReader } from './targets.ts';
 
-/** By column, with a slot for each query. */
+/**
+ * By column, with a slot for each answer. A query has one answer, or with `per` one for each group, at
+ * `query × groups.length + group`. `nearest` always has one: the neighbors of all the groups, with their `ranks`.
+ */
 export interface Answers extends Found {
   /** Those of `neighbors.sources`. */
   segments: readonly Segment[];
+  /** With `per`, the values that it found. */
+  groups?: readonly string[];
   votes?: Votes;
   /** By the codes in `votes`. */
   labels: readonly string[];
   means?: Means;
+  summaries?: Summaries;
   /** The label's code, or the value, of a row of one of the segments. */
   targetOf(segment: number, row: number): number;
 }
 
-/** What a vote or an estimate keeps beside its result. */
 export interface Details {
+  /** What a vote or an estimate keeps beside its result. */
   neighbors?: boolean;
   shares?: boolean;
+  /** Fill `more`, if the question has a `maxDistance` and a `k`, and keeps no ties. */
+  more?: boolean;
+}
+
+export interface Limits {
+  /** Set if nothing else waits for this thread, so that work which can't be paused may be done where it pays. */
+  mayBlock?: boolean;
+  /** The most values of `per`. */
+  groups?: number;
+  /** For one call: the most neighbors to hold, and the most pairs of a query and a group. */
+  neighbors?: number;
+  /** For one call: the most rows that `summarize` visits one by one. */
+  summed?: number;
 }
 
 /** Answers one question about any number of points, all from the same moment. */
-export type Answerer = (queries: Queries<Point, Points>, details?: Details) => Steps<Answers>;
+export interface Answerer {
+  (queries: Queries<Point, Points>, details?: Details): Steps<Answers>;
+  /** With `per`, the values that it found. */
+  groups?: readonly string[];
+}
 
 const MOST_PREFETCHED = 256;
 const NO_TARGET = () => Number.NaN;
+/** Up to this many groups, a search for each is quicker than telling the rows of one search apart. */
+const FEW_GROUPS = 32;
+/** Indexes of the rows that pass a filter may hold this many times the places, and this many more. */
+const ISOLATED = { times: 2, more: 1_000_000 };
 
 /** Returns what a vote for each label is multiplied by, so that every label has the same weight in all. */
 function* balance(segments: readonly Segment[], { label, filter }: Classify, { names }: LabelCodes<string>) {
-  const parts = yield* countLabels(segments, label, filter);
+  const parts = yield* countLabels(segments, label, filter?.fixed);
   const factors: number[] = [];
   return (code: number) => {
     factors[code] ??= 1 / parts.reduce((sum, counts) => sum + (counts.get(names[code]) ?? 0), 0);
@@ -48,40 +78,124 @@ function* balance(segments: readonly Segment[], { label, filter }: Classify, { n
   };
 }
 
-/** Does once what all the points of a question share. */
-export function* prepare(segments: readonly Segment[], question: Question): Steps<Answerer> {
-  const target = question.kind === 'nearest' ? undefined : question;
-  const labels = new LabelCodes<string>();
-  const sources: SegmentSource[] = [];
-  const hasTies = question.kind === 'classify' && marksTies(question.k, segments.some(hasLiveShape));
-  for (const segment of segments) {
-    const matches = yield* Matches.of(segment, question.filter, target);
-    const targetOf = target
-      ? targetReader(yield* segment.table.column(propertyFor(target)), target, labels)
-      : NO_TARGET;
-    sources.push(new SegmentSource(matches, question, targetOf, hasTies));
+function* rowsOf(segments: readonly Segment[], question: Question, labels: LabelCodes<string>): Steps<Rows[]> {
+  const target = targetIn(question);
+  const rows: Rows[] = [];
+  for (const { table, size } of segments) {
+    const targetOf = target ? targetReader(yield* table.column(propertyFor(target)), target, labels) : NO_TARGET;
+    rows.push({ size, visitsOnce: table.geometry.recent === undefined, rankOf: (row) => table.rank(row), targetOf });
   }
-  const isBalanced = question.kind === 'classify' && question.classWeights === 'balanced';
+  return rows;
+}
+
+/** Whether each group is searched by itself. Where every row in range is wanted, one search may serve them all. */
+function isSplit({ kind, k }: Question, groups: Groups, mayBlock: boolean): boolean {
+  if (k < Infinity || kind === 'classify' || kind === 'estimate') return true;
+  return kind === 'summarize' && mayBlock && groups.values.length <= FEW_GROUPS;
+}
+
+function* summariesOf(segments: readonly Segment[], question: Summarize, neighbors: Neighbors): Steps<Summaries> {
+  const { starts, counts, sources, rows, distances } = neighbors;
+  const summaries = yield* Summaries.of(segments, question, counts.length);
+  yield* forEach(counts.length, (answer) => {
+    for (let slot = starts[answer]; slot < starts[answer] + counts[answer]; slot++) {
+      summaries.add(answer, sources[slot], rows[slot], distances[slot]);
+    }
+  });
+  return summaries;
+}
+
+/** Makes one answer of each query's `width`. */
+function* joinGroups(found: Found, queries: number, width: number): Steps<Found> {
+  const neighbors = yield* (found.neighbors as Neighbors).joined(queries, width);
+  const { counts, starts, distances } = neighbors;
+  const nearest = Float64Array.from(counts, (count, query) => (count > 0 ? distances[starts[query]] : Infinity));
+  const { more: byGroup } = found;
+  const more =
+    byGroup && Uint8Array.from(counts, (_, query) => +byGroup.subarray(query * width, (query + 1) * width).includes(1));
+  return { counts, nearest, more, neighbors };
+}
+
+/** Does once what all the points of a question share. */
+export function* prepare(segments: readonly Segment[], question: Question, limits: Limits = {}): Steps<Answerer> {
+  const { kind, k, per, filter } = question;
+  const { mayBlock = false, neighbors: most = Infinity } = limits;
+  const labels = new LabelCodes<string>();
+  const rows = yield* rowsOf(segments, question, labels);
+  const groups =
+    per === undefined ? undefined : yield* Groups.of(segments, per, filter?.fixed, limits.groups ?? MOST_GROUPS);
+  const groupReaders: ((row: number) => number)[] = [];
+  for (const { table } of groups ? segments : []) groupReaders.push(yield* (groups as Groups).reader(table));
+  const split = groups !== undefined && isSplit(question, groups, mayBlock);
+  const hasTies =
+    kind === 'nearest' ? question.ties === true : kind === 'classify' && marksTies(k, segments.some(hasLiveShape));
+  const allowance = mayBlock
+    ? { rows: rows.reduce((sum, { size }) => sum + ISOLATED.times * size, ISOLATED.more) }
+    : undefined;
+  const cases = new Cases(segments, question, { groups, isSplit: split, keepsTies: hasTies, allowance });
+  const isBalanced = kind === 'classify' && question.classWeights === 'balanced';
   const factorOf = isBalanced ? yield* balance(segments, question, labels) : undefined;
+  const width = kind === 'nearest' ? cases.width : (groups?.values.length ?? 1);
+  const targetOf = (segment: number, row: number) => rows[segment].targetOf(row);
 
-  const targetOf = (segment: number, row: number) => sources[segment].targetOf(row);
-
-  return function* (queries, details = {}) {
-    const count = countOf(queries);
-    const votes =
-      question.kind === 'classify'
-        ? new Votes(count, {
-            weights: question.weights,
-            minConfidence: question.minConfidence,
-            factorOf,
-            keepsShares: details.shares,
-          })
-        : undefined;
-    const means = question.kind === 'estimate' ? new Means(count, question.weights) : undefined;
-    const options = { tally: votes ?? means, keepsNeighbors: details.neighbors === true, hasTies };
-    const { counts, nearest, neighbors } = yield* answer(sources, queries, question.k, options);
-    return { counts, nearest, neighbors, segments, votes, labels: labels.names, means, targetOf };
+  const answerer: Answerer = function* (queries, details = {}) {
+    const count = countOf(queries) * width;
+    if (count > most) throw tooMany('pairs of a point and a group', most);
+    let votes: Votes | undefined;
+    let means: Means | undefined;
+    let summaries: Summaries | undefined;
+    let found: Found;
+    if (kind === 'summarize' && k === Infinity) {
+      summaries = yield* Summaries.of(segments, question, count);
+      const options = {
+        groupReaders: groups && !split ? groupReaders : undefined,
+        width,
+        mayBlock,
+        most: limits.summed ?? Infinity,
+      };
+      const summer = new RangeSummer(summaries, question, options);
+      yield* cases.forEach(queries, (sources, some, answerOf) => summer.gather(sources, some, answerOf));
+      found = summaries;
+    } else {
+      if (kind === 'classify') {
+        const { weights, minConfidence } = question;
+        votes = new Votes(count, { weights, minConfidence, factorOf, keepsShares: details.shares });
+      } else if (kind === 'estimate') means = new Means(count, question.weights);
+      const isCut = question.maxDistance !== undefined && k < Infinity && !(kind === 'nearest' && hasTies);
+      const collector = new Collector<Point, Points>(rows, count, {
+        k,
+        tally: votes ?? means,
+        keepsNeighbors: details.neighbors === true,
+        hasTies,
+        hasExcept: queries.except !== undefined,
+        flagsMore: details.more && isCut,
+        most,
+      });
+      yield* cases.forEach(queries, (sources, some, answerOf) => collector.gather(sources, some, answerOf));
+      found = yield* collector.conclude();
+      if (kind === 'summarize') summaries = yield* summariesOf(segments, question, found.neighbors as Neighbors);
+    }
+    if (kind === 'nearest' && groups) {
+      if (split) found = yield* joinGroups(found, countOf(queries), width);
+      yield* (found.neighbors as Neighbors).rankInGroups(groups.values.length, (at, row) => groupReaders[at](row));
+    }
+    const { counts, nearest, more, neighbors } = found;
+    return {
+      counts,
+      nearest,
+      more,
+      neighbors,
+      segments,
+      groups: groups?.values,
+      votes,
+      labels: labels.names,
+      means,
+      summaries,
+      targetOf,
+    };
   };
+  answerer.groups = groups?.values;
+  return answerer;
 }
 
 export function* ask(
@@ -89,8 +203,9 @@ export function* ask(
   question: Question,
   queries: Queries<Point, Points>,
   details?: Details,
+  limits?: Limits,
 ): Steps<Answers> {
-  return yield* (yield* prepare(segments, question))(queries, details);
+  return yield* (yield* prepare(segments, question, limits))(queries, details);
 }
 
 /** Brings the rows of a query's first neighbors into the cache, for a caller who is about to read them. */

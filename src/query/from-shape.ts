@@ -1,4 +1,5 @@
 // Searches a segment from a shape. That may measure every row, so unlike a search from a point it runs in steps.
+import { firstWhere } from '../core/arrays.ts';
 import { InputError, show } from '../core/errors.ts';
 import type { Steps } from '../core/steps.ts';
 import { WORK_PER_STEP } from '../filter/row-test.ts';
@@ -31,7 +32,13 @@ const byDistance = (a: Candidate, b: Candidate) => a.distance - b.distance || a.
 export function* searchFromShape(
   matches: Matches,
   { maxDistance = Infinity, minDistance = 0, after }: Search,
-  { shape, k, reach, except }: { shape: Target; k: number; reach: number; except?: number },
+  {
+    shape,
+    k,
+    keepsTies,
+    reach,
+    except,
+  }: { shape: Target; k: number; keepsTies: boolean; reach: number; except?: number },
 ): Steps<Candidate[]> {
   const { segment, selection, accepts, test } = matches;
   const { table } = segment;
@@ -41,6 +48,7 @@ export function* searchFromShape(
   /** Whatever comes after this is of no use. */
   let last = { row: -1, rank: Infinity, distance: Math.min(maxDistance, reach) };
   const limit = { bound: widenKey(metres.keyOf(last.distance)), mask: selection?.order.tree && selection };
+  let cutAt = 2 * k;
   let work = 0;
   let pauseAt = WORK_PER_STEP + (test?.work ?? 0);
 
@@ -55,8 +63,10 @@ export function* searchFromShape(
   function cut(): void {
     found.sort(byDistance);
     if (found.length < k) return;
-    found.length = k;
-    last = found[k - 1];
+    const kth = found[k - 1];
+    found.length = keepsTies ? firstWhere(k, found.length, (at) => found[at].distance > kth.distance) : k;
+    last = keepsTies ? { ...kth, rank: Infinity } : kth;
+    cutAt = 2 * found.length;
     limit.bound = widenKey(metres.keyOf(last.distance));
   }
 
@@ -77,7 +87,7 @@ export function* searchFromShape(
     const candidate = { row, rank, distance: measured[0] };
     if (candidate.distance < minDistance || byDistance(candidate, last) > 0) return;
     if (after && byDistance(candidate, after as Candidate) <= 0) return;
-    if (found.push(candidate) >= 2 * k) cut();
+    if (found.push(candidate) >= cutAt) cut();
   }
 
   const index = table.geometry.recent ? undefined : table.geometry.index;

@@ -22,7 +22,8 @@ export interface ListQuery {
 /** Up to this many candidates are sorted into order. More fill a page sooner by a walk through all the rows. */
 const MOST_SORTED = 8192;
 
-function* pageOf(
+/** A segment's rows that meet the query, rising. */
+export function* rowsListed(
   { table, size, gone }: Segment,
   { box, heights, filter, limit = Infinity, after = -1 }: ListQuery,
 ): Steps<Int32Array> {
@@ -58,7 +59,8 @@ function* pageOf(
 export function* list(segments: readonly Segment[], query: ListQuery): Steps<Row[]> {
   const found: Row[] = [];
   for (const segment of segments) {
-    for (const row of yield* pageOf(segment, query)) if (found.push({ table: segment.table, row }) % 4096 === 0) yield;
+    for (const row of yield* rowsListed(segment, query))
+      if (found.push({ table: segment.table, row }) % 4096 === 0) yield;
   }
   return found.sort((a, b) => a.table.rank(a.row) - b.table.rank(b.row)).slice(0, query.limit);
 }

@@ -10,9 +10,9 @@ import { Means, type Tally, type Vote, type VoteOptions, Votes } from '../learn/
 import type { Weights } from '../learn/weights.ts';
 import type { Neighbor, SearchOptions } from '../search/options.ts';
 import type { SearchIndex, Visitor } from '../search/search-index.ts';
-import { answer, type Source } from './answer.ts';
+import { Collector, type Found, type Rows, type Source } from './answer.ts';
 import type { Neighbors } from './neighbors.ts';
-import type { Queries } from './question.ts';
+import { countOf, type Queries } from './question.ts';
 
 export interface ClassifierOptions extends ModelOptions, VoteRules {}
 
@@ -41,7 +41,7 @@ export interface Estimates {
   distances: Float64Array;
 }
 
-class IndexSource<Point, Points> implements Source<Point, Points> {
+class IndexSource<Point, Points> implements Source<Point, Points>, Rows {
   readonly size: number;
   readonly visitsOnce = true;
 
@@ -73,9 +73,7 @@ class IndexSource<Point, Points> implements Source<Point, Points> {
     tally: Tally,
     describe: (index: number, distance: number) => Described,
   ): Described[] {
-    const found = finish(
-      answer([this], { point }, this.options.k as number, { tally, keepsNeighbors: true, hasTies: this.options.ties }),
-    );
+    const found = this.answer({ point }, tally, true);
     const { counts, starts, rows, distances } = found.neighbors as Neighbors;
     const neighbors: Described[] = [];
     for (let i = starts[0]; i < starts[0] + counts[0]; i++) neighbors.push(describe(rows[i], distances[i]));
@@ -84,8 +82,14 @@ class IndexSource<Point, Points> implements Source<Point, Points> {
 
   /** Tallies a batch, and gives each query's distance to its nearest voter. */
   answerMany(points: Points, count: number, tally: Tally): Float64Array {
-    return finish(answer([this], { points, count }, this.options.k as number, { tally, keepsNeighbors: false }))
-      .nearest;
+    return this.answer({ points, count }, tally, false).nearest;
+  }
+
+  private answer(queries: Queries<Point, Points>, tally: Tally, keepsNeighbors: boolean): Found {
+    const options = { k: this.options.k as number, tally, keepsNeighbors, hasTies: this.options.ties };
+    const collector = new Collector<Point, Points>([this], countOf(queries), options);
+    finish(collector.gather([this], queries, (query) => query));
+    return finish(collector.conclude());
   }
 }
 

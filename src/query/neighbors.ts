@@ -1,4 +1,5 @@
-import { newDoubles, withRoom } from '../core/arrays.ts';
+import { newDoubles, sortByKey, withRoom } from '../core/arrays.ts';
+import type { Steps } from '../core/steps.ts';
 
 /** Room for this many neighbors a query is made at once. More is made as they are found. */
 const USUAL_COUNT = 32;
@@ -18,6 +19,10 @@ export class Neighbors {
   /** By query, how many slots it owns. */
   private readonly rooms: Int32Array;
   private slots = 0;
+  /** How many neighbors there are in all. */
+  total = 0;
+  /** By slot, with `per`: how many of the query's neighbors in the same group come before it. */
+  ranks: Int32Array | undefined = undefined;
 
   constructor(
     queries: number,
@@ -61,25 +66,80 @@ export class Neighbors {
       if (isOldLast) old--;
       else next--;
     }
-    this.cut(query, kept, this.k);
+    this.total += kept - this.counts[query];
+    this.counts[query] = kept;
+    if (kept > this.k) this.cut(query, this.k);
   }
 
-  /** Takes the row of this rank out of a query's neighbors, and keeps `k` of the others. */
-  leaveOut(query: number, rank: number, k: number): void {
+  /** Takes the row of this rank out of a query's neighbors. */
+  leaveOut(query: number, rank: number): void {
     const { sources, rows, distances } = this;
-    const first = this.starts[query];
-    const end = first + this.counts[query];
-    let slot = first;
+    const end = this.starts[query] + this.counts[query];
+    let slot = this.starts[query];
     while (slot < end && this.rankOf(sources[slot], rows[slot]) !== rank) slot++;
-    if (slot < end) for (const column of [sources, rows, distances]) column.copyWithin(slot, slot + 1, end);
-    this.cut(query, end - first - +(slot < end), k);
+    if (slot === end) return;
+    for (slot++; slot < end; slot++) {
+      sources[slot - 1] = sources[slot];
+      rows[slot - 1] = rows[slot];
+      distances[slot - 1] = distances[slot];
+    }
+    this.counts[query]--;
+    this.total--;
   }
 
-  private cut(query: number, count: number, k: number): void {
+  /** Keeps a query's first `k`, with their ties, and returns how many that is. */
+  cut(query: number, k: number): number {
     const first = this.starts[query];
+    const count = this.counts[query];
     let kept = Math.min(count, k);
     while (this.keepsTies && kept < count && this.distances[first + kept] === this.distances[first + k - 1]) kept++;
+    this.total -= count - kept;
     this.counts[query] = kept;
+    return kept;
+  }
+
+  /** The same neighbors, with those of every `width` lists in a row put together in one, in order. */
+  *joined(queries: number, width: number): Steps<Neighbors> {
+    const joined = new Neighbors(queries, 0, false, this.rankOf);
+    const keys = new Float64Array(this.total);
+    const slots = new Int32Array(this.total);
+    const rankAt = (slot: number) => this.rankOf(this.sources[slot], this.rows[slot]);
+    for (let query = 0, end = 0; query < queries; query++) {
+      const first = end;
+      for (let list = query * width; list < (query + 1) * width; list++) {
+        for (let slot = this.starts[list]; slot < this.starts[list] + this.counts[list]; slot++) {
+          keys[end] = this.distances[slot];
+          slots[end++] = slot;
+        }
+      }
+      yield* sortByKey(keys.subarray(first, end), slots.subarray(first, end));
+      for (let from = first, to = first; from < end; from = to) {
+        while (to < end && keys[to] === keys[from]) to++;
+        if (to - from > 1) slots.subarray(from, to).sort((a, b) => rankAt(a) - rankAt(b));
+      }
+      joined.starts[query] = first;
+      joined.counts[query] = end - first;
+      if (query % 64 === 63) yield;
+    }
+    const [sources, rows] = [this.sources, this.rows].map((column) => slots.map((slot) => column[slot]));
+    return Object.assign(joined, { sources, rows, distances: keys, total: this.total });
+  }
+
+  /** Fills `ranks`, given the group of each row, from 0 to `groups`. */
+  *rankInGroups(groups: number, groupOf: (source: number, row: number) => number): Steps {
+    const ranks = new Int32Array(this.rows.length);
+    const seen = new Int32Array(groups);
+    const seenBy = new Int32Array(groups).fill(-1);
+    for (let query = 0, done = 0; query < this.counts.length; query++) {
+      for (let slot = this.starts[query]; slot < this.starts[query] + this.counts[query]; slot++) {
+        const group = groupOf(this.sources[slot], this.rows[slot]);
+        if (seenBy[group] !== query) seen[group] = 0;
+        seenBy[group] = query;
+        ranks[slot] = seen[group]++;
+        if (++done % 4096 === 0) yield;
+      }
+    }
+    this.ranks = ranks;
   }
 
   /** Gives a query new slots past all the others. One that has outgrown its first gets some to spare. */

@@ -5,11 +5,15 @@ import type { LabelCodes } from '../learn/labels.ts';
 import { Selection } from '../search/selection.ts';
 import type { Column } from '../table/column.ts';
 import type { Table } from '../table/table.ts';
-import type { Classify, Estimate } from './question.ts';
+import type { Classify, Estimate, Question } from './question.ts';
 
 export type Target = Pick<Classify, 'kind' | 'label'> | Pick<Estimate, 'kind' | 'value'>;
 
 export const propertyFor = (target: Target) => (target.kind === 'classify' ? target.label : target.value);
+
+/** What a question predicts, if it does. */
+export const targetIn = (question: Question): Target | undefined =>
+  question.kind === 'classify' || question.kind === 'estimate' ? question : undefined;
 
 export function entryTest(column: Column, { kind }: Target): (entry: number) => boolean {
   return kind === 'classify' ? (entry) => column.label(entry) !== null : (entry) => !Number.isNaN(column.amount(entry));

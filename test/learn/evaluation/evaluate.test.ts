@@ -10,7 +10,10 @@ const line = (xs) => BallTree.from(xs.map((x) => [x]));
 /** Each voter with its weight, by the rules alone. */
 function weigh(voters, weights) {
   const byDistance = (distance) => (voters[0].distance === 0 ? +(distance === 0) : voters[0].distance / distance);
-  return voters.map(({ index, distance }) => [index, weights === 'uniform' ? 1 : byDistance(distance)]);
+  return voters.map(({ index, distance }) => [
+    index,
+    byDistance(distance) ** ['uniform', 'distance', 'inverse-square'].indexOf(weights),
+  ]);
 }
 
 describe.each(spaces)('$name', (space) => {

@@ -1,0 +1,142 @@
+// Which rows may answer which query. A filter that names `query.NAME` differs from one query to the next, so the queries
+// are sorted into *cases* by those cells, and each case is planned once. With `per`, each has its sources for every group.
+import type { Json } from '../core/json.ts';
+import { forEach, type Steps } from '../core/steps.ts';
+import type { Selection } from '../search/selection.ts';
+import type { Geometry, Point, Points } from '../table/geometry.ts';
+import type { Segment } from '../table/segment.ts';
+import type { AnswerOf } from './answer.ts';
+import { type Groups, NO_GROUP } from './groups.ts';
+import { Matches } from './matches.ts';
+import { countOf, type Queries, type Question } from './question.ts';
+import { type Allowance, SegmentSource } from './segment-source.ts';
+import { targetIn } from './targets.ts';
+
+type AnyQueries = Queries<Point, Points>;
+
+/** By group, and then by segment. Without groups there is one. */
+type Sources = SegmentSource[][];
+
+/** Searches some of the queries among the sources of one group. */
+export type CaseVisitor = (sources: SegmentSource[], queries: AnyQueries, answerOf: AnswerOf) => Steps;
+
+/** Fewer queries than this are quicker one by one than as a batch. */
+const FEWEST_IN_BATCH = 8;
+/** Plans are kept up to this weight: 1 for each source, and more for a test, which remembers what it has judged. */
+const MOST_KEPT = 250_000;
+const TEST_WEIGHT = 64;
+
+export interface CaseOptions {
+  groups: Groups | undefined;
+  /** Whether each group has sources of its own. Otherwise all of them share one, and the caller tells them apart. */
+  isSplit: boolean;
+  keepsTies: boolean;
+  allowance: Allowance | undefined;
+}
+
+export class Cases {
+  /** How many answers a query has. */
+  readonly width: number;
+  private readonly names: string[];
+  private readonly kept = new Map<unknown, Sources>();
+  private weight = 0;
+  private readonly selections: (Selection[] | undefined)[] = [];
+
+  constructor(
+    private readonly segments: readonly Segment[],
+    private readonly question: Question,
+    private readonly options: CaseOptions,
+  ) {
+    this.width = options.isSplit ? (options.groups as Groups).values.length : 1;
+    this.names = question.filter?.queryProperties ?? [];
+  }
+
+  /** Shows every pair of a query and a group once. Answer `query × width + group` is theirs. */
+  *forEach(queries: AnyQueries, visit: CaseVisitor): Steps {
+    const { names, width } = this;
+    if (names.length === 0) {
+      const sources = this.kept.get(undefined) ?? (yield* this.plan(undefined, queries, 0));
+      for (let group = 0; group < width; group++) {
+        yield* visit(sources[group], queries, (query) => query * width + group);
+        if (group % 32 === 31) yield;
+      }
+      return;
+    }
+    let done = 0;
+    for (const [key, members] of yield* this.sort(queries)) {
+      const sources = this.kept.get(key) ?? (yield* this.plan(key, queries, members[0]));
+      const step = members.length < FEWEST_IN_BATCH ? 1 : members.length;
+      for (let first = 0; first < members.length; first += step) {
+        const some = this.select(queries, members, first, step);
+        for (let group = 0; group < width; group++) {
+          yield* visit(sources[group], some, (query) => members[first + query] * width + group);
+          if (++done % 32 === 0) yield;
+        }
+      }
+    }
+  }
+
+  /** The queries of each case, by a key that differs where the cells do. */
+  private *sort(queries: AnyQueries): Steps<Map<unknown, number[]>> {
+    const { names } = this;
+    const cases = new Map<unknown, number[]>();
+    yield* forEach(countOf(queries), (query) => {
+      const first = cellOf(queries, query, names[0]);
+      const isPlain = names.length === 1 && (typeof first !== 'object' || first === null);
+      const text = isPlain ? first : JSON.stringify(names.map((name) => cellOf(queries, query, name)));
+      // A text that could pass for such a list is put in one too.
+      const key = isPlain && typeof text === 'string' && text[0] === '[' ? JSON.stringify([text]) : text;
+      const members = cases.get(key);
+      if (members) members.push(query);
+      else cases.set(key, [query]);
+    });
+    return cases;
+  }
+
+  private select(queries: AnyQueries, members: number[], first: number, count: number): AnyQueries {
+    if ('point' in queries || this.segments.length === 0) return queries;
+    const geometry: Geometry = this.segments[0].table.geometry;
+    const { points, except } = queries;
+    if (count === 1)
+      return { point: geometry.pointIn(points, members[first]), except: except && [except[members[first]]] };
+    return {
+      points: geometry.batch(members.map((query) => geometry.pointIn(points, query))),
+      count,
+      except: except && members.map((query) => except[query]),
+    };
+  }
+
+  private *plan(key: unknown, queries: AnyQueries, query: number): Steps<Sources> {
+    const { question, width } = this;
+    const { groups, isSplit, keepsTies, allowance } = this.options;
+    const filter =
+      this.names.length > 0 ? question.filter?.bind((name) => cellOf(queries, query, name)) : question.filter;
+    const target = targetIn(question);
+    const sources: Sources = Array.from({ length: width }, () => []);
+    for (const [position, segment] of this.segments.entries()) {
+      const { table } = segment;
+      const isSelected = isSplit && table.geometry.recent === undefined;
+      const matches = yield* Matches.of(segment, filter, target, !isSelected);
+      const groupOf = groups && !isSelected ? yield* groups.reader(table) : undefined;
+      if (isSelected) this.selections[position] ??= yield* (groups as Groups).selections(table);
+      const selections = this.selections[position];
+      const matchesOf = (group: number) => {
+        if (selections) return matches.among(selections[group]);
+        if (groupOf === undefined) return matches;
+        return matches.where(isSplit ? (row) => groupOf(row) === group : (row) => groupOf(row) !== NO_GROUP);
+      };
+      yield* forEach(width, (group) =>
+        sources[group].push(new SegmentSource(matchesOf(group), question, keepsTies, allowance)),
+      );
+      this.weight += width + (matches.test ? TEST_WEIGHT : 0);
+    }
+    if (this.weight > MOST_KEPT && this.kept.size > 0) {
+      this.kept.clear();
+      this.weight = 0;
+    }
+    this.kept.set(key, sources);
+    return sources;
+  }
+}
+
+const cellOf = ({ cells }: AnyQueries, query: number, name: string): Json => cells?.(query, name) ?? null;
