@@ -3,7 +3,7 @@ import { type DatasetOptions, readDataset } from '../io/load.ts';
 import type { Input } from '../io/read/input.ts';
 import { type Prepared, prepare } from '../jobs/prepare.ts';
 import type { Question } from '../query/question.ts';
-import { propertyFor } from '../query/targets.ts';
+import { propertyFor, targetIn } from '../query/targets.ts';
 import type { Scaling } from '../vector/scale.ts';
 import { FLAG_WORDING } from './flags.ts';
 
@@ -25,8 +25,9 @@ export async function preparePlaces(places: Dataset, question: Question, scale?:
   const { passed, rows } = prepared;
   const tell = (note: string) => console.error(`${places.file.name}: ${note}`);
   if (question.filter) tell(`${passed} of ${places.size} places pass the filter`);
-  if (question.kind !== 'nearest' && rows.length < passed) {
-    tell(`left out ${passed - rows.length} of ${passed} places, with no ${propertyFor(question)}`);
+  const target = targetIn(question);
+  if (target && rows.length < passed) {
+    tell(`left out ${passed - rows.length} of ${passed} places, with no ${propertyFor(target)}`);
   }
   return prepared;
 }

@@ -81,7 +81,13 @@ export function addedColumns(question: JobQuestion): string[] {
   if (kind === 'nearest')
     return ['knn_rank', 'knn_id', 'knn_distance', ...placeColumns.map(({ heading }) => `place_${heading}`), 'knn_note'];
   if (kind === 'estimate') return ['knn_value', 'knn_distance', 'knn_note'];
-  return ['knn_label', 'knn_confidence', ...(question.ties ? ['knn_tie'] : []), 'knn_distance', 'knn_note'];
+  return [
+    'knn_label',
+    'knn_confidence',
+    ...('ties' in question && question.ties ? ['knn_tie'] : []),
+    'knn_distance',
+    'knn_note',
+  ];
 }
 
 /** Writes the added cells of one output row. Only a join has more than one `rank`. */

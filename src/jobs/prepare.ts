@@ -9,7 +9,7 @@ import { meetingsOf } from '../filter/spatial.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { findField } from '../io/detect/fields.ts';
 import type { Question } from '../query/question.ts';
-import { propertyFor, rowsWith } from '../query/targets.ts';
+import { propertyFor, rowsWith, type Target } from '../query/targets.ts';
 import { allRows } from '../search/nodes.ts';
 import { Cells } from '../table/cells.ts';
 import { RowNumbers } from '../table/ids.ts';
@@ -49,7 +49,7 @@ function rowsPassing(places: Dataset, filter: Filter | undefined): Int32Array {
 }
 
 /** The label or the value alone, under the name that the question has for it. */
-function targetCells(places: Dataset, question: Exclude<Question, { kind: 'nearest' }>): Cells {
+function targetCells(places: Dataset, question: Target): Cells {
   const cells = new Cells();
   const name = propertyFor(question);
   cells.addColumn(
@@ -65,7 +65,7 @@ function targetCells(places: Dataset, question: Exclude<Question, { kind: 'neare
  */
 export async function prepare(places: Dataset, question: Question, scaling?: Scaling): Promise<Prepared> {
   const passed = rowsPassing(places, question.filter);
-  const isJoin = question.kind === 'nearest';
+  const isJoin = question.kind === 'nearest' || question.kind === 'summarize';
   const cells = isJoin ? places.table.cells : targetCells(places, question);
   const voters = isJoin ? undefined : finish(rowsWith(places.table.with({ cells }), question));
   const canAnswer = voters?.has ?? (() => true);

@@ -9,7 +9,7 @@ import { startThreadsFor } from '../../jobs/threads.ts';
 import type { Kind } from '../../query/options.ts';
 import { type Question, toQuestion } from '../../query/question.ts';
 import { defaultVoters } from '../../query/shapes.ts';
-import { propertyFor } from '../../query/targets.ts';
+import { propertyFor, targetIn } from '../../query/targets.ts';
 import { segmentOf } from '../../table/segment.ts';
 import { withoutUnits } from '../distance.ts';
 import { checkScale } from '../options.ts';
@@ -77,7 +77,8 @@ export async function ask(kind: Kind, path: string, queries: string | undefined,
   const output = opened.format === 'geojson' && flags.features !== undefined ? requiringGeometry(opened) : opened;
 
   const { filter } = asked;
-  const keep = asked.kind === 'nearest' ? undefined : [propertyFor(asked), ...(filter?.properties ?? [])];
+  const target = targetIn(asked);
+  const keep = target && [propertyFor(target), ...(filter?.properties ?? [])];
   const places = await loadPlaces(path, { ...flags, keep, keepIds: false });
   checkVector(flags.vector, places.layout);
   const prepared = await preparePlaces(places, asked, flags.scale);
