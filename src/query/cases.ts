@@ -38,7 +38,9 @@ export class Cases {
   /** How many answers a query has. */
   readonly width: number;
   private readonly names: string[];
-  private readonly kept = new Map<unknown, Sources>();
+  /** The number of each case that has been met, by a key that differs where the cells do, and the plans that are kept. */
+  private readonly numbers = new Map<unknown, number>();
+  private plans: (Sources | undefined)[] = [];
   private weight = 0;
   private readonly selections: (Selection[] | undefined)[] = [];
 
@@ -54,51 +56,62 @@ export class Cases {
   /** Shows every pair of a query and a group once. Answer `query × width + group` is theirs. */
   *forEach(queries: AnyQueries, visit: CaseVisitor): Steps {
     const { names, width } = this;
+    if (this.segments.length === 0) return;
     if (names.length === 0) {
-      const sources = this.kept.get(undefined) ?? (yield* this.plan(undefined, queries, 0));
+      const sources = this.plans[0] ?? (yield* this.plan(0, queries, 0));
       for (let group = 0; group < width; group++) {
         yield* visit(sources[group], queries, (query) => query * width + group);
         if (group % 32 === 31) yield;
       }
       return;
     }
-    let done = 0;
-    for (const [key, members] of yield* this.sort(queries)) {
-      const sources = this.kept.get(key) ?? (yield* this.plan(key, queries, members[0]));
-      const step = members.length < FEWEST_IN_BATCH ? 1 : members.length;
-      for (let first = 0; first < members.length; first += step) {
-        const some = this.select(queries, members, first, step);
-        for (let group = 0; group < width; group++) {
-          yield* visit(sources[group], some, (query) => members[first + query] * width + group);
+    const { order, starts } = yield* this.sort(queries);
+    let first = 0;
+    let group = 0;
+    const answerOf = (query: number) => order[first + query] * width + group;
+    for (let number = 0, done = 0; first < order.length; number++) {
+      const end = starts[number + 1];
+      if (first === end) continue;
+      const sources = this.plans[number] ?? (yield* this.plan(number, queries, order[first]));
+      for (const step = end - first < FEWEST_IN_BATCH ? 1 : end - first; first < end; first += step) {
+        const some = this.select(queries, order, first, step);
+        for (group = 0; group < width; group++) {
+          yield* visit(sources[group], some, answerOf);
           if (++done % 32 === 0) yield;
         }
       }
     }
   }
 
-  /** The queries of each case, by a key that differs where the cells do. */
-  private *sort(queries: AnyQueries): Steps<Map<unknown, number[]>> {
-    const { names } = this;
-    const cases = new Map<unknown, number[]>();
-    yield* forEach(countOf(queries), (query) => {
+  /** The queries in the order of their cases, which is also the order of the plans in memory. */
+  private *sort(queries: AnyQueries): Steps<{ order: Int32Array; starts: Int32Array }> {
+    const { names, numbers } = this;
+    if (numbers.size > MOST_KEPT) {
+      numbers.clear();
+      this.forgetPlans();
+    }
+    const cases = new Int32Array(countOf(queries));
+    yield* forEach(cases.length, (query) => {
       const first = cellOf(queries, query, names[0]);
-      const isPlain = names.length === 1 && (typeof first !== 'object' || first === null);
-      const text = isPlain ? first : JSON.stringify(names.map((name) => cellOf(queries, query, name)));
-      // A text that could pass for such a list is put in one too.
-      const key = isPlain && typeof text === 'string' && text[0] === '[' ? JSON.stringify([text]) : text;
-      const members = cases.get(key);
-      if (members) members.push(query);
-      else cases.set(key, [query]);
+      // A lone cell is its own key, unless it could pass for a list of cells.
+      const isPlain = names.length === 1 && (typeof first === 'string' ? first[0] !== '[' : typeof first !== 'object');
+      const key = isPlain ? first : JSON.stringify(names.map((name) => cellOf(queries, query, name)));
+      cases[query] = numbers.get(key) ?? numbers.set(key, numbers.size).size - 1;
     });
-    return cases;
+    const starts = new Int32Array(numbers.size + 2);
+    for (let query = 0; query < cases.length; query++) starts[cases[query] + 2]++;
+    for (let number = 2; number < starts.length; number++) starts[number] += starts[number - 1];
+    const order = new Int32Array(cases.length);
+    for (let query = 0; query < cases.length; query++) order[starts[cases[query] + 1]++] = query;
+    return { order, starts };
   }
 
-  private select(queries: AnyQueries, members: number[], first: number, count: number): AnyQueries {
-    if ('point' in queries || this.segments.length === 0) return queries;
+  private select(queries: AnyQueries, order: Int32Array, first: number, count: number): AnyQueries {
+    if ('point' in queries) return queries;
     const geometry: Geometry = this.segments[0].table.geometry;
     const { points, except } = queries;
-    if (count === 1)
-      return { point: geometry.pointIn(points, members[first]), except: except && [except[members[first]]] };
+    if (count === 1) return { point: geometry.pointIn(points, order[first]), except: except && [except[order[first]]] };
+    const members = Array.from(order.subarray(first, first + count));
     return {
       points: geometry.batch(members.map((query) => geometry.pointIn(points, query))),
       count,
@@ -106,7 +119,12 @@ export class Cases {
     };
   }
 
-  private *plan(key: unknown, queries: AnyQueries, query: number): Steps<Sources> {
+  private forgetPlans(): void {
+    this.plans = [];
+    this.weight = 0;
+  }
+
+  private *plan(number: number, queries: AnyQueries, query: number): Steps<Sources> {
     const { question, width } = this;
     const { groups, isSplit, keepsTies, allowance } = this.options;
     const filter =
@@ -130,11 +148,8 @@ export class Cases {
       );
       this.weight += width + (matches.test ? TEST_WEIGHT : 0);
     }
-    if (this.weight > MOST_KEPT && this.kept.size > 0) {
-      this.kept.clear();
-      this.weight = 0;
-    }
-    this.kept.set(key, sources);
+    if (this.weight > MOST_KEPT) this.forgetPlans();
+    this.plans[number] = sources;
     return sources;
   }
 }
