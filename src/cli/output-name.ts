@@ -11,12 +11,15 @@ export const BY_EXTENSION = new Map<string, OutputFormat>([
   ['.ndjson', 'ndjson'],
   ['.jsonl', 'ndjson'],
   ['.geojson', 'geojson'],
+  ['.parquet', 'parquet'],
+  ['.geoparquet', 'parquet'],
+  ['.xlsx', 'xlsx'],
 ]);
 
 /** Formats that other programs would take the file for. Any other ending, such as .txt or .bak, promises nothing. */
 const FOREIGN = new Set(
   [
-    'parquet geoparquet pq arrow feather avro orc xlsx xlsm xlsb xls ods db sqlite duckdb',
+    'pq arrow feather avro orc xlsm xlsb xls ods db sqlite duckdb',
     'shp dbf gpkg fgb kml kmz gpx gml topojson mbtiles pmtiles',
     'gz tgz zip bz2 xz zst lz4 br 7z tar html htm xml yaml yml pdf docx png jpg jpeg svg',
   ].flatMap((line) => line.split(' ').map((name) => `.${name}`)),

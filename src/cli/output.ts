@@ -1,12 +1,13 @@
 // Where a command's rows go, and in what format.
 
-import { type BigIntStats, fstatSync, statSync } from 'node:fs';
+import { type BigIntStats, closeSync, constants, fstatSync, openSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
+import { isatty } from 'node:tty';
 import { optionError } from '../core/errors.ts';
 import { word } from '../core/message.ts';
 import type { Values } from '../core/options.ts';
 import type { WRITE_OPTIONS } from '../io/options.ts';
-import { isForSpreadsheets, type OutputFormat, type OutputSpec } from '../io/write/format.ts';
+import { isForSpreadsheets, isTyped, type OutputFormat, type OutputSpec } from '../io/write/format.ts';
 import { fileSink, type Sink, streamSink } from '../io/write/sink.ts';
 import { Writer } from '../io/write/writer.ts';
 import { guardNote } from '../jobs/answer-table.ts';
@@ -63,11 +64,29 @@ export interface Output {
   writeText(text: string): Promise<void>;
 }
 
+function isTerminal(path: string): boolean {
+  if (!statOf(path)?.isCharacterDevice()) return false;
+  try {
+    const descriptor = openSync(path, constants.O_WRONLY | constants.O_NOCTTY);
+    const answer = isatty(descriptor);
+    closeSync(descriptor);
+    return answer;
+  } catch {
+    // Opening it for the output says what is wrong.
+    return false;
+  }
+}
+
 function destinationOf(flags: OutputFlags, inputs: string[], piped: OutputFormat) {
   const path = flags.output === '-' ? undefined : flags.output;
   const isOnScreen = path === undefined && process.stdout.isTTY === true;
   refuseInputs(path, inputs);
   const format = flags.format ?? (path === undefined ? (isOnScreen ? 'table' : piped) : formatOf(path));
+  if (isTyped(format) && (path === undefined ? isOnScreen : isTerminal(path))) {
+    throw optionError(
+      `--format ${format} is binary, and would garble the terminal. Write a file, with -o out.${format}.`,
+    );
+  }
   return { path, isOnScreen, format };
 }
 
@@ -100,13 +119,15 @@ export async function openOutput(flags: OutputFlags, inputs: string[], piped: Ou
     async write(spec, produce) {
       const sink = await openSink();
       const screenWidth = (isOnScreen && process.stdout.columns) || undefined;
-      const writer = new Writer({ ...spec, format, raw: flags.raw }, sink, screenWidth);
+      let writer: Writer | undefined;
       try {
+        writer = new Writer({ ...spec, format, raw: flags.raw }, sink, screenWidth);
         const result = await produce(writer);
         await writer.end();
         if (writer.guarded > 0) console.error(word(guardNote(writer.guarded), FLAG_WORDING));
         return result;
       } finally {
+        await writer?.discard();
         await sink.discard();
       }
     },

@@ -20,6 +20,18 @@ export class Bytes {
     this.reserve(1)[this.length++] = code;
   }
 
+  uint32(value: number): void {
+    this.reserve(4);
+    this.view.setUint32(this.length, value, true);
+    this.length += 4;
+  }
+
+  float64(value: number): void {
+    this.reserve(8);
+    this.view.setFloat64(this.length, value, true);
+    this.length += 8;
+  }
+
   text(text: string): void {
     if (text.length < LONGEST_COPIED && this.plainText(text, ASCII)) return;
     const buffer = this.reserve(3 * text.length);

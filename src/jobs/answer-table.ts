@@ -2,10 +2,11 @@
 
 import { counted, formatCount } from '../core/counts.ts';
 import { cure, type Message, msg, setting, word } from '../core/message.ts';
+import { columnTypesOf } from '../io/column-types.ts';
 import { readPoints } from '../io/detect/extract.ts';
 import { Skips } from '../io/detect/skips.ts';
 import { numberStylesOf } from '../io/load.ts';
-import type { OutputFormat, OutputSpec } from '../io/write/format.ts';
+import { isTyped, type OutputFormat, type OutputSpec } from '../io/write/format.ts';
 import type { Writer } from '../io/write/writer.ts';
 import { checkAxes } from './check-axes.ts';
 import { type Job, type JobCounts, outputSpec, runJob } from './job.ts';
@@ -31,8 +32,9 @@ export async function answerTable({ format, strict, write, onNote, ...job }: Tab
   const { hasShapes, areZones } = await places.kinds();
   const layout = hasShapes ? forPointsOnly(queries, job.layout, SHAPE_AGAINST_SHAPES) : job.layout;
   await checkAxes(queries.name, layout, () => places.findSwap(readPoints(queries.sample, layout).points));
-  const styles = format.endsWith('json') ? numberStylesOf(queries, layout) : [];
-  const { suffix, ...spec } = outputSpec(question, queries, styles);
+  const styles = format.endsWith('json') || isTyped(format) ? numberStylesOf(queries, layout) : [];
+  const { suffix, ...spec } = outputSpec(question, { ...queries, types: columnTypesOf(queries, layout) }, styles);
+  spec.hasPlaces = layout.kind === 'places';
   for (const note of [layout.description, ...queries.notes]) onNote(note);
   const notesTold = queries.notes.length;
   if (suffix) onNote(`it has columns with the names of the added ones, so those end in ${suffix}`);

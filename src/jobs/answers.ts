@@ -1,4 +1,5 @@
 // The cells that each kind of question adds to a query's row.
+import { columnTypesOf } from '../io/column-types.ts';
 import type { Dataset } from '../io/dataset.ts';
 import type { CellWriter } from '../io/write/format.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
@@ -6,7 +7,7 @@ import type { Means, Votes } from '../learn/tally.ts';
 import type { Answers } from '../query/ask.ts';
 import type { Neighbors } from '../query/neighbors.ts';
 import type { Question } from '../query/question.ts';
-import type { Cell } from '../table/cell.ts';
+import type { Cell, ColumnType } from '../table/cell.ts';
 import { Kind } from '../table/column.ts';
 import type { NumberStyle } from '../table/numbers.ts';
 import type { Table } from '../table/table.ts';
@@ -25,6 +26,7 @@ export interface PlaceColumn {
   name: string;
   /** Set if its numbers are kept as they are spelled. */
   style?: NumberStyle;
+  type?: ColumnType;
   /** Set if a shape's type stands in for its cell. */
   isAbridged?: boolean;
 }
@@ -35,11 +37,17 @@ export type JobAnswers = Pick<Answers, 'counts' | 'nearest' | 'labels' | 'neighb
   means?: Pick<Means, 'values'>;
 };
 
-export function placeColumnsOf({ file, names, table }: Dataset): PlaceColumn[] {
+export function placeColumnsOf({ file, layout, names, table }: Dataset): PlaceColumn[] {
+  const types = columnTypesOf(file, layout);
   return file.columns.map((heading, position) => {
     const name = names[position] as string;
     const column = table.cells.dense(name);
-    return { heading, name, style: column && column.kindSet & Kind.SPELLED ? column.style : undefined };
+    return {
+      heading,
+      name,
+      style: column && column.kindSet & Kind.SPELLED ? column.style : undefined,
+      type: types[position],
+    };
   });
 }
 
@@ -89,6 +97,15 @@ export function addedColumns(question: JobQuestion): string[] {
     'knn_note',
   ];
 }
+
+/** By name, the added columns that are not text, even where every cell is empty or whole. */
+export const ADDED_TYPES: Record<string, ColumnType | undefined> = {
+  knn_rank: 'integer',
+  knn_distance: 'number',
+  knn_value: 'number',
+  knn_confidence: 'number',
+  knn_tie: 'boolean',
+};
 
 /** Writes the added cells of one output row. Only a join has more than one `rank`. */
 export type Filler = (answers: JobAnswers, query: number, rank: number) => void;

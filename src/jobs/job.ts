@@ -6,7 +6,7 @@ import { parsePiece } from '../io/read/csv/pieces.ts';
 import type { Piece, TableReader } from '../io/read/reader.ts';
 import { freeSuffix, type OutputSpec } from '../io/write/format.ts';
 import type { Writer } from '../io/write/writer.ts';
-import { addedColumns, type JobQuestion } from './answers.ts';
+import { ADDED_TYPES, addedColumns, type JobQuestion } from './answers.ts';
 import type { PlaceSearch } from './places.ts';
 import { PIECES_PER_WORKER, WorkerPool } from './pool.ts';
 import { type JobThread, usualThreads } from './threads.ts';
@@ -67,16 +67,22 @@ export function outputSpec(
     headings,
     idColumn,
     geometryColumn,
-  }: Pick<TableReader, 'columns' | 'headings' | 'idColumn' | 'geometryColumn'>,
+    types: inputTypes,
+  }: Pick<TableReader, 'types' | 'columns' | 'headings' | 'idColumn' | 'geometryColumn'>,
   inputStyles: OutputSpec['numberStyles'] = [],
 ): Omit<OutputSpec, 'format'> & { suffix: string } {
   const added = addedColumns(question);
   const suffix = freeSuffix(added, new Set(columns));
   const numberStyles = [...inputStyles];
+  const types = [...columns.map((_, at) => inputTypes?.[at]), ...added.map((name) => ADDED_TYPES[name])];
   // A join's cells of the place follow the rank, the id and the distance.
-  for (const [at, { style }] of question.placeColumns?.entries() ?? []) numberStyles[columns.length + 3 + at] = style;
+  for (const [at, { style, type }] of question.placeColumns?.entries() ?? []) {
+    numberStyles[columns.length + 3 + at] = style;
+    types[columns.length + 3 + at] = type;
+  }
   return {
     numberStyles,
+    types,
     columns: [...columns, ...added.map((name) => name + suffix)],
     headings,
     idColumn,

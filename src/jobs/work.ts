@@ -8,7 +8,7 @@ import { RunCells } from '../io/read/json/run-cells.ts';
 import type { LazyRows, Piece } from '../io/read/reader.ts';
 import { CsvEncoder } from '../io/write/csv.ts';
 import { encoderFor } from '../io/write/encoder.ts';
-import { type CellWriter, type Chunk, cellText, type OutputSpec } from '../io/write/format.ts';
+import { type CellWriter, type Chunk, cellText, hasGeometry, type OutputSpec } from '../io/write/format.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
 import type { Cell } from '../table/cell.ts';
 import type { Points } from '../table/geometry.ts';
@@ -104,7 +104,7 @@ export function rowWorker(places: PlaceSearch, { question, spec, inputColumns, i
 
   function encode({ cells, lines }: LazyRows, { points, usable, faults }: RowPoints, answers: JobAnswers): PieceResult {
     const { counts, nearest, votes } = answers;
-    const onMap = spec.format === 'geojson' && 'lat' in points ? points : undefined;
+    const onMap = hasGeometry(spec.format) && 'lat' in points ? points : undefined;
     const scanned = csv && cells instanceof ScannedCells ? cells : undefined;
     const run = csv && cells instanceof RunCells ? cells : undefined;
     const unusable: PieceResult['faults'] = [];

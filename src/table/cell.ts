@@ -4,6 +4,14 @@ import type { Json } from '../core/json.ts';
 /** CSV cells are always strings, untouched. `undefined` means the row has no such cell. Nested JSON stays nested. */
 export type Cell = Json | undefined;
 
+/**
+ * What a column is meant to hold. A cell that doesn't fit is still kept, and the column gets a wider type.
+ * - `integer`, `number`: text that spells one counts as it, as `50.10` does in a column of latitudes.
+ * - `datetime`: dates, times or both, as ISO 8601 text.
+ * - `untyped`: text from a format without types. It counts as a number or a boolean only if that is printed the same.
+ */
+export type ColumnType = 'text' | 'integer' | 'number' | 'boolean' | 'datetime' | 'untyped';
+
 const PLACEHOLDER = /^(|[-–—.?]+|#?n\/?[ad]|n\.[ad]\.|nan|null|\(null\)|nil|none|<na>|\\n|undefined|unknown|missing)$/i;
 
 /** Text without invisible marks, and with plain spaces, digits and minus signs. */

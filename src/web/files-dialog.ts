@@ -26,7 +26,9 @@ interface Created {
 const AS_FILE = { 'Content-Type': 'application/octet-stream' };
 const FORMATS = [
   ['csv', 'CSV'],
+  ['xlsx', 'Excel'],
   ['geojson', 'GeoJSON'],
+  ['parquet', 'GeoParquet'],
   ['json', 'JSON'],
 ];
 

@@ -70,7 +70,7 @@ test('vectors keep every digit of a distance, and are matched by name', async ()
 
 test('-o refuses an input under any name, and an unknown extension', async () => {
   const path = places();
-  const [soft, hard, unknown] = ['soft.csv', 'hard.csv', 'out.xlsx'].map((name) => join(dirname(path), name));
+  const [soft, hard, unknown] = ['soft.csv', 'hard.csv', 'out.ods'].map((name) => join(dirname(path), name));
   symlinkSync(path, soft);
   linkSync(path, hard);
   for (const output of [path, soft, hard, unknown]) {

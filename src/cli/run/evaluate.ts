@@ -61,16 +61,26 @@ function writeRows({ kind, results, best }: Evaluation, output: Output): Promise
     kind === 'labels'
       ? ['accuracy', 'accuracy_low', 'accuracy_high', 'balanced_accuracy', 'macro_f1', 'accuracy_when_answered']
       : ['rmse', 'mae', 'r2'];
-  return output.write({ columns: ['k', 'weights', ...scores, 'coverage', 'best'] }, async (writer) => {
-    for (const result of results) {
-      const cells: Cell[] =
-        'rmse' in result
-          ? [result.rmse, result.mae, result.r2]
-          : [result.accuracy, ...result.interval, result.balancedAccuracy, result.macroF1, result.accuracyWhenAnswered];
-      writer.encoder.row([result.k, result.weights, ...cells, result.coverage, result === best]);
-    }
-    await writer.write(writer.encoder.take());
-  });
+  const types = ['integer', 'text', ...scores.map(() => 'number' as const), 'number', 'boolean'] as const;
+  return output.write(
+    { columns: ['k', 'weights', ...scores, 'coverage', 'best'], types: [...types] },
+    async (writer) => {
+      for (const result of results) {
+        const cells: Cell[] =
+          'rmse' in result
+            ? [result.rmse, result.mae, result.r2]
+            : [
+                result.accuracy,
+                ...result.interval,
+                result.balancedAccuracy,
+                result.macroF1,
+                result.accuracyWhenAnswered,
+              ];
+        writer.encoder.row([result.k, result.weights, ...cells, result.coverage, result === best]);
+      }
+      await writer.write(writer.encoder.take());
+    },
+  );
 }
 
 /** `carried` holds the words of the options that classify and estimate take too. */

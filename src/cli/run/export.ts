@@ -4,7 +4,7 @@ import { InputError, show } from '../../core/errors.ts';
 import { freeSuffix } from '../../io/write/format.ts';
 import { backupLines } from '../../store/backup.ts';
 import { DEFAULT_DATA_DIR, readStore, type StoreOptions } from '../../store/open.ts';
-import type { Cell } from '../../table/cell.ts';
+import type { Cell, ColumnType } from '../../table/cell.ts';
 import { type Item, spellingOf } from '../../table/item.ts';
 import { type Output, type OutputFlags, openOutput } from '../output.ts';
 import { namedStore } from '../store-options.ts';
@@ -15,6 +15,7 @@ type Items = () => AsyncIterable<Item>;
 const CHUNK_LENGTH = 262_144;
 const CHUNK_ROWS = 256;
 const NAMES_SHOWN = 20;
+const OWN_TYPES: Record<string, ColumnType | undefined> = { id: 'text', expires: 'datetime' };
 
 async function* featureTexts(items: Items): AsyncIterable<string> {
   for await (const item of items()) yield `\n${featureText(item)}`;
@@ -38,10 +39,14 @@ function writeTexts(output: Output, texts: AsyncIterable<string>, separator: str
 /** A first pass finds the columns. */
 async function writeRows(output: Output, items: Items): Promise<void> {
   const names = new Set<string>();
+  const withText = new Set<string>();
   let hasExpiry = false;
   let hasHeight = false;
   for await (const { properties, expires, height } of items()) {
-    for (const name in properties) names.add(name);
+    for (const name in properties) {
+      names.add(name);
+      if (typeof properties[name] === 'string') withText.add(name);
+    }
     hasHeight ||= height !== undefined;
     hasExpiry ||= expires !== undefined;
   }
@@ -49,8 +54,13 @@ async function writeRows(output: Output, items: Items): Promise<void> {
   // The item's own columns keep their names, so that the file is read back by the right ones.
   const taken = new Set([...own, ...names]);
   const columns = [...own, ...[...names].map((name) => (own.includes(name) ? name + freeSuffix([name], taken) : name))];
-  return output.write({ columns }, async (writer) => {
-    const rows: Cell[][] = [];
+  // Where no value is text, any text below is the spelling of a number.
+  const types = [
+    ...own.map((name) => OWN_TYPES[name] ?? 'number'),
+    ...[...names].map((name) => (withText.has(name) ? 'text' : 'untyped')),
+  ];
+  return output.write({ columns, types, hasPlaces: true }, async (writer) => {
+    let count = 0;
     for await (const { id, lat, lon, height, properties, spellings, expires } of items()) {
       const row: Cell[] = [id, lat, lon];
       if (hasHeight) row.push(height);
@@ -59,9 +69,10 @@ async function writeRows(output: Output, items: Items): Promise<void> {
         const spelling = output.format === 'json' ? undefined : spellingOf(spellings, name);
         row.push(spelling ?? (Object.hasOwn(properties, name) ? properties[name] : undefined));
       }
-      if (rows.push(row) === CHUNK_ROWS) await writer.rows(rows.splice(0));
+      writer.encoder.row(row, lat, lon);
+      if (++count % CHUNK_ROWS === 0) await writer.write(writer.encoder.take());
     }
-    await writer.rows(rows);
+    await writer.write(writer.encoder.take());
   });
 }
 

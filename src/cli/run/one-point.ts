@@ -2,7 +2,7 @@
 import { finish } from '../../core/steps.ts';
 import type { Dataset } from '../../io/dataset.ts';
 import { freeSuffix } from '../../io/write/format.ts';
-import { type JobQuestion, placeColumnsOf, placeReader } from '../../jobs/answers.ts';
+import { ADDED_TYPES, type JobQuestion, placeColumnsOf, placeReader } from '../../jobs/answers.ts';
 import { outputSpec } from '../../jobs/job.ts';
 import { placesIn } from '../../jobs/places.ts';
 import { rowWorker } from '../../jobs/work.ts';
@@ -26,17 +26,22 @@ export function listNearest(places: Dataset, table: Table, question: JobQuestion
   if (found.length === 0) console.error('No place is within the maximum distance.');
 
   const numberStyles = placeColumns.map(({ style }) => style);
-  return output.write({ columns, headings, idColumn, geometryColumn, numberStyles }, async (writer) => {
-    for (const [rank, { row, distance }] of found.entries()) {
-      const cells: Cell[] = [];
-      readPlace(row, cells, 0);
-      const shape = table.geometry.shape(row);
-      if (shape && places.layout.fields[0].column === geometryColumn) cells[geometryColumn] = shape;
-      const { lat, lon } = (shape ? {} : table.geometry.point(row)) as { lat?: number; lon?: number };
-      writer.encoder.row([...cells, rank + 1, table.geometry.round(distance)], lat, lon, shape);
-    }
-    await writer.write(writer.encoder.take());
-  });
+  const types = [...placeColumns.map(({ type }) => type), ...added.map((name) => ADDED_TYPES[name])];
+  const hasPlaces = !Array.isArray(point);
+  return output.write(
+    { columns, headings, idColumn, geometryColumn, numberStyles, types, hasPlaces },
+    async (writer) => {
+      for (const [rank, { row, distance }] of found.entries()) {
+        const cells: Cell[] = [];
+        readPlace(row, cells, 0);
+        const shape = table.geometry.shape(row);
+        if (shape && places.layout.fields[0].column === geometryColumn) cells[geometryColumn] = shape;
+        const { lat, lon } = (shape ? {} : table.geometry.point(row)) as { lat?: number; lon?: number };
+        writer.encoder.row([...cells, rank + 1, table.geometry.round(distance)], lat, lon, shape);
+      }
+      await writer.write(writer.encoder.take());
+    },
+  );
 }
 
 /** The point as a file of one row would come out. */
@@ -48,7 +53,7 @@ export function answerPoint(table: Table, question: JobQuestion, point: Point, o
         [point.lat, point.lon],
       ];
   const queries = { points: table.geometry.batch([point]), usable: Int32Array.of(0), faults: new Map() };
-  return output.write(outputSpec(question, { columns }), async (writer) => {
+  return output.write(outputSpec(question, { columns, types: columns.map(() => 'number') }), async (writer) => {
     const places = placesIn(table, question);
     const work = rowWorker(places, { question, spec: writer.spec, inputColumns: columns.length });
     const { chunk, outOfRange, apart } = await work({ cells: [cells], lines: [1] }, queries);

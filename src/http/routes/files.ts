@@ -30,6 +30,8 @@ const TYPES = {
   json: JSON_TYPE,
   ndjson: 'application/x-ndjson',
   geojson: GEOJSON_TYPE,
+  parquet: 'application/vnd.apache.parquet',
+  xlsx: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
 };
 const FORMATS = Object.keys(TYPES) as (keyof typeof TYPES)[];
 /** Proxies commonly allow 4 kB for all of an answer's headers. */

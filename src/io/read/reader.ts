@@ -1,6 +1,6 @@
 import type { List } from '../../core/arrays.ts';
 import type { Wording } from '../../core/message.ts';
-import type { Cell } from '../../table/cell.ts';
+import type { Cell, ColumnType } from '../../table/cell.ts';
 import type { Properties } from '../../table/item.ts';
 import type { ReadOptions } from '../options.ts';
 import type { ColumnPiece } from './columns.ts';
@@ -78,6 +78,8 @@ export interface TableReader {
   columns: string[];
   /** The header as the file spells it, where it may leave a name blank or repeat one. */
   headings?: string[];
+  /** By column, as far as the file declares them. */
+  types?: (ColumnType | undefined)[];
   /** The column of Feature ids. */
   idColumn?: number;
   /** The column of GeoJSON geometry objects. */

@@ -3,8 +3,9 @@ import { isObject } from '../../core/json.ts';
 import type { Cell } from '../../table/cell.ts';
 import { isGeometry } from '../detect/coordinates/point-cell.ts';
 import { CsvEncoder } from './csv.ts';
-import { type Chunk, cellText, type Encoder, type OutputSpec } from './format.ts';
+import { type Chunk, cellText, type Encoder, isTyped, type OutputSpec } from './format.ts';
 import { JsonEncoder } from './json.ts';
+import { RecordEncoder } from './typed/record-encoder.ts';
 
 const LONGEST_GEOMETRY = 100;
 
@@ -44,5 +45,6 @@ class TableEncoder implements Encoder {
 
 export function encoderFor(spec: OutputSpec): Encoder {
   if (spec.format === 'table') return new TableEncoder(spec);
+  if (isTyped(spec.format)) return new RecordEncoder(spec);
   return spec.format === 'csv' || spec.format === 'tsv' ? new CsvEncoder(spec) : new JsonEncoder(spec);
 }

@@ -1,21 +1,25 @@
 import type { GeoJsonGeometry } from '../../shape/geometry.ts';
-import type { Cell } from '../../table/cell.ts';
+import type { Cell, ColumnType } from '../../table/cell.ts';
 import type { NumberStyle } from '../../table/numbers.ts';
 
-export const OUTPUT_FORMATS = ['table', 'csv', 'tsv', 'json', 'ndjson', 'geojson'] as const;
+export const OUTPUT_FORMATS = ['table', 'csv', 'tsv', 'json', 'ndjson', 'geojson', 'parquet', 'xlsx'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 
 /** What an output looks like, as plain data that can be posted to a worker. */
 export interface OutputSpec {
   format: OutputFormat;
   columns: string[];
-  /** CSV and TSV: what to write above the first columns in place of their names. */
+  /** CSV, TSV and xlsx: what to write above the first columns in place of their names. */
   headings?: string[];
   /** CSV and TSV: change nothing for the sake of spreadsheets. */
   raw?: boolean;
   /** JSON: set for the columns whose text is written as the numbers that it spells. */
   numberStyles?: (NumberStyle | undefined)[];
-  /** GeoJSON: the columns that become a Feature's own id and geometry. */
+  /** Parquet and xlsx: what each column is meant to hold. One with no entry goes by its cells, and its text stays text. */
+  types?: (ColumnType | undefined)[];
+  /** Parquet: there is a geometry column even if no row has a place. */
+  hasPlaces?: boolean;
+  /** The columns that become a Feature's own id and geometry. Parquet takes the geometry too. */
   idColumn?: number;
   geometryColumn?: number;
 }
@@ -38,7 +42,7 @@ export interface CellWriter {
 export interface Encoder {
   /** What goes before the first chunk. */
   head(): Chunk;
-  /** Adds a row, with a cell for each column. GeoJSON puts it at `shape`, or at `lat` and `lon`, unless it has a geometry already. */
+  /** Adds a row, with a cell for each column. GeoJSON and Parquet put it at `shape`, or at `lat` and `lon`, unless it has a geometry already. */
   row(cells: readonly Cell[], lat?: number, lon?: number, shape?: GeoJsonGeometry): void;
   /** The rows added since the last call. */
   take(): Chunk;
@@ -60,6 +64,25 @@ export function freeSuffix(names: readonly string[], taken: ReadonlySet<string>)
     if (names.every((name) => !taken.has(name + suffix))) return suffix;
   }
 }
+
+/** A header may repeat a name, but an object or a schema would lose a cell by it. */
+export function distinctNames(columns: string[], isCounted = (_column: number) => true): string[] {
+  const taken = new Set(columns);
+  const seen = new Set<string>();
+  return columns.map((name, column) => {
+    if (!isCounted(column)) return name;
+    const distinct = seen.has(name) ? name + freeSuffix([name], taken) : name;
+    seen.add(distinct);
+    taken.add(distinct);
+    return distinct;
+  });
+}
+
+/** Whether the format is binary, with a type for each column. */
+export const isTyped = (format: OutputFormat) => format === 'parquet' || format === 'xlsx';
+
+/** Whether `Encoder.row` has a use for a row's place. */
+export const hasGeometry = (format: OutputFormat) => format === 'geojson' || format === 'parquet';
 
 /** Whether the output is made safe and legible for a spreadsheet. */
 export const isForSpreadsheets = ({ format, raw }: Pick<OutputSpec, 'format' | 'raw'>) =>

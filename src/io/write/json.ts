@@ -6,25 +6,12 @@ import { wrapLongitude } from '../../geo/places.ts';
 import type { GeoJsonGeometry } from '../../shape/geometry.ts';
 import type { Cell } from '../../table/cell.ts';
 import { amountOf, isCode, isNumeralOf, type NumberStyle } from '../../table/numbers.ts';
-import { type Chunk, type Encoder, freeSuffix, type OutputSpec } from './format.ts';
+import { type Chunk, distinctNames, type Encoder, type OutputSpec } from './format.ts';
 
 const PLAIN = asciiExcept(/["\\\p{Cc}]/u);
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const POINT_START = utf8('{"type":"Point","coordinates":[');
-
-/** A header may repeat a name, but an object would lose a cell by it. */
-function distinctKeys(columns: string[], isKey: (column: number) => boolean): (Uint8Array | undefined)[] {
-  const taken = new Set(columns);
-  const seen = new Set<string>();
-  return columns.map((name, column) => {
-    if (!isKey(column)) return undefined;
-    const key = seen.has(name) ? name + freeSuffix([name], taken) : name;
-    seen.add(key);
-    taken.add(key);
-    return utf8(`${JSON.stringify(key)}:`);
-  });
-}
 
 export class JsonEncoder implements Encoder {
   readonly between: string;
@@ -36,7 +23,10 @@ export class JsonEncoder implements Encoder {
     const { format, columns, idColumn, geometryColumn } = spec;
     this.between = format === 'ndjson' ? '' : ',';
     this.tail = format === 'ndjson' ? '' : format === 'json' ? '\n]\n' : '\n]}\n';
-    this.keys = distinctKeys(columns, (at) => format !== 'geojson' || (at !== idColumn && at !== geometryColumn));
+    const isKey = (at: number) => format !== 'geojson' || (at !== idColumn && at !== geometryColumn);
+    this.keys = distinctNames(columns, isKey).map((key, at) =>
+      isKey(at) ? utf8(`${JSON.stringify(key)}:`) : undefined,
+    );
   }
 
   head(): Chunk {

@@ -11,6 +11,8 @@ import { overwrite } from './overwrite.ts';
 import { syncFolder } from './sync-folder.ts';
 
 export interface Sink {
+  /** Where it writes, if in a folder. Temporary files as large as the output belong there too. */
+  readonly folder?: string;
   /** Resolves when there is room for more. Call it once at a time. */
   write(bytes: Uint8Array): Promise<void>;
   /** All was written. */
@@ -40,6 +42,8 @@ const READ_ONLY = ['EACCES', 'EPERM', 'EROFS'];
 const IRREPLACEABLE = [...READ_ONLY, 'EBUSY', 'EXDEV'];
 const BYTE_ORDER_MARK = Uint8Array.of(0xef, 0xbb, 0xbf);
 
+export const tempName = () => `.nearmost-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
+
 /** A hidden file, removed even if the process exits in mid-write. */
 class TempFile {
   private constructor(
@@ -49,7 +53,7 @@ class TempFile {
   ) {}
 
   static async create(folder: string, mode: number | undefined): Promise<TempFile> {
-    const path = join(folder, `.nearmost-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+    const path = join(folder, tempName());
     const remove = () => rmSync(path, { force: true });
     // First, because a signal may be handled between the file's creation and the next line.
     process.on('exit', remove);
@@ -88,6 +92,7 @@ async function replacingSink(path: string, { markUtf8, durable }: SinkOptions): 
   let temp = await createTempFile();
   let awaitsMark = markUtf8;
   return {
+    folder: dirname(temp.path),
     async write(bytes) {
       if (awaitsMark && !isAscii(bytes)) {
         awaitsMark = false;
@@ -118,14 +123,20 @@ async function replacingSink(path: string, { markUtf8, durable }: SinkOptions): 
   };
 }
 
+/** Returns what throws a system's error on, in words for the user. */
+export function explainWriting(file: string) {
+  return (error: NodeJS.ErrnoException): never => {
+    const cause = getSystemErrorMap().get(error.errno ?? 0)?.[1];
+    throw cause ? new InputError(`Can't write ${file}: ${cause}. Choose another place for the output.`) : error;
+  };
+}
+
 /** Writes a file all or nothing, through any link and with its old permissions. */
 export async function fileSink(path: string, options: SinkOptions = {}): Promise<Sink> {
-  const explain = (error: NodeJS.ErrnoException): never => {
-    const cause = getSystemErrorMap().get(error.errno ?? 0)?.[1];
-    throw cause ? new InputError(`Can't write ${path}: ${cause}. Choose another place for the output.`) : error;
-  };
+  const explain = explainWriting(path);
   const sink = await replacingSink(path, options).catch(explain);
   return {
+    folder: sink.folder,
     write: (bytes) => sink.write(bytes).catch(explain),
     commit: () => sink.commit().catch(explain),
     discard: sink.discard,

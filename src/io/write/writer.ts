@@ -1,8 +1,9 @@
 import type { Cell } from '../../table/cell.ts';
 import { encoderFor } from './encoder.ts';
-import type { Chunk, Encoder, OutputSpec } from './format.ts';
+import { type Chunk, type Encoder, isTyped, type OutputSpec } from './format.ts';
 import type { Sink } from './sink.ts';
 import type { TerminalTable } from './terminal.ts';
+import { TypedFile } from './typed/typed-file.ts';
 
 /**
  * Joins chunks into one document. Nothing is written before the first rows, so an early failure leaves no header.
@@ -17,6 +18,7 @@ export class Writer {
   /** For rows that need a place: add them here, then `write` what it gives. */
   readonly encoder: Encoder;
   private readonly head: Chunk;
+  private readonly typed: TypedFile | undefined;
   private hasBegun = false;
   private table: TerminalTable | undefined;
 
@@ -26,6 +28,7 @@ export class Writer {
     /** A table is narrowed to this many characters. */
     private readonly screenWidth?: number,
   ) {
+    this.typed = isTyped(spec.format) ? new TypedFile(spec, sink) : undefined;
     this.encoder = encoderFor(spec);
     this.head = this.encoder.head();
   }
@@ -37,6 +40,7 @@ export class Writer {
 
   async write({ bytes, guarded }: Chunk): Promise<void> {
     if (bytes.length === 0) return;
+    if (this.typed) return this.typed.add(bytes);
     this.guarded += guarded;
     if (this.spec.format === 'table') return this.layOut(JSON.parse(new TextDecoder().decode(bytes)));
     await (this.hasBegun ? this.text(this.encoder.between) : this.begin());
@@ -45,10 +49,16 @@ export class Writer {
 
   /** Completes the document and commits the sink. */
   async end(): Promise<void> {
-    if (this.spec.format === 'table') await this.layOut([]);
+    if (this.typed) await this.typed.end();
+    else if (this.spec.format === 'table') await this.layOut([]);
     else if (!this.hasBegun) await this.begin();
     await this.text(this.encoder.tail);
     await this.sink.commit();
+  }
+
+  /** Frees what it holds after a failure. The sink is its owner's to discard. */
+  async discard(): Promise<void> {
+    await this.typed?.discard();
   }
 
   private async begin(): Promise<void> {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FULL_LIMITS } from '../../../src/http/limits.ts';
+import { read } from '../../io/read/read.ts';
 import { place, startApi } from '../../support/api.ts';
 import { COMMAND, spawnNode } from '../../support/cli.ts';
 import { tempDirectory } from '../../support/files.ts';
@@ -122,6 +123,19 @@ test.each(['survey.xlsx', 'wkb.parquet'])('%s is read as the command reads it', 
   const path = join(import.meta.dirname, '../../fixtures/formats', name);
   const { points, columns } = JSON.parse((await command('inspect', path, '--format', 'json')).stdout);
   expect((await send('PUT', FILE, readFileSync(path))).body.report).toMatchObject({ points, columns });
+});
+
+test.each(['parquet', 'xlsx'])('answers come as %s', async (format) => {
+  const { send, url } = await start();
+  await send('PUT', `${FILE}?label=kind`, SHOPS);
+  const response = await fetch(`${url}${CLASSIFY}?k=1&format=${format}`, { method: 'POST', body: HOMES });
+  expect(response.headers.get('content-disposition')).toContain(`upload-labeled.${format}`);
+  const { cells } = await read(Buffer.from(await response.arrayBuffer()));
+  expect(cells.map((row) => [row[0], row[2], row[3]])).toEqual([
+    ['x', 1.2, 'café'],
+    ['y', 8.5, '=bar'],
+    ['z', 2, null],
+  ]);
 });
 
 test('a backup keeps its label and its expiry times', async () => {

@@ -2,6 +2,7 @@ import type { ParquetParsers, SchemaTree } from 'hyparquet';
 import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
 import { InputError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
+import type { ColumnType } from '../../../table/cell.ts';
 import { parseValue } from '../json/values.ts';
 import { bufferOf, isoText, type Scalar, scalarCell } from '../values.ts';
 import { parseWkb } from '../wkb.ts';
@@ -107,6 +108,16 @@ function leafConverter(element: Leaf): Converter {
   if (element.type === 'FLOAT') return (value) => toCell(shortestFloat32(value as number));
   if (type?.type === 'FLOAT16') return (value) => toCell(shortestFloat16(value as number));
   return toCell;
+}
+
+/** Ask before `claimColumn`, which takes annotations away. */
+export function columnTypeOf({ type, logical_type, converted_type, durationDigits }: Leaf): ColumnType | undefined {
+  const annotation = logical_type?.type ?? converted_type ?? '';
+  if (type === 'INT96' || /^(DATE|TIME)/.test(annotation)) return 'datetime';
+  if (type === 'FLOAT' || type === 'DOUBLE' || annotation === 'FLOAT16') return 'number';
+  if (type === 'BOOLEAN') return 'boolean';
+  const isInteger = (type === 'INT32' || type === 'INT64') && annotation !== 'DECIMAL' && durationDigits === undefined;
+  return isInteger ? 'integer' : undefined;
 }
 
 function objectConverter(converterFor: (key: string) => Converter): Converter {

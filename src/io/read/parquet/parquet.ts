@@ -7,7 +7,7 @@ import type { ColumnPiece } from '../columns.ts';
 import type { Input } from '../input.ts';
 import { rowsPerPiece, tableOfRows } from '../parsed-rows.ts';
 import type { TableOptions, TableReader } from '../reader.ts';
-import { type Converter, claimColumn, PARSERS } from './cells.ts';
+import { type Converter, claimColumn, columnTypeOf, PARSERS } from './cells.ts';
 import { markDurations } from './durations.ts';
 import { findGeoColumn } from './geo.ts';
 
@@ -95,6 +95,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
   const columns = elements.map(({ name }) => name);
   const geo = findGeoColumn(metadata, elements);
   await markDurations(metadata);
+  const types = elements.map(columnTypeOf);
   const converters = children.map((child) => claimColumn(child));
   if (geo) {
     const toCell = converters[geo.column];
@@ -138,6 +139,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
     unit: 'row',
     hasHeader: true,
     columns,
+    types,
     geometryColumn: geo?.column,
     crs: geo?.crs,
     progress: () => done / Math.max(1, Number(metadata.num_rows)),

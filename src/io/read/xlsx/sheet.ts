@@ -1,5 +1,5 @@
 import { limitError } from '../../../core/errors.ts';
-import type { Cell } from '../../../table/cell.ts';
+import type { Cell, ColumnType } from '../../../table/cell.ts';
 import { isBlank } from '../../detect/header.ts';
 import type { RowBatch } from '../reader.ts';
 import { exactNumber } from '../values.ts';
@@ -32,10 +32,19 @@ function cellValue(text: string, { t = 'n', s = '0' }: Record<string, string>, w
   return format && typeof value === 'number' ? fromSerial(value, format, workbook.is1904) : value;
 }
 
+export interface SheetRows extends RowBatch {
+  /** Set for each column that has a date or a time. */
+  types: (ColumnType | undefined)[];
+}
+
+function isDateTime({ t = 'n', s = '0' }: Record<string, string>, { dateFormats }: Workbook): boolean {
+  return t === 'd' || (t === 'n' && (dateFormats[Number(s)]?.kind ?? 'duration') !== 'duration');
+}
+
 /** The rows that hold anything, all of one width. Reading may stop once it has `enough` of them. */
-export async function readSheet(workbook: Workbook, sheet: Sheet, enough = Infinity): Promise<RowBatch> {
+export async function readSheet(workbook: Workbook, sheet: Sheet, enough = Infinity): Promise<SheetRows> {
   const { archive } = workbook;
-  const rows: RowBatch = { cells: [], lines: [] };
+  const rows: SheetRows = { cells: [], lines: [], types: [] };
   const content = new CellText();
   let row: Cell[] = [];
   let cell: Record<string, string> = {};
@@ -51,6 +60,7 @@ export async function readSheet(workbook: Workbook, sheet: Sheet, enough = Infin
     }
     while (row.length < column) row.push(null);
     row[column] = value;
+    if (typeof value === 'string' && isDateTime(cell, workbook)) rows.types[column] = 'datetime';
   }
 
   await archive.parse(sheet.path, {

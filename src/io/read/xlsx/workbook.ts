@@ -23,6 +23,7 @@ export interface Workbook {
 /** Gathers the text of a cell or a shared string, which may come in several runs. */
 export class CellText {
   #text = '';
+  #run = '';
   #isValue = false;
   /** Japanese text carries its pronunciation, which is no part of it. */
   #isPhonetic = false;
@@ -33,21 +34,27 @@ export class CellText {
   }
 
   add(text: string): void {
-    if (this.#isValue) this.#text += text;
+    if (this.#isValue) this.#run += text;
   }
 
   close(element: string): void {
     if (element === 'rPh') this.#isPhonetic = false;
     this.#isValue = false;
+    this.#text += unescaped(this.#run);
+    this.#run = '';
   }
 
-  /** Characters that XML can't hold are written as in `_x000D_`. */
   take(): string {
     const text = this.#text;
     this.#text = '';
-    if (!text.includes('_x')) return text;
-    return text.replace(/_x([\dA-Fa-f]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
+    return text;
   }
+}
+
+/** Characters that XML can't hold are written as in `_x000D_`. An escape never spans two runs of text. */
+function unescaped(run: string): string {
+  if (!run.includes('_x')) return run;
+  return run.replace(/_x([\dA-Fa-f]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
 /** The paths of the workbook's parts, by their id and by their kind, such as `styles`. */

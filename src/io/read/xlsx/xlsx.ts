@@ -6,7 +6,7 @@ import type { Input } from '../input.ts';
 import { rowsPerPiece, tableOfRows } from '../parsed-rows.ts';
 import type { RowBatch, TableOptions, TableReader } from '../reader.ts';
 import { Archive } from './archive.ts';
-import { readSheet } from './sheet.ts';
+import { readSheet, type SheetRows } from './sheet.ts';
 import { readWorkbook, type Sheet, type Workbook } from './workbook.ts';
 
 /** A sheet is judged by this many of its rows, since a header must lie within them. */
@@ -49,7 +49,7 @@ function findSheet(input: Input, { sheets }: Workbook, wanted: string): Sheet {
   );
 }
 
-async function readRows(input: Input, { sheet, maxBytes }: TableOptions): Promise<RowBatch> {
+async function readRows(input: Input, { sheet, maxBytes }: TableOptions): Promise<SheetRows> {
   const bytes = await input.bytes();
   try {
     const workbook = await readWorkbook(new Archive(input.name, bytes, maxBytes));
@@ -65,7 +65,7 @@ async function readRows(input: Input, { sheet, maxBytes }: TableOptions): Promis
 }
 
 export async function openXlsx(input: Input, options: TableOptions = {}): Promise<TableReader> {
-  const { cells, lines } = await readRows(input, options);
+  const { cells, lines, types } = await readRows(input, options);
   const slice = (start: number, end: number) => ({ cells: cells.slice(start, end), lines: lines.slice(start, end) });
   const grid = new Grid(input, { cells, lines }, options);
 
@@ -83,6 +83,7 @@ export async function openXlsx(input: Input, options: TableOptions = {}): Promis
     hasHeader: grid.hasHeader,
     headings: grid.headings,
     columns: grid.names,
+    types,
     progress: () => done / Math.max(1, cells.length),
   });
 }
