@@ -44,6 +44,18 @@ function meetsBox(geometry, [west, south, east, north]) {
 describe('random shapes', () => {
   const cluster = useCluster();
 
+  test('a country reaches a replica, and is there after a restart', async () => {
+    const { database } = cluster.place();
+    const [writer, replica] = [await startApi({ database }), await startApi({ database })];
+    const geometry = circle(10, 50, 5, 100_000);
+    await writer.catalog.upsert('c', [{ id: 'a', geometry }], { create: true });
+    await vi.waitFor(() => replica.catalog.get('c'), { timeout: 10_000 });
+    for (const { catalog } of [replica, await startApi({ database })]) {
+      const [{ item, distance }] = await catalog.get('c').nearest({ lat: 50, lon: 10 });
+      expect([JSON.stringify(item.geometry), distance]).toEqual([JSON.stringify(geometry), 0]);
+    }
+  });
+
   test.each([0, 1])('get the answers of brute force wherever they are kept: seed %i', async (seed) => {
     const random = seeded(seed);
     const position = scenes.town(random);
@@ -263,7 +275,10 @@ test.each([
 
 test('what is wrong with a shape is named, and work is bounded without the key', async () => {
   const { call, catalog } = await startApi({ apiKey: 'k'.repeat(32), publicRead: true });
-  await catalog.upsert('c', [{ geometry: circle(0, 0, 1, 30_000), id: 'large' }], { create: true });
+  await catalog.upsert('c', [{ geometry: circle(0, 0, 1, 30_000), id: 'large' }], {
+    create: true,
+  });
+  await catalog.upsert('p', [{ lat: 0, lon: 0, properties: { n: 'a' } }], { create: true });
   const open = { type: 'Polygon', coordinates: [box(0, 0, 1, 1).coordinates[0].slice(0, 4)] };
   const key = { authorization: `Bearer ${'k'.repeat(32)}` };
   const ask = (body) => call('POST', '/collections/c/nearest', { points: [{ lat: 0, lon: 0 }], ...body });
@@ -280,6 +295,11 @@ test('what is wrong with a shape is named, and work is bounded without the key',
     [ask({ filter: 'S_INTERSECTS(geometry, BBOX(0, 5, 1, 2))' }), 400, 'south is 5'],
     [ask({ filter: 'S_WITHIN(geometry, POINT(1 2))' }), 400, 'S_WITHIN is not supported'],
     [ask({ points: [{ geometry: dense }] }), 413, '20,000 vertices'],
+    [
+      call('POST', '/collections/p/classify/file?label=n', JSON.stringify(feature('a', dense)), BYTES),
+      413,
+      '20,000 vertices',
+    ],
     [call('GET', '/collections/c/nearest?id=large'), 413, '20,000 vertices'],
     [ask({ points: times(200, () => ({ lat: 0, lon: 0 })) }), 413, '5,000,000 vertices'],
   ]) {
@@ -307,4 +327,21 @@ test('small writes leave a large shape where it is', async () => {
   for (let at = 0; at < 60; at++) await catalog.put('c', { id: `z${at % 40}`, geometry: box(at, 0, at + 1, 1) });
   expect(catalog.get('c').segments[0].table).toBe(table);
   expect(catalog.get('c').segments.length).toBeLessThan(6);
+});
+
+test('an uploaded file is labeled by polygons, and a file of shapes by points', async () => {
+  const { call, fill } = await startApi();
+  const zones = [feature('w', box(0, 0, 1, 1), { name: 'west' }), feature('e', box(1, 0, 2, 1), { name: 'east' })];
+  await fill('zones', zones, { label: 'name' });
+  await fill('shops', [place('a', 0.9, 0.9, { kind: 'bar' }), place('b', 0.5, 1.9, { kind: 'inn' })], {
+    label: 'kind',
+  });
+  const labels = async (name, file) => {
+    const { body } = await call('POST', `/collections/${name}/classify/file?format=json&maxDistance=0`, file, BYTES);
+    return body.detail ?? body.map((row) => row.knn_label);
+  };
+  const shapes = JSON.stringify({ type: 'FeatureCollection', features: zones });
+  expect(await labels('zones', 'lat,lon\n0.5,1.5\n0.5,0.5\n5,5\n')).toEqual(['east', 'west', null]);
+  expect(await labels('shops', shapes)).toEqual(['bar', 'inn']);
+  expect(await labels('zones', shapes)).toContain("a shape can't be measured to a shape");
 });

@@ -43,6 +43,7 @@ export const meetsIfNoneMatch = ({ headers }: IncomingMessage, tag: string | und
 
 export function preconditionOf(request: IncomingMessage): Precondition {
   return (_version, item) => {
+    if (request.headers['if-match'] === undefined && request.headers['if-none-match'] === undefined) return true;
     const tag = item && tagOf(item);
     return meetsIfMatch(request, tag) && meetsIfNoneMatch(request, tag);
   };

@@ -31,7 +31,7 @@ export interface Origin {
 type Unprepared = Origin & { shape?: GeoJsonGeometry };
 
 /** A shape is prepared in one step, so a request may ask about only so many vertices. */
-function checkVertices(count: number, { vertices, advice }: CallerLimits): void {
+export function checkVertices(count: number, { vertices, advice }: CallerLimits): void {
   if (count <= vertices.asked) return;
   throw new HttpError(
     413,

@@ -11,14 +11,16 @@ import { checkMemory } from '../../core/memory.ts';
 import { type Declarations, pick } from '../../core/options.ts';
 import { runToEnd } from '../../core/scheduler.ts';
 import { READ_OPTIONS, WRITE_OPTIONS } from '../../io/options.ts';
+import { countVertices } from '../../shape/geometry.ts';
 import { tableOf } from '../../table/transfer.ts';
 import { collectionUrl } from '../links.ts';
 import { schemasOf } from '../option-schemas.ts';
+import { checkVertices } from '../points.ts';
 import { withNamesChecked } from '../property-names.ts';
 import { GEOJSON_TYPE, JSON_TYPE, json } from '../reply.ts';
 import { type Call, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
-import { serveSearches } from '../uploads/remote.ts';
+import { type SearchRequest, serveSearches } from '../uploads/remote.ts';
 import type { Results } from '../uploads/tasks.ts';
 import { FILE_TYPE, withUpload } from '../uploads/upload.ts';
 import { describe } from './collections.ts';
@@ -78,6 +80,12 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
   const name = nameOf(query);
   return withUpload(call, name, async ({ run, output, signal }) => {
     const { respond, note } = await runFor(call, withNamesChecked(collection, asked, serveSearches(collection, asked)));
+    // A file comes in pieces, so it is each of its shapes that must keep to the limit.
+    function* respondWithin(search: SearchRequest) {
+      const shapes = 'points' in search && 'shapes' in search.points ? search.points.shapes : undefined;
+      for (const shape of shapes?.values() ?? []) checkVertices(countVertices(shape), call.limits);
+      return yield* respond(search);
+    }
     const question = { ...asked, filter: undefined };
     const task = {
       kind: 'answer',
@@ -87,7 +95,7 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
       format,
       raw,
     } as const;
-    const report = await run(task, (search) => runFor(call, respond(search)));
+    const report = await run(task, (search) => runFor(call, respondWithin(search)));
     if (note) report.notes.push(note);
     const stem = name.replace(/(\.\w+)?(\.gz)?$/i, '');
     response.attachment(`${stem}-${question.kind === 'classify' ? 'labeled' : 'estimated'}.${format}`);

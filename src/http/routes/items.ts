@@ -1,17 +1,20 @@
 // Reading and writing items, many at once or one by one.
 import { z } from 'zod';
+import { tableOfItems } from '../../collection/build.ts';
 import { draftOf, featureOf, writeOpenFeature } from '../../collection/feature.ts';
 import { missingItem } from '../../collection/planner.ts';
 import type { List } from '../../core/arrays.ts';
 import { InputError, show } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { runToEnd } from '../../core/scheduler.ts';
-import { forEach } from '../../core/steps.ts';
+import { finish, forEach } from '../../core/steps.ts';
 import { parseFilter } from '../../filter/parse.ts';
 import type { Box } from '../../geo/box.ts';
 import { findCrs } from '../../io/crs/crs.ts';
 import { type ListQuery, list } from '../../query/list.ts';
+import { countVertices } from '../../shape/geometry.ts';
 import { type AnyDraft, type Item, type Properties, propertyOf } from '../../table/item.ts';
+import type { Row } from '../../table/segment.ts';
 import { checkLength } from '../body.ts';
 import { meetsIfMatch, meetsIfNoneMatch, preconditionOf, tagOf, tagOfRow } from '../conditions.ts';
 import { readCursor, writeCursor } from '../cursor.ts';
@@ -28,6 +31,9 @@ const MANY = '/collections/:name/items';
 const ONE = '/collections/:name/items/:id';
 /** Besides its own three, a patch may repeat the members of a Feature as it was read. */
 const PATCHABLE = ['geometry', 'properties', 'expires', 'type', 'id', 'links', 'distance'];
+
+/** An item this large is sent from a table, a slice at a time. */
+const FEWEST_STREAMED_VERTICES = 4096;
 
 const featureAnswer = { type: GEOJSON_TYPE, schema: schemas.feature };
 const conditions: Route['conditions'] = ['If-Match', 'If-None-Match'];
@@ -78,15 +84,29 @@ const linksOf = (call: Call, id: string) => [
   link('collection', JSON_TYPE, collectionUrl(call, call.params.name)),
 ];
 
-const itemReply = (call: Call, item: Item): Reply => ({
-  headers: { ETag: tagOf(item) },
-  body: JSON.stringify({ ...featureOf(item), links: linksOf(call, item.id) }),
-});
+function rowReply(call: Call, { table, row }: Row, tag: string): Reply {
+  return {
+    headers: { ETag: tag },
+    *body(bytes) {
+      yield* writeOpenFeature(table, row, bytes) ?? [];
+      bytes.text(`,"links":${JSON.stringify(linksOf(call, table.ids.at(row)))}}`);
+    },
+  };
+}
+
+function itemReply(call: Call, item: Item): Reply {
+  if (countVertices(item.geometry) < FEWEST_STREAMED_VERTICES) {
+    const body = JSON.stringify({ ...featureOf(item), links: linksOf(call, item.id) });
+    return { headers: { ETag: tagOf(item) }, body };
+  }
+  const found = { table: finish(tableOfItems([item])), row: 0 };
+  return rowReply(call, found, tagOfRow(found));
+}
 
 const created = (call: Call, item: Item, reply: Reply): Reply => ({
   ...reply,
   status: 201,
-  headers: { ETag: tagOf(item), Location: itemUrl(call, item.id) },
+  headers: { ETag: reply.headers?.ETag ?? tagOf(item), Location: itemUrl(call, item.id) },
 });
 
 const writtenReply = (items: List<Item>): Reply => ({
@@ -181,17 +201,9 @@ export const itemRoutes = [
       const { catalog, params, request } = call;
       const found = catalog.get(params.name).find(params.id);
       if (found === undefined) throw missingItem(params.name, params.id);
-      const { table, row } = found;
       const tag = tagOfRow(found);
       if (!meetsIfMatch(request, tag)) throw new HttpError(412, `The item's ETag is now ${tag}. Read it again.`);
-      if (!meetsIfNoneMatch(request, tag)) return { status: 304, headers: { ETag: tag } };
-      return {
-        headers: { ETag: tag },
-        *body(bytes) {
-          yield* writeOpenFeature(table, row, bytes) ?? [];
-          bytes.text(`,"links":${JSON.stringify(linksOf(call, params.id))}}`);
-        },
-      };
+      return meetsIfNoneMatch(request, tag) ? rowReply(call, found, tag) : { status: 304, headers: { ETag: tag } };
     },
   }),
   route({
