@@ -1,8 +1,8 @@
 // GeoParquet 1.1, a row group at a time.
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { distinctNames, freeSuffix, type OutputSpec } from '../format.ts';
-import { type ParquetColumn, parquetColumn, type SchemaElement, WKB_COLUMN } from './parquet-columns.ts';
-import { RecordReader, type Summary, Tag } from './records.ts';
+import { type ParquetColumn, parquetColumn, type SchemaElement, wkbColumn } from './parquet-columns.ts';
+import { RecordReader, type Summary } from './records.ts';
 
 /** A row group is held in memory, and ends at the first of these. */
 const GROUP = { rows: 65_536, cells: 1_000_000, bytes: 32 * 2 ** 20 };
@@ -27,7 +27,7 @@ function fieldsOf(spec: OutputSpec, { seen, geometryTypes }: Summary): { fields:
   // To GDAL and to SQL, names that differ only in case are the same.
   const suffix = freeSuffix(['geometry'], new Set(names.map((name) => name.toLowerCase())));
   const name = isReplaced ? names[geometryColumn] : `geometry${suffix}`;
-  const geometry = { name, position: names.length, ...WKB_COLUMN };
+  const geometry = { name, position: names.length, ...wkbColumn() };
   fields[isReplaced ? geometryColumn : names.length] = geometry;
   return { fields, geometry };
 }
@@ -38,6 +38,17 @@ function geoMetadata(name: string, { geometryTypes, bbox }: Summary): string {
   const hasBox = bbox.length > 0 && !geometryTypes.some((type) => type.endsWith(' Z'));
   const column = { encoding: 'WKB', geometry_types: geometryTypes.toSorted(), bbox: hasBox ? bbox : undefined };
   return JSON.stringify({ version: '1.1.0', primary_column: name, columns: { [name]: column } });
+}
+
+/** The least and the greatest text of the last row group are kept for the footer, and would keep their whole blocks. */
+function releaseBlocks({ row_groups }: ParquetWriter): void {
+  for (const { meta_data } of row_groups.at(-1)?.columns ?? []) {
+    const statistics = meta_data?.statistics ?? {};
+    for (const end of ['min_value', 'max_value'] as const) {
+      const value = statistics[end];
+      if (value instanceof Uint8Array) statistics[end] = new Uint8Array(value);
+    }
+  }
 }
 
 export async function* parquetBytes(spec: OutputSpec, total: Summary, blocks: AsyncIterable<Buffer>) {
@@ -51,10 +62,9 @@ export async function* parquetBytes(spec: OutputSpec, total: Summary, blocks: As
     schema: [{ name: 'schema', num_children: fields.length }, ...elements],
     kvMetadata: geometry && [{ key: 'geo', value: geoMetadata(geometry.name, total) }],
   });
-  const readers = new Array<Field['read'] | undefined>(spec.columns.length + 1).fill(undefined);
-  for (const { position, read } of fields) readers[position] = read;
-  const values = readers.map((): unknown[] => []);
-  const mostRows = Math.min(GROUP.rows, Math.ceil(GROUP.cells / readers.length));
+  const byPosition = new Array<Field['values'] | undefined>(spec.columns.length + 1).fill(undefined);
+  for (const { position, values } of fields) byPosition[position] = values;
+  const mostRows = Math.min(GROUP.rows, Math.ceil(GROUP.cells / byPosition.length));
   let [rows, bytes] = [0, 0];
 
   function take(): Uint8Array {
@@ -66,20 +76,22 @@ export async function* parquetBytes(spec: OutputSpec, total: Summary, blocks: As
   function rowGroup(): Uint8Array {
     const columnData = fields.map((field) => ({
       name: field.name,
-      data: values[field.position].splice(0),
-      ...(field === geometry && { statistics: false }),
+      data: field.values.take(),
+      // Doubles hardly pack.
+      ...(field.element.type === 'DOUBLE' && { codec: 'UNCOMPRESSED' as const }),
+      ...(field === geometry && { statistics: false, encoding: 'PLAIN' as const }),
     }));
     writer.write({ columnData, rowGroupSize: rows });
+    releaseBlocks(writer);
     rows = bytes = 0;
     return take();
   }
 
   function readRows(cells: RecordReader): void {
     for (; rows < mostRows && !cells.isDone; rows++) {
-      for (let position = 0; position < readers.length; position++) {
+      for (let position = 0; position < byPosition.length; position++) {
         const tag = cells.next();
-        const read = readers[position];
-        if (read) values[position].push(tag === Tag.NULL ? null : read(cells, tag));
+        byPosition[position]?.add(cells, tag);
       }
     }
   }

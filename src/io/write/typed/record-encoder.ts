@@ -7,7 +7,7 @@ import type { Cell } from '../../../table/cell.ts';
 import { amountOf, isCode, plainDecimal } from '../../../table/numbers.ts';
 import type { Chunk, Encoder, OutputSpec } from '../format.ts';
 import { emptySummary, Seen, type Summary, Tag } from './records.ts';
-import { SHEET_LIMITS } from './sheet-limits.ts';
+import { LONG_INTEGER, SHEET_LIMITS } from './sheet-limits.ts';
 import { timeOf } from './times.ts';
 import { fitsWkb, WkbWriter } from './wkb.ts';
 
@@ -18,7 +18,6 @@ const POINT_ZERO = /^-?(?:0|[1-9]\d{0,14})\.0$/;
 const INTEGER = /^-?[1-9]\d{0,18}$/;
 const INFINITY = /^-?Infinity$/;
 const DIGIT = /\d/;
-const LONG_INTEGER = 10 ** SHEET_LIMITS.digits;
 /** `String` writes smaller numbers with an exponent. */
 const SMALLEST_PLAIN = 1e-6;
 

@@ -72,9 +72,14 @@ export class RecordReader {
   from = 0;
   to = 0;
   readonly view: DataView;
+  /** Of `bytes`, kept here because its getters are slow. */
+  readonly buffer: ArrayBufferLike;
+  readonly offset: number;
   private at = 0;
 
   constructor(readonly bytes: Buffer) {
+    this.buffer = bytes.buffer;
+    this.offset = bytes.byteOffset;
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 

@@ -6,6 +6,9 @@ import type { Summary } from './records.ts';
 
 export const SHEET_LIMITS = { rows: 1_048_576, columns: 16_384, characters: 32_767, digits: 15 };
 
+/** A spreadsheet would turn the last digits of an integer this large into zeros. */
+export const LONG_INTEGER = 10 ** SHEET_LIMITS.digits;
+
 export const sheetError = (fault: string) => limitError(`Can't write xlsx: ${fault}. Write Parquet or CSV instead.`);
 
 const overlongError = (cell: string, length: number) =>

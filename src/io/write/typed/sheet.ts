@@ -2,7 +2,7 @@
 import { asciiExcept, Bytes, utf8 } from '../../../core/bytes.ts';
 import type { OutputSpec } from '../format.ts';
 import { hasTwoSpellings, RecordReader, Seen, type Summary, Tag } from './records.ts';
-import { headingsOf, SHEET_LIMITS } from './sheet-limits.ts';
+import { headingsOf, LONG_INTEGER, SHEET_LIMITS } from './sheet-limits.ts';
 import { MILLISECONDS_PER_DAY, timeOf } from './times.ts';
 import { SPREADSHEET_XMLNS, type Style, styleIndex, XML_START } from './workbook-parts.ts';
 
@@ -176,7 +176,6 @@ export class SheetWriter {
   }
 }
 
-/** A spreadsheet would turn the last digits of a longer integer into zeros. */
 function fitsSheet(number: number): boolean {
-  return Number.isSafeInteger(number) ? Math.abs(number) < 10 ** SHEET_LIMITS.digits : Number.isFinite(number);
+  return Number.isSafeInteger(number) ? Math.abs(number) < LONG_INTEGER : Number.isFinite(number);
 }
