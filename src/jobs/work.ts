@@ -51,6 +51,8 @@ export interface RowPoints {
 }
 
 const OUT_OF_RANGE = 'no place within the maximum distance';
+/** A join reads the same places again and again, so the cells of the first that it meets are kept. */
+const MOST_CELLS_KEPT = 500_000;
 
 /** Puts cells into a row, for the encoders that take a row whole. */
 class RowFiller implements CellWriter {
@@ -67,8 +69,14 @@ class RowFiller implements CellWriter {
   }
 
   cellsByKey(read: (key: number) => readonly Cell[]): (key: number) => void {
+    const kept = new Map<number, Cell[]>();
     return (key) => {
-      for (const cell of read(key)) this.nextCell(cell);
+      let cells = kept.get(key);
+      if (!cells) {
+        cells = read(key).slice();
+        if (kept.size * cells.length < MOST_CELLS_KEPT) kept.set(key, cells);
+      }
+      for (const cell of cells) this.nextCell(cell);
     };
   }
 }
