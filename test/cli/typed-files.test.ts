@@ -52,6 +52,23 @@ describe.each(['parquet', 'xlsx'])('-o out.%s', (format) => {
   });
 });
 
+test.each(['csv', 'parquet', 'xlsx'])('an export of shapes to %s imports as the same shapes', async (format) => {
+  const run = (collection: string, ...args: string[]) => nearmost([...args, '--collection', collection], { cwd });
+  const cwd = dirname(tempFile('a.csv', 'id,wkt\na,"LINESTRING(1 2, 3 4)"\nb,POINT(5 6)\n'));
+  await run('a', 'import', 'a.csv');
+  await run('a', 'export', '-o', `b.${format}`);
+  await run('b', 'import', `b.${format}`);
+  const { features } = JSON.parse((await run('b', 'export', '--format', 'geojson')).stdout);
+  const line = {
+    type: 'LineString',
+    coordinates: [
+      [1, 2],
+      [3, 4],
+    ],
+  };
+  expect(features).toMatchObject([{ geometry: line }, { geometry: point(5, 6) }]);
+});
+
 test('workers give the rows in order, and a late code makes its column text', async () => {
   const codes = Array.from({ length: 200_000 }, (_, row) => (row === 190_000 ? '1e5' : `${row}`));
   const queries = tempFile('q.csv', `code,lat,lon\n${codes.map((code) => `${code},10.123456,20.123456\n`).join('')}`);

@@ -15,7 +15,7 @@ type Items = () => AsyncIterable<Item>;
 const CHUNK_LENGTH = 262_144;
 const CHUNK_ROWS = 256;
 const NAMES_SHOWN = 20;
-const OWN_TYPES: Record<string, ColumnType | undefined> = { id: 'text', expires: 'datetime' };
+const OWN_TYPES: Record<string, ColumnType | undefined> = { id: 'text', geometry: 'text', expires: 'datetime' };
 
 async function* featureTexts(items: Items): AsyncIterable<string> {
   for await (const item of items()) yield `\n${featureText(item)}`;
@@ -42,15 +42,18 @@ async function writeRows(output: Output, items: Items): Promise<void> {
   const withText = new Set<string>();
   let hasExpiry = false;
   let hasHeight = false;
-  for await (const { properties, expires, height } of items()) {
+  let hasShapes = false;
+  for await (const { properties, expires, height, geometry } of items()) {
     for (const name in properties) {
       names.add(name);
       if (typeof properties[name] === 'string') withText.add(name);
     }
+    hasShapes ||= geometry !== undefined;
     hasHeight ||= height !== undefined;
     hasExpiry ||= expires !== undefined;
   }
-  const own = ['id', 'lat', 'lon', ...(hasHeight ? ['height'] : []), ...(hasExpiry ? ['expires'] : [])];
+  const place = hasShapes ? ['geometry'] : ['lat', 'lon', ...(hasHeight ? ['height'] : [])];
+  const own = ['id', ...place, ...(hasExpiry ? ['expires'] : [])];
   // The item's own columns keep their names, so that the file is read back by the right ones.
   const taken = new Set([...own, ...names]);
   const columns = [...own, ...[...names].map((name) => (own.includes(name) ? name + freeSuffix([name], taken) : name))];
@@ -59,11 +62,14 @@ async function writeRows(output: Output, items: Items): Promise<void> {
     ...own.map((name) => OWN_TYPES[name] ?? 'number'),
     ...[...names].map((name) => (withText.has(name) ? 'text' : 'untyped')),
   ];
-  return output.write({ columns, types, hasPlaces: true }, async (writer) => {
+  const geometryColumn = hasShapes ? own.indexOf('geometry') : undefined;
+  return output.write({ columns, types, geometryColumn, hasPlaces: true }, async (writer) => {
     let count = 0;
-    for await (const { id, lat, lon, height, properties, spellings, expires } of items()) {
-      const row: Cell[] = [id, lat, lon];
-      if (hasHeight) row.push(height);
+    for await (const { id, lat, lon, height, geometry, properties, spellings, expires } of items()) {
+      const row: Cell[] = [id];
+      if (hasShapes)
+        row.push(geometry ?? { type: 'Point', coordinates: height === undefined ? [lon, lat] : [lon, lat, height] });
+      else row.push(lat, lon, ...(hasHeight ? [height] : []));
       if (hasExpiry) row.push(expires === undefined ? undefined : new Date(expires).toISOString());
       for (const name of names) {
         const spelling = output.format === 'json' ? undefined : spellingOf(spellings, name);
