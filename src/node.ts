@@ -1,8 +1,10 @@
 export { type BatchOptions, Catalog, type CatalogOptions, type WriteOptions } from './collection/catalog.ts';
 export type { Collection, Hit, NearestQuery, Settings } from './collection/collection.ts';
 export { draftsOf, fileCollection } from './collection/file.ts';
+export type { Difference } from './collection/planner.ts';
 export type { Store } from './collection/store.ts';
-export { classify, estimate, type VoteQuery } from './collection/voting.ts';
+export { type Summary, type SummaryQuery, summarize, type Totals } from './collection/summary.ts';
+export { classify, estimate, type Grouped, type VoteQuery } from './collection/voting.ts';
 export { Refusal } from './core/errors.ts';
 export type { Filter } from './filter/filter.ts';
 export { parseFilter } from './filter/parse.ts';

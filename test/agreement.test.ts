@@ -1,8 +1,8 @@
 // The library, the command and the service, on the same untidy file.
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { GeoIndex, haversine, KnnClassifier, KnnRegressor } from '../src/index.ts';
-import { classify, draftsOf, estimate, fileCollection, parseFilter, readDataset } from '../src/node.ts';
+import { GeoIndex, geodesic, haversine, KnnClassifier, KnnRegressor } from '../src/index.ts';
+import { classify, draftsOf, estimate, fileCollection, parseFilter, readDataset, summarize } from '../src/node.ts';
 import { useCluster } from './store/cluster.ts';
 import { idsOf, place, startApi } from './support/api.ts';
 import { nearmost } from './support/cli.ts';
@@ -233,6 +233,123 @@ describe('a random file', () => {
       const expected = points.map((point) => bruteForce(rows, question, point));
       for (const [way, given] of Object.entries(answers)) {
         expect(given, `${way}: ${kind} ${JSON.stringify(options)}`).toEqual(expected);
+      }
+    }
+  });
+});
+
+describe('ranges, groups, ties and the cells of the query, in any combination', () => {
+  const cluster = useCluster();
+  const KINDS = ['bar', 'cafe', 'park'];
+  const close = (value) => (Number.isNaN(value) ? null : expect.closeTo(value, 6));
+  const sum = (rows, of) => rows.reduce((total, row) => total + of(row), 0);
+
+  function randomOptions(random, kind) {
+    const [filter, passes] = pick(random, [
+      [undefined, () => true],
+      ['rating >= 2', (row) => row.rating >= 2],
+      ['brand <> query.brand', (row, query) => row.brand !== query.brand],
+      ['rating <= query.rating AND id <> query.id', (row, query) => row.rating <= query.rating],
+    ]);
+    const options = {
+      ...pick(random, [{ within: 0 }, { within: 170_000 }, { k: 1 }, { k: 3 }, { k: 2, maxDistance: 120_000 }]),
+      filter,
+      per: pick(random, [undefined, 'kind']),
+      metric: pick(random, [undefined, 'geodesic']),
+      ...{
+        nearest: { ties: pick(random, [undefined, true]) },
+        classify: { label: 'brand' },
+        estimate: { value: 'rating', weights: pick(random, ['uniform', 'inverse-square']) },
+        summarize: { mean: 'rating', sum: 'rating' },
+      }[kind],
+    };
+    return { passes, options: JSON.parse(JSON.stringify(options)) };
+  }
+
+  /** The gist of the answer for one item, and whether `k` cut it short. */
+  function bruteForce(rows, kind, { options, passes }, query) {
+    const { within, k = Infinity, maxDistance = within ?? Infinity, per, ties, metric, weights } = options;
+    const inRange = rows
+      .filter((row) => row !== query && passes(row, query) && (kind !== 'estimate' || row.rating !== undefined))
+      .map((row) => ({ ...row, distance: (metric ? geodesic : haversine)(query, row) }))
+      .filter(({ distance }) => distance <= maxDistance)
+      .sort((a, b) => a.distance - b.distance);
+    const cut = (list) => list.filter(({ distance }, at) => at < k || (ties && distance === list[k - 1].distance));
+    const groups = KINDS.map((value) => [value, cut(inRange.filter((row) => row.kind === value))]);
+    if (kind === 'nearest') {
+      const kept = per ? inRange.filter((row) => groups.some(([, own]) => own.includes(row))) : cut(inRange);
+      const more = options.maxDistance !== undefined && kept.length < inRange.filter((row) => !per || row.kind).length;
+      return { gist: kept.map((row) => [row.id, per && row.kind]), more };
+    }
+    const gistOf = (near) => {
+      if (kind === 'classify') return near.map(({ id }) => id);
+      const rated = near.filter(({ rating }) => rating !== undefined);
+      const weightOf = ({ distance }) =>
+        weights !== 'inverse-square' ? 1 : near[0].distance === 0 ? +(distance === 0) : distance ** -2;
+      const mean = close(sum(rated, (row) => row.rating * weightOf(row)) / sum(rated, weightOf));
+      if (kind === 'estimate') return mean;
+      return [near.length, close(near[0]?.distance ?? Number.NaN), mean, sum(rated, ({ rating }) => rating)];
+    };
+    const more = options.maxDistance !== undefined && inRange.length > k && (!per || kind === 'summarize');
+    const whole = !per || kind === 'summarize' ? gistOf(cut(inRange)) : undefined;
+    return { gist: [whole, per && groups.map(([value, near]) => [value, gistOf(near)])], more };
+  }
+
+  function gistOf(kind, answer) {
+    const idOf = (neighbor) => (neighbor.item ?? neighbor).id;
+    if (kind === 'nearest') return (answer.features ?? answer).map((hit) => [idOf(hit), hit.group]);
+    const own = (part, mean) =>
+      kind === 'estimate'
+        ? mean
+        : kind === 'classify'
+          ? part.neighbors?.map(idOf)
+          : [part.count, part.distance, part.mean.rating, part.sum.rating];
+    return [own(answer, answer.value), answer.groups?.map((group) => [group.value, own(group, group.estimate)])];
+  }
+
+  test.each([1, 2])('agree with brute force in the library and the service: seed %i', async (seed) => {
+    const random = seeded(seed);
+    const rows = times(seed === 1 ? 260 : 40, (row) => ({
+      id: `p${row}`,
+      lat: 10 + Math.floor(7 * random()),
+      lon: 10 + Math.floor(7 * random()),
+      kind: row < 3 ? KINDS[row] : pick(random, [...KINDS, undefined]),
+      brand: pick(random, ['a', 'b', 'c']),
+      rating: row < 3 ? 5 : pick(random, [1, 2, 3, 4, undefined]),
+    }));
+    const lines = rows.map((row) => Object.values(row).join());
+    const dataset = await readDataset(tempFile('places.csv', ['id,lat,lon,kind,brand,rating', ...lines].join('\n')));
+    const api = await startApi({ files: [await fileCollection('file', dataset)], ...(seed === 2 && cluster.place()) });
+    const drafts = draftsOf(dataset);
+    // The live collection ends with the same items, in several segments and with rows that are gone.
+    const misplaced = drafts.map((draft, row) => (row % 9 === 0 ? { ...draft, lat: 12 } : draft));
+    await api.catalog.replace('live', [...misplaced, { id: 'gone', lat: 12, lon: 12 }], { create: true });
+    await api.catalog.upsert('live', drafts);
+    await api.catalog.remove('live', 'gone');
+
+    for (let round = 0; round < 48; round++) {
+      const kind = ['nearest', 'classify', 'estimate', 'summarize'][round % 4];
+      const question = randomOptions(random, kind);
+      const { options } = question;
+      const expected = rows.map((query) => bruteForce(rows, kind, question, query));
+      const at = Math.floor(rows.length * random());
+      const { id, lat, lon } = rows[at];
+      for (const name of ['file', 'live']) {
+        const about = `${name}: ${kind} ${JSON.stringify(options)}`;
+        const path = `/collections/${name}/${kind}`;
+        const { results } = (await api.call('POST', path, { self: true, ...options })).body;
+        const given = results.map((result) => [result.id, { gist: gistOf(kind, result), more: result.more ?? false }]);
+        expect(given, about).toEqual(rows.map(({ id }, row) => [id, expected[row]]));
+
+        const collection = api.catalog.get(name);
+        const query = { ...options, except: id, filter: options.filter && parseFilter(options.filter) };
+        const askLibrary = { classify, estimate, summarize }[kind] ?? ((_, ...rest) => collection.nearest(...rest));
+        const singles = [
+          await askLibrary(collection, { lat, lon }, query),
+          await api.get(`${path}?${new URLSearchParams({ id, ...options })}`),
+          (await api.call('POST', path, { points: [{ id }], ...options })).body.results[0],
+        ];
+        for (const single of singles) expect(gistOf(kind, single), about).toEqual(expected[at].gist);
       }
     }
   });

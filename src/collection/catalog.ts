@@ -10,7 +10,7 @@ import { indexTable, tableOfItems } from './build.ts';
 import { checkDraft } from './check-draft.ts';
 import { Collection, type Settings } from './collection.ts';
 import { LIMITS } from './limits.ts';
-import { missingCollection, missingItem, Planner, type Precondition } from './planner.ts';
+import { type Batch, type Difference, missingCollection, missingItem, Planner, type Precondition } from './planner.ts';
 import type { Commit, Snapshot, Store, StoreHealth } from './store.ts';
 import { currentTime } from './time.ts';
 import { WriteQueue } from './write-queue.ts';
@@ -116,7 +116,7 @@ export class Catalog {
     return { isWritable: false, lagSeconds: 0, ...this.store?.health(), queuedWrites: this.queue?.length ?? 0 };
   }
 
-  /** Creates a collection or changes its settings. True if it was created. */
+  /** Creates a collection or changes the settings that are given; `{}` clears them all. True if it was created. */
   async configure(name: string, settings: Settings = {}): Promise<boolean> {
     checkSettings(name, settings);
     return this.write(name, 1, (planner) => planner.configure(name, { ...settings }));
@@ -140,6 +140,18 @@ export class Catalog {
   /** Makes these the collection's only items. An id that stays keeps its rank, and its version if it is unchanged. */
   async replace(name: string, drafts: AnyDraft[], options: BatchOptions = {}): Promise<Item[]> {
     return arrayOf(await this.writeBatch('replace', name, drafts, options));
+  }
+
+  /** What `replace` would do with the same arguments. It refuses the same items, and writes nothing. */
+  previewReplace(name: string, drafts: AnyDraft[], options?: BatchOptions): Promise<Difference>;
+  /** @internal */
+  previewReplace(name: string, table: Table, options?: BatchOptions): Promise<Difference>;
+  async previewReplace(name: string, drafts: AnyDraft[] | Table, options: BatchOptions = {}): Promise<Difference> {
+    const { ttl, create, isOrdered } = options;
+    return this.planBatch(name, drafts, options, (planner, batch) => {
+      if (create && !planner.exists(name)) return { added: batch.drafts.length, changed: 0, removed: 0, unchanged: 0 };
+      return runToEnd(planner.compare(name, { ...batch, expires: expiryOf(ttl), isOrdered }));
+    });
   }
 
   /** Throws now what a batch would be refused for whatever its items, to spare the work of making them. */
@@ -206,14 +218,8 @@ export class Catalog {
     drafts: AnyDraft[] | Table,
     options: BatchOptions,
   ): Promise<List<Item>> {
-    const { ttl, create, mustBeNew, isOrdered } = options;
-    checkTtl(ttl);
-    if (create) checkSettings(name, create === true ? {} : create);
-    const queue = this.queueFor(name);
-    const checking = runToEnd(batchOf(drafts));
-    const plan = async (planner: Planner) => {
-      const batch = await checking;
-      if (mustBeNew && planner.exists(name)) throw nameTaken(name);
+    const { ttl, create, isOrdered } = options;
+    return this.planBatch(name, drafts, options, (planner, batch) => {
       const write = planner[kind](name, {
         ...batch,
         expires: expiryOf(ttl),
@@ -221,10 +227,28 @@ export class Catalog {
       });
       if (!create || (create === true && planner.exists(name))) return runToEnd(write);
       return runToEnd(planner.configured(name, create === true ? {} : { ...create }, write));
+    });
+  }
+
+  /** Checks a batch while it waits for its turn, and then plans it. */
+  private async planBatch<Result>(
+    name: string,
+    drafts: AnyDraft[] | Table,
+    { ttl, create, mustBeNew }: BatchOptions,
+    plan: (planner: Planner, batch: Batch) => Result | Promise<Result>,
+  ): Promise<Result> {
+    checkTtl(ttl);
+    if (create) checkSettings(name, create === true ? {} : create);
+    const queue = this.queueFor(name);
+    const checking = runToEnd(batchOf(drafts));
+    const planChecked = async (planner: Planner) => {
+      const batch = await checking;
+      if (mustBeNew && planner.exists(name)) throw nameTaken(name);
+      return plan(planner, batch);
     };
     const count = Array.isArray(drafts) ? drafts.length : (drafts?.size ?? 0);
-    const [, items] = await Promise.all([checking, queue.add(count + 1, plan, checking)]);
-    return items;
+    const [, result] = await Promise.all([checking, queue.add(count + 1, planChecked, checking)]);
+    return result;
   }
 
   private write<Result>(name: string, weight: number, plan: (planner: Planner) => Result | Promise<Result>) {
@@ -316,10 +340,10 @@ function checkSettings(name: string, settings: Settings): void {
       `${show(name)} can't name a collection. Use up to 128 letters, digits, "_", "-" and ".", not starting with "-" or ".".`,
     );
   }
-  checkOptionNames(settings, ['label']);
-  const { label } = settings;
-  if (label !== undefined && (typeof label !== 'string' || label === '')) {
-    throw new InputError(`label must be the name of a property, but got ${show(label)}.`);
+  checkOptionNames(settings, ['label', 'time']);
+  for (const [setting, value] of Object.entries(settings)) {
+    if (value === undefined || (typeof value === 'string' && value !== '')) continue;
+    throw new InputError(`${setting} must be the name of a property, but got ${show(value)}.`);
   }
 }
 

@@ -7,6 +7,7 @@ import type { Steps } from '../core/steps.ts';
 import { type AnyDraft, foreignMembers, type Item, type Properties } from '../table/item.ts';
 import type { PlaceGeometry } from '../table/places.ts';
 import type { Table } from '../table/table.ts';
+import { cellOf } from './query-cells.ts';
 
 const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON,LAT]},"properties":{}}';
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
@@ -26,32 +27,56 @@ const [FEATURE_START, GEOMETRY, PROPERTIES, EXPIRES] = [
   ',"expires":',
 ].map(utf8);
 
+export interface FeatureForm {
+  /** The members that the caller will add. Foreign members of those names are left out. */
+  taken?: string[];
+  /** The only properties to write. */
+  properties?: string[];
+}
+
 /**
  * Writes what `featureOf` gives for a row, straight from its table, and leaves the object open for more members.
- * `taken` names one of those, and a foreign member of that name is left out.
  * For a shape, which may be long, it returns the steps that remain.
  */
-export function writeOpenFeature(table: Table, row: number, bytes: Bytes, taken?: string): Steps | undefined {
+export function writeOpenFeature(table: Table, row: number, bytes: Bytes, form?: FeatureForm): Steps | undefined {
   bytes.append(FEATURE_START);
   table.ids.writeJson(row, bytes);
   bytes.append(GEOMETRY);
-  if (table.vertices(row) > 0) return writeFromShape(table, row, bytes, taken);
+  if (table.vertices(row) > 0) return writeFromShape(table, row, bytes, form);
   table.geometry.writeJson(row, bytes);
-  writeFromProperties(table, row, bytes, taken);
+  writeFromProperties(table, row, bytes, form);
   return undefined;
 }
 
-function* writeFromShape(table: Table, row: number, bytes: Bytes, taken?: string): Steps {
+function* writeFromShape(table: Table, row: number, bytes: Bytes, form?: FeatureForm): Steps {
   yield* (table.geometry as PlaceGeometry).shapes.writeJson(row, bytes);
-  writeFromProperties(table, row, bytes, taken);
+  writeFromProperties(table, row, bytes, form);
 }
 
-function writeFromProperties(table: Table, row: number, bytes: Bytes, taken?: string): void {
+/** A row that lacks one of them goes without it. `a.b` is read as in a filter, and written under that name. */
+function writeSome(table: Table, row: number, bytes: Bytes, names: string[]): void {
+  let mark = '{';
+  for (const name of names) {
+    const found = table.cells.find(row, name);
+    const nested = found || !name.includes('.') ? null : cellOf({ table, row }, name);
+    if (!found && nested === null) continue;
+    bytes.ascii(mark);
+    bytes.json(name);
+    bytes.ascii(':');
+    if (found) found[0].writeJson(found[1], bytes);
+    else bytes.json(nested);
+    mark = ',';
+  }
+  bytes.ascii(mark === '{' ? '{}' : '}');
+}
+
+function writeFromProperties(table: Table, row: number, bytes: Bytes, form?: FeatureForm): void {
   bytes.append(PROPERTIES);
-  table.cells.writeJson(row, bytes);
+  if (form?.properties) writeSome(table, row, bytes, form.properties);
+  else table.cells.writeJson(row, bytes);
   if (table.members.entryOf(row)) {
     const members = table.members.value(table.members.entryOf(row)) as Properties;
-    if (taken !== undefined) delete members[taken];
+    for (const name of form?.taken ?? []) delete members[name];
     const text = JSON.stringify(members).slice(1, -1);
     if (text) bytes.text(`,${text}`);
   }

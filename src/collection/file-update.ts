@@ -6,7 +6,7 @@ import { runToEnd } from '../core/scheduler.ts';
 import { forEach } from '../core/steps.ts';
 import type { Dataset } from '../io/dataset.ts';
 import type { Table } from '../table/table.ts';
-import type { Collection } from './collection.ts';
+import type { Collection, Settings } from './collection.ts';
 import { placesOf } from './file.ts';
 
 interface Labels {
@@ -30,6 +30,12 @@ export function fileUpdate(dataset: Dataset, { label, currentLabel }: Labels, wa
   }
   const table = placesOf(dataset, onRepeatedId, label ?? kept);
   return { table, hasIds };
+}
+
+/** As a batch's `create`. The collection keeps any setting that the file doesn't bring. */
+export function settingsToWrite(settings: Settings): Settings | true {
+  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? Object.fromEntries(given) : true;
 }
 
 /** Row numbers say nothing of which item is meant: with one row fewer, each later id would pass to another place. */

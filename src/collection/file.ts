@@ -3,6 +3,7 @@
 import { InputError, show } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
 import { finish } from '../core/steps.ts';
+import { instantOf } from '../filter/values.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { findField } from '../io/detect/fields.ts';
 import { coordinateColumns } from '../io/load.ts';
@@ -74,6 +75,23 @@ export function draftsOf(dataset: Dataset, warn?: Warn, label?: string): Draft[]
   });
 }
 
+/** A cell that is no time would drop out of every `datetime` in silence, so it is refused here. */
+function timeProperty({ file, fields, lines }: Dataset, table: Table, given: string): string {
+  const { name } = findField(file, given, 'time', fields);
+  const column = finish(table.column(name));
+  for (let row = 0, seen = 0; row < table.size; row++) {
+    // Entries are numbered in order of appearance.
+    if (column.entryOf(row) <= seen) continue;
+    seen = column.entryOf(row);
+    const cell = column.value(seen) ?? null;
+    if (cell === null || !Number.isNaN(instantOf(cell))) continue;
+    throw new InputError(
+      msg`${file.name}, ${file.unit} ${lines[row]}: ${show(name)} is ${show(cell)}, but ${option('time')} needs dates or times such as 2024-05-31 or 2024-05-31T12:00:00Z. Mend or empty the cell.`,
+    );
+  }
+  return name;
+}
+
 /**
  * A file of places or vectors as a read-only collection, for a Catalog's `files`.
  * @example await fileCollection('shops', await readDataset('shops.csv'), { label: 'brand' })
@@ -81,11 +99,12 @@ export function draftsOf(dataset: Dataset, warn?: Warn, label?: string): Draft[]
 export async function fileCollection(
   name: string,
   dataset: Dataset,
-  { label, scale }: FileSettings = {},
+  { label, time, scale }: FileSettings = {},
   warn: Warn = () => {},
 ) {
   const settings: Settings = label === undefined ? {} : { label: propertyName(dataset, label) };
   const table = itemTable(dataset, warn, label);
+  if (time !== undefined) settings.time = timeProperty(dataset, table, time);
   const labels = scale && settings.label !== undefined ? finish(table.column(settings.label)) : undefined;
   const isLabeled = (row: number) => labels?.label(labels.entryOf(row)) !== null;
   const { geometry } = await scaledGeometry(dataset, scale, isLabeled);

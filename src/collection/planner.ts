@@ -37,6 +37,15 @@ interface Pending {
   written: Map<string, (() => Item) | undefined>;
   /** Its size, or a little more. */
   size: number;
+  settings: Settings;
+}
+
+/** What a replace does, in items. */
+export interface Difference {
+  added: number;
+  changed: number;
+  removed: number;
+  unchanged: number;
 }
 
 /** What a row and its index take beside its cells. */
@@ -68,28 +77,33 @@ export class Planner {
     public clock: number,
   ) {}
 
-  /** True if it created the collection. */
-  configure(collection: string, settings: Settings): boolean {
+  /** True if it created the collection. Settings that are left out stay, unless all are. Undefined clears one. */
+  configure(collection: string, given: Settings): boolean {
     const isNew = this.find(collection) === undefined;
     if (isNew && this.collections.size + this.added >= LIMITS.collections) {
       throw new Refusal('too-large', `A store holds at most ${LIMITS.collections} collections. Drop one first.`);
     }
     if (isNew) {
-      this.pending.set(collection, { base: undefined, written: new Map(), size: 0 });
+      this.pending.set(collection, { base: undefined, written: new Map(), size: 0, settings: {} });
       this.added++;
     }
-    this.changes.push({ type: 'configure', collection, settings });
+    const pending = this.open(collection);
+    const merged = Object.entries(Object.keys(given).length > 0 ? { ...pending.settings, ...given } : {});
+    pending.settings = Object.fromEntries(merged.filter(([, value]) => value !== undefined));
+    this.changes.push({ type: 'configure', collection, settings: pending.settings });
     return isNew;
   }
 
   /** Configures the collection and then runs `write`. If that is refused, so are the settings. */
   *configured<Result>(collection: string, settings: Settings, write: Steps<Result>): Steps<Result> {
-    const isNew = this.configure(collection, settings);
+    const before = this.find(collection)?.settings;
+    this.configure(collection, settings);
     try {
       return yield* write;
     } catch (error) {
       this.changes.pop();
-      if (isNew) this.forget(collection);
+      if (before) this.open(collection).settings = before;
+      else this.forget(collection);
       throw error;
     }
   }
@@ -110,11 +124,29 @@ export class Planner {
     checkSize(collection, length);
     if (length > 0) checkMemory('these items, so nothing was written', { arrays: bytesOf(batch) }, 'Delete some');
     const { items, ranks } = yield* this.version(pending, batch);
-    const replaced = { base: undefined, written: new Map(), size: length };
+    const replaced = { base: undefined, written: new Map(), size: length, settings: pending.settings };
     this.pending.set(collection, replaced);
     yield* remember(replaced, items);
     this.changes.push({ type: 'replace', collection, items: pick(items, yield* byRank(length, (at) => ranks[at])) });
     return items;
+  }
+
+  /** What `replace` would do. It plans no change. */
+  *compare(collection: string, batch: Batch): Steps<Difference> {
+    const { length } = batch.drafts;
+    const pending = this.open(collection);
+    checkSize(collection, length);
+    const { clock } = this;
+    let kept = 0;
+    const { versions } = yield* this.version(pending, batch, (_, old) => {
+      if (old && isLive(old)) kept++;
+    });
+    this.clock = clock;
+    const unchanged = (yield* passing(length, (at) => versions[at] <= clock)).length;
+    let size = pending.base?.size ?? 0;
+    for (const [id, item] of pending.written)
+      size += +(item !== undefined && isLive(item())) - +!!pending.base?.find(id);
+    return { added: length - kept, changed: kept - unchanged, removed: Math.max(0, size - kept), unchanged };
   }
 
   *upsert(collection: string, batch: Batch): Steps<List<Item>> {
@@ -234,7 +266,8 @@ export class Planner {
 
   private find(name: string): Pending | undefined {
     const base = this.collections.get(name);
-    if (base && !this.pending.has(name)) this.pending.set(name, { base, written: new Map(), size: base.size });
+    if (base && !this.pending.has(name))
+      this.pending.set(name, { base, written: new Map(), size: base.size, settings: base.settings });
     return this.pending.get(name);
   }
 

@@ -9,7 +9,7 @@ import type { OptionsOf } from '../query/question.ts';
 import type { Point } from '../table/geometry.ts';
 import { type Collection, checkQuestion, type Hit, hitsOf, type NearestQuery } from './collection.ts';
 
-export interface VoteQuery extends Omit<NearestQuery, 'after'> {
+export interface VoteQuery extends Omit<NearestQuery, 'after' | 'ties' | 'per'> {
   weights?: Weighting;
 }
 
@@ -19,24 +19,52 @@ export function labelFor({ name, settings }: Collection, label = settings.label)
   throw optionError(msg`The collection ${show(name)} has no label of its own. Name a property as ${option('label')}.`);
 }
 
-export async function classify(
+type ClassifyQuery = VoteQuery & Omit<OptionsOf<'classify'>, 'ties'>;
+type EstimateQuery = VoteQuery & OptionsOf<'estimate'> & { value: string };
+type Classified = Vote<string> & { neighbors: Hit[] };
+type Whole = { per?: undefined };
+type Per = { per: string };
+
+/** The answer for each value of `per`, among the items that pass the filter. */
+export interface Grouped<Answer> {
+  groups: (Answer & { value: string })[];
+}
+
+export function classify(
   collection: Collection,
   point: Point,
-  query: VoteQuery & Omit<OptionsOf<'classify'>, 'ties'> = {},
-): Promise<Vote<string> & { neighbors: Hit[] }> {
+  query: ClassifyQuery & Per,
+): Promise<Grouped<Classified>>;
+export function classify(collection: Collection, point: Point, query?: ClassifyQuery & Whole): Promise<Classified>;
+export async function classify(collection: Collection, point: Point, query: ClassifyQuery = {}): Promise<object> {
   const question = checkQuestion('classify', collection, query);
   question.label = labelFor(collection, query.label);
   const answers = await collection.askAbout(point, question, query);
-  return { ...(answers.votes as Votes).at(0, answers.labels), neighbors: hitsOf(answers) };
+  const voteAt = (at: number) => ({
+    ...(answers.votes as Votes).at(at, answers.labels),
+    neighbors: hitsOf(answers, at),
+  });
+  return answers.groups ? { groups: answers.groups.map((value, at) => ({ value, ...voteAt(at) })) } : voteAt(0);
 }
 
-export async function estimate(
+/** In a group, `value` is the group's own, and the average is `estimate`. */
+export function estimate(
   collection: Collection,
   point: Point,
-  query: VoteQuery & OptionsOf<'estimate'> & { value: string },
-): Promise<{ value: number | null; neighbors: Hit[] }> {
+  query: EstimateQuery & Per,
+): Promise<Grouped<{ estimate: number | null; neighbors: Hit[] }>>;
+export function estimate(
+  collection: Collection,
+  point: Point,
+  query: EstimateQuery & Whole,
+): Promise<{ value: number | null; neighbors: Hit[] }>;
+export async function estimate(collection: Collection, point: Point, query: EstimateQuery): Promise<object> {
   const question = checkQuestion('estimate', collection, query);
   await runQuery(collection.checkNumbers(query.value), query.signal);
   const answers = await collection.askAbout(point, question, query);
-  return { value: (answers.means as Means).at(0), neighbors: hitsOf(answers) };
+  const means = answers.means as Means;
+  if (answers.groups === undefined) return { value: means.at(0), neighbors: hitsOf(answers) };
+  return {
+    groups: answers.groups.map((value, at) => ({ value, estimate: means.at(at), neighbors: hitsOf(answers, at) })),
+  };
 }

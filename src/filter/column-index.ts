@@ -10,9 +10,10 @@ import type { RowOrder } from '../search/selection.ts';
 import { type Column, Kind } from '../table/column.ts';
 import type { Table } from '../table/table.ts';
 import { Texts } from '../table/texts.ts';
+import { fold } from './fold.ts';
 import { filterColumn } from './row-test.ts';
 import { membersOf } from './truth.ts';
-import { foldCase, instantOf, isScalar, meaningOf } from './values.ts';
+import { instantOf, isScalar, type Lens, meaningOf } from './values.ts';
 
 /** Longer texts are indexed by their start. */
 export const KEY_LENGTH = 100;
@@ -112,13 +113,13 @@ function textKeys(keys: Texts): Keys<string> {
   return { place, count: keys.size };
 }
 
-function* textIndex(table: Table, name: string, isFolded: boolean): Steps<ColumnIndex<string>> {
+function* textIndex(table: Table, name: string, lens?: Lens): Steps<ColumnIndex<string>> {
   const column = yield* filterColumn(table, name);
   const { entries, ...keys } = yield* sortedTexts(column, (entry) => {
     if (column.kind(entry) === Kind.NUMBER) return [String(column.value(entry))];
     if (!(column.kind(entry) & (Kind.TEXT | Kind.SPELLED))) return [];
     const text = column.written(entry) as string;
-    return [isFolded ? foldCase(text) : text];
+    return [fold(lens, text)];
   });
   return { ...(yield* postingsOf(table, column, entries)), ...keys };
 }
@@ -136,8 +137,19 @@ export const byInstant = (table: Table, name: string) =>
   );
 
 /** Texts and numbers, by their spelling. */
-export const byText = (table: Table, name: string, isFolded: boolean) =>
-  table.derive(`${isFolded ? 'folded' : 'text'} ${name}`, (table) => textIndex(table, name, isFolded));
+export const byText = (table: Table, name: string, lens?: Lens) =>
+  table.derive(`text ${lens ?? 'plain'}: ${name}`, (table) => textIndex(table, name, lens));
+
+/** The rows that have no value. */
+export const withoutValue = (table: Table, name: string) =>
+  table.derive(`null ${name}`, function* (table) {
+    const column = yield* filterColumn(table, name);
+    return yield* postingsOf(
+      table,
+      column,
+      yield* passing(column.entryCount, (entry) => column.kind(entry) <= Kind.NULL),
+    );
+  });
 
 /** Every row, by its entry. With `orId`, the column is as a filter reads it. */
 export const byEntry = (table: Table, name: string, orId = name === 'id') =>

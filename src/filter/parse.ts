@@ -5,7 +5,8 @@
 //   factor    = NOT factor | ( either ) | A_…( array , array ) | spatial | TRUE | FALSE | operand predicate
 //   spatial   = S_INTERSECTS( geometry , shape ), in either order, where a shape is WKT or BBOX( numbers )
 //   predicate = comparison operand | IS [NOT] NULL | [NOT] ( IN list | LIKE operand | BETWEEN operand AND operand )
-//   operand   = property | query.name | text | number | TRUE | FALSE | CASEI( operand ) | DATE( text ) | TIMESTAMP( text )
+//   operand   = property | query.name | text | number | TRUE | FALSE | function( operand )
+//   function  = CASEI | ACCENTI | DATE | TIMESTAMP, of which the first two may hold each other
 
 import { formatCount } from '../core/counts.ts';
 import { InputError, show } from '../core/errors.ts';
@@ -14,6 +15,7 @@ import { countVertices, type GeoJsonGeometry, shapeFault } from '../shape/geomet
 import { Shape } from '../shape/shape.ts';
 import { parseWkt } from '../shape/wkt.ts';
 import { Filter } from './filter.ts';
+import { isFold } from './fold.ts';
 import { hasAnyOne } from './like.ts';
 import { FILTER_LIMITS } from './limits.ts';
 import { faultAt, type Token, tokensOf, tooLong } from './tokens.ts';
@@ -23,7 +25,7 @@ import { instantOf, type Lens, type Scalar } from './values.ts';
 const COMPARISONS = ['=', '<>', '<', '<=', '>', '>='];
 const RESERVED = ['AND', 'OR', 'NOT', 'IN', 'LIKE', 'BETWEEN', 'IS', 'NULL'];
 const TIMES = { DATE: "DATE('2024-05-31')", TIMESTAMP: "TIMESTAMP('2024-05-31T12:00:00Z')" };
-const LENSES = ['CASEI', 'DATE', 'TIMESTAMP'];
+const LENSES = ['CASEI', 'ACCENTI', 'DATE', 'TIMESTAMP'];
 const MIRRORED: Record<Comparison, Comparison> = { '=': '=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 const QUERY = 'query.';
 const SPATIAL_CURE =
@@ -49,11 +51,15 @@ const operandOf = (token: Token, value?: Scalar, property?: string): Placed => (
 });
 const not = (part: Condition): Condition => ({ type: 'not', part });
 
+/** The lens of a condition, given those of two operands that `checkPair` has passed. */
+const both = (one?: Lens, other?: Lens): Lens | undefined =>
+  one && other && one !== other ? 'ACCENTI CASEI' : (one ?? other);
+
 function compare(subject: Placed, comparison: Comparison | '<>', other: Placed): Condition {
   if (comparison === '<>') return not(compare(subject, '=', other));
   if (subject.property === undefined && other.property !== undefined)
     return compare(other, MIRRORED[comparison], subject);
-  return { type: 'compare', subject, comparison, other, lens: subject.lens ?? other.lens };
+  return { type: 'compare', subject, comparison, other, lens: both(subject.lens, other.lens) };
 }
 
 class Parser {
@@ -124,7 +130,8 @@ class Parser {
       const list = this.list();
       const lensed = [subject, ...list].find(({ lens }) => lens) ?? subject;
       for (const member of [subject, ...list]) checkPair(lensed, member);
-      return { type: 'in', subject, values: list.map(({ value }) => value as Scalar), lens: lensed.lens };
+      const lens = list.reduce((lens, member) => both(lens, member.lens), subject.lens);
+      return { type: 'in', subject, values: list.map(({ value }) => value as Scalar), lens };
     }
     if (this.take('BETWEEN')) {
       const low = this.counterpart(subject);
@@ -141,7 +148,7 @@ class Parser {
       throw faultAt(at, `the pattern is longer than ${FILTER_LIMITS.pattern} characters`, 'Shorten it');
     }
     if (hasAnyOne(pattern.value)) this.countSlow(pattern.value, at);
-    return { type: 'like', subject, pattern: pattern.value, lens: subject.lens ?? pattern.lens };
+    return { type: 'like', subject, pattern: pattern.value, lens: both(subject.lens, pattern.lens) };
   }
 
   private countSlow(pattern: string, at: number): void {
@@ -252,16 +259,20 @@ class Parser {
     return operand;
   }
 
-  private operand(): Placed {
+  private operand(depth = 0): Placed {
     if (!this.isCall()) return this.atom();
     const { at, value: name, source } = this.next;
     if (!LENSES.includes(name)) {
       const known = [...LENSES, ...ARRAY_OPERATORS.keys(), 'S_INTERSECTS'].join(', ');
       throw faultAt(at, `there is no function ${show(source)} for a value`, `The functions are ${known}`);
     }
+    if (depth > FILTER_LIMITS.depth) throw faultAt(at, `it nests past ${FILTER_LIMITS.depth} levels`, 'Flatten it');
     this.position += 2;
-    const operand = this.atom();
-    operand.lens = name as Lens;
+    const operand = this.operand(depth + 1);
+    if (operand.lens && !(isFold(name) && isFold(operand.lens))) {
+      throw faultAt(at, `${name} can't hold ${operand.lens}`, 'Only CASEI and ACCENTI go inside each other');
+    }
+    operand.lens = both(operand.lens, name as Lens);
     checkPair(operand, operand);
     this.expect(')');
     return operand;
@@ -334,10 +345,10 @@ function notText({ token, property = '' }: Placed, otherwise: string): InputErro
 /** Throws unless `other` can be seen through the lens of `one`. */
 function checkPair({ lens }: Placed, other: Placed): void {
   const { at, source } = other.token;
-  if (lens && other.lens && lens !== other.lens) {
+  if (lens && other.lens && lens !== other.lens && !(isFold(lens) && isFold(other.lens))) {
     throw faultAt(at, `${lens} is compared with ${other.lens}`, 'Use one of them throughout the condition');
   }
-  if (lens && lens !== 'CASEI' && other.value !== undefined && Number.isNaN(instantOf(other.value))) {
+  if (lens && !isFold(lens) && other.value !== undefined && Number.isNaN(instantOf(other.value))) {
     throw faultAt(at, `${source} is not a date or time in ISO form`, `Write it like ${TIMES[lens]}`);
   }
 }

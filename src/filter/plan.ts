@@ -14,13 +14,15 @@ import {
   KEY_LENGTH,
   memberKey,
   type Postings,
+  withoutValue,
 } from './column-index.ts';
+import { fold } from './fold.ts';
 import { likePrefix } from './like.ts';
 import { type Columns, columnsOf, RowTest } from './row-test.ts';
 import { type Meetings, meetingsOf, shapeOf } from './spatial.ts';
 import { type Comparison, type Condition, joined, type Spatial, soleProperty } from './tree.ts';
 import { truthOf } from './truth.ts';
-import { amountIn, DAY, foldCase, instantOf, type Lens, meaningOf, type Scalar } from './values.ts';
+import { amountIn, DAY, instantOf, type Lens, meaningOf, type Scalar } from './values.ts';
 
 const { FALSE, TRUE, NUMBER, SPELLED, TEXT } = Kind;
 
@@ -96,6 +98,10 @@ class Planner {
       const found = yield* this.compare(name, column, comparison, other.value as Scalar, lens);
       return found && { selection: found.selection, rest: found.isExact ? undefined : condition };
     }
+    if (condition.type === 'null' && subject.property !== undefined) {
+      const postings = yield* withoutValue(this.table, name);
+      return { selection: placesOf(postings, 0, postings.starts.length - 1) };
+    }
     if (condition.type === 'in') {
       const { values, lens } = condition;
       return yield* this.any(
@@ -104,9 +110,9 @@ class Planner {
       );
     }
     if (condition.type === 'like') {
-      const { prefix, isWhole } = likePrefix(condition.lens ? foldCase(condition.pattern) : condition.pattern);
+      const { prefix, isWhole } = likePrefix(fold(condition.lens, condition.pattern));
       if (prefix === '') return undefined;
-      const index = yield* byText(this.table, name, condition.lens !== undefined);
+      const index = yield* byText(this.table, name, condition.lens);
       const key = prefix.slice(0, KEY_LENGTH);
       const selection = placesOf(index, index.place(key, false, true), index.place(key, true, true));
       return { selection, rest: isWhole && key === prefix ? undefined : condition };
@@ -164,10 +170,10 @@ class Planner {
             ? FALSE | TRUE
             : 0
         : NUMBER | SPELLED;
-      const key = lens ? foldCase(value) : value;
+      const key = fold(lens, value);
       if (kindSet & others || key.length >= KEY_LENGTH) return undefined;
       return {
-        selection: compared(yield* byText(table, name, lens !== undefined), comparison, key),
+        selection: compared(yield* byText(table, name, lens), comparison, key),
         isExact: !(kindSet & NUMBER),
       };
     }

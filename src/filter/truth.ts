@@ -1,19 +1,10 @@
 // The meaning of each condition. The logic is SQL's: null is "unknown", and only true passes.
 import { InputError, show } from '../core/errors.ts';
 import type { Reading } from '../table/column.ts';
+import { fold } from './fold.ts';
 import { likeMatcher } from './like.ts';
 import type { Condition, Operand, Spatial } from './tree.ts';
-import {
-  amountIn,
-  areEqual,
-  foldCase,
-  isScalar,
-  type Lens,
-  memberTest,
-  orderOf,
-  type Scalar,
-  through,
-} from './values.ts';
+import { amountIn, areEqual, isScalar, type Lens, memberTest, orderOf, type Scalar, through } from './values.ts';
 
 /** Of whatever `At` stands for: a row, an entry of a column, or an object of properties. */
 export type Truth<At> = (at: At) => boolean | null;
@@ -104,7 +95,7 @@ function cellTest(condition: Exclude<Extract<Condition, { subject: Operand }>, {
   }
   if (condition.type === 'like') {
     const { pattern, lens } = condition;
-    const matches = likeMatcher(lens ? foldCase(pattern) : pattern);
+    const matches = likeMatcher(fold(lens, pattern));
     return ({ value, spelling }) =>
       isScalar(value) && typeof value !== 'boolean' ? matches(spelling ?? String(value)) : null;
   }

@@ -3,11 +3,12 @@
 import type { Json } from '../core/json.ts';
 import type { Reading } from '../table/column.ts';
 import { amountOf, isPadded } from '../table/numbers.ts';
+import { type Fold, fold, isFold } from './fold.ts';
 
 export type Scalar = string | number | boolean;
 
-/** What CASEI, DATE and TIMESTAMP do to a value. One on either side of a condition applies to both. */
-export type Lens = 'CASEI' | 'DATE' | 'TIMESTAMP';
+/** What CASEI, ACCENTI, DATE and TIMESTAMP do to a value. One on either side of a condition applies to both. */
+export type Lens = Fold | 'DATE' | 'TIMESTAMP';
 
 const BOOLEAN = /^(true|false)$/i;
 const TIME =
@@ -61,9 +62,6 @@ export function orderOf(a: Reading, b: Reading): number {
   return amountIn(a) - amountIn(b);
 }
 
-/** Lower case alone would keep ß from ss, and ς from σ. */
-export const foldCase = (text: string) => text.toLowerCase().toUpperCase().normalize();
-
 /** Milliseconds since 1970 for an ISO 8601 date or time, which is in UTC unless it says otherwise. Or NaN. */
 export function instantOf(value: Json): number {
   const parts = typeof value === 'string' ? TIME.exec(value) : null;
@@ -95,10 +93,10 @@ export function instantOf(value: Json): number {
 export function through(lens: Lens | undefined, cell: Reading): Reading {
   const { value, spelling, style } = cell;
   if (lens === undefined) return cell;
-  if (lens === 'CASEI') {
+  if (isFold(lens)) {
     return {
-      value: typeof value === 'string' ? foldCase(value) : value,
-      spelling: spelling && foldCase(spelling),
+      value: typeof value === 'string' ? fold(lens, value) : value,
+      spelling: spelling && fold(lens, spelling),
       style,
     };
   }

@@ -1,25 +1,29 @@
 // Answers as JSON.
-import { writeOpenFeature } from '../collection/feature.ts';
+import { type FeatureForm, writeOpenFeature } from '../collection/feature.ts';
 import { type Bytes, utf8 } from '../core/bytes.ts';
-import type { Steps } from '../core/steps.ts';
+import { finish, type Steps } from '../core/steps.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
 import type { Votes } from '../learn/tally.ts';
 import { type Answers, prefetchNeighbors } from '../query/ask.ts';
 import type { Neighbors } from '../query/neighbors.ts';
+import type { Row } from '../table/segment.ts';
 import { prefetchFeature, writeCachedFeature } from './feature-cache.ts';
 import { andThen, type Writing, writeList } from './reply.ts';
 
-const [COMMA, CLOSE] = utf8(',}');
+const [OPEN, COMMA, CLOSE] = utf8('{,}');
 const TEXTS = {
-  page: '{"type":"FeatureCollection","features":[',
+  page: '"type":"FeatureCollection","features":[',
   distance: ',"distance":',
-  label: '{"label":',
+  label: '"label":',
+  group: ',"group":',
+  more: ',"more":true',
   ownLabel: ',"label":',
   confidence: ',"confidence":',
   tied: ',"tie":true,"votes":[',
   untied: ',"tie":false,"votes":[',
   share: ',"share":',
-  value: '{"value":',
+  value: '"value":',
+  estimate: '"estimate":',
   neighbors: ',"neighbors":[',
   none: 'null',
   endOfList: ']',
@@ -31,66 +35,112 @@ const PARTS = Object.fromEntries(Object.entries(TEXTS).map(([name, text]) => [na
 /** Fewer results than this are written in one step. */
 const RESULTS_PER_STEP = 64;
 
+export interface ResultWriter {
+  /** Writes a query's result without its braces. It returns the steps that remain of a long one. */
+  members(query: number): Steps | undefined;
+}
+
+interface AnswerForm {
+  /** Whether a vote or an estimate lists them. */
+  neighbors: boolean;
+  properties?: string[];
+  per?: string;
+}
+
 /** Writes the answer to one query after another. */
-export class AnswerWriter {
+export class AnswerWriter implements ResultWriter {
   /** Each label as JSON. */
   private readonly labels: Uint8Array[] = [];
 
   private readonly unanimous = new Map<number, Uint8Array>();
+  private readonly featureForm: FeatureForm;
+  /** By segment, the column of `per`, where each Feature names its group. Asking has read it already. */
+  private readonly groupColumns;
 
   constructor(
     private readonly answers: Answers,
     private readonly bytes: Bytes,
-  ) {}
-
-  /** A FeatureCollection of the first `count` neighbors. `more` is further members, each after a comma. */
-  *page(query: number, count: number, more = ''): Steps {
-    this.bytes.append(PARTS.page);
-    yield* this.features(query, count);
-    this.bytes.text(`],"numberReturned":${count}${more}}`);
+    private readonly form: AnswerForm,
+  ) {
+    const { votes, means, segments } = answers;
+    const { per, properties } = form;
+    this.groupColumns =
+      per === undefined || votes || means ? undefined : segments.map(({ table }) => finish(table.column(per)));
+    this.featureForm = { properties, taken: votes ? ['label'] : this.groupColumns && ['group'] };
   }
 
-  /** The answer to any question. It returns the steps that remain, if there are neighbors to write. */
-  result(query: number, hasNeighbors: boolean): Steps | undefined {
+  members(query: number): Steps | undefined {
+    const { votes, means, groups } = this.answers;
+    if (!votes && !means) return this.page(query);
+    return groups ? this.groups(query, groups) : this.tally(query, PARTS.value);
+  }
+
+  private *page(query: number): Steps {
     const { answers, bytes } = this;
-    const { votes, means, counts } = answers;
-    if (votes) this.vote(votes, query);
-    else if (means) {
+    bytes.append(PARTS.page);
+    yield* this.features(query);
+    bytes.ascii(`],"numberReturned":${answers.counts[query]}`);
+    if (answers.more?.[query]) bytes.append(PARTS.more);
+  }
+
+  private *groups(query: number, values: readonly string[]): Steps {
+    const { bytes } = this;
+    const close = () => bytes.byte(CLOSE);
+    bytes.ascii('"groups":[');
+    yield* writeList(bytes, values.length, (group) => {
+      bytes.byte(OPEN);
       bytes.append(PARTS.value);
-      bytes.json(means.at(query));
-    } else return this.page(query, counts[query]);
-    if (hasNeighbors) return this.neighbors(query);
-    bytes.byte(CLOSE);
-    return undefined;
+      bytes.json(values[group]);
+      bytes.byte(COMMA);
+      return andThen(this.tally(query * values.length + group, PARTS.estimate), close);
+    });
+    bytes.append(PARTS.endOfList);
   }
 
-  private *neighbors(query: number): Steps {
+  /** A vote, or a mean under the given key. */
+  private tally(answer: number, key: Uint8Array): Steps | undefined {
+    const { bytes } = this;
+    const { votes, means, more } = this.answers;
+    if (votes) this.vote(votes, answer);
+    else {
+      bytes.append(key);
+      bytes.json(means?.at(answer));
+    }
+    if (more?.[answer]) bytes.append(PARTS.more);
+    return this.form.neighbors ? this.neighbors(answer) : undefined;
+  }
+
+  private *neighbors(answer: number): Steps {
     this.bytes.append(PARTS.neighbors);
-    yield* this.features(query, this.answers.counts[query]);
-    this.bytes.ascii(']}');
+    yield* this.features(answer);
+    this.bytes.append(PARTS.endOfList);
   }
 
-  private features(query: number, count: number): Steps {
-    const { answers, bytes } = this;
+  private features(answer: number): Steps {
+    const { answers, bytes, featureForm } = this;
     const { starts, sources, rows } = answers.neighbors as Neighbors;
-    prefetchNeighbors(answers, query, prefetchFeature);
-    return writeList(bytes, count, (rank) => {
-      const slot = starts[query] + rank;
+    prefetchNeighbors(answers, answer, prefetchFeature);
+    return writeList(bytes, answers.counts[answer], (rank) => {
+      const slot = starts[answer] + rank;
       const { table } = answers.segments[sources[slot]];
       const rest =
-        answers.votes && table.members.entryOf(rows[slot])
-          ? writeOpenFeature(table, rows[slot], bytes, 'label')
+        featureForm.properties || (featureForm.taken && table.members.entryOf(rows[slot]))
+          ? writeOpenFeature(table, rows[slot], bytes, featureForm)
           : writeCachedFeature(table, rows[slot], bytes);
       return rest ? andThen(rest, () => this.closeFeature(slot)) : this.closeFeature(slot);
     });
   }
 
   private closeFeature(slot: number): undefined {
-    const { answers, bytes } = this;
+    const { answers, bytes, groupColumns } = this;
     const { sources, rows, distances } = answers.neighbors as Neighbors;
     if (answers.votes) {
       bytes.append(PARTS.ownLabel);
       this.label(answers.targetOf(sources[slot], rows[slot]));
+    } else if (groupColumns) {
+      const column = groupColumns[sources[slot]];
+      bytes.append(PARTS.group);
+      bytes.json(column.label(column.entryOf(rows[slot])));
     }
     bytes.append(PARTS.distance);
     bytes.number(distances[slot]);
@@ -119,6 +169,7 @@ export class AnswerWriter {
     const start = shareStarts[query];
     for (let i = 0; i < shares[start]; i++) {
       if (i > 0) bytes.byte(COMMA);
+      bytes.byte(OPEN);
       bytes.append(PARTS.label);
       this.label(shares[start + 2 * i + 1]);
       bytes.append(PARTS.share);
@@ -147,14 +198,32 @@ export function verticesOf({ segments, counts, neighbors }: Answers): number {
   return vertices;
 }
 
-export function batchBody(answers: Answers, hasNeighbors: boolean): Writing {
+/** `more` is further members, each after a comma. */
+export function oneBody(writerOf: (bytes: Bytes) => ResultWriter, more = ''): Writing {
   return function* (bytes) {
-    const writer = new AnswerWriter(answers, bytes);
+    bytes.byte(OPEN);
+    const rest = writerOf(bytes).members(0);
+    if (rest) yield* rest;
+    bytes.text(`${more}}`);
+  };
+}
+
+/** Where the queries are `items`, each result starts with the id of its own. */
+export function batchBody(writerOf: (bytes: Bytes) => ResultWriter, count: number, items?: Row[]): Writing {
+  return function* (bytes) {
+    const writer = writerOf(bytes);
     bytes.ascii('{"results":[');
-    for (let query = 0; query < answers.counts.length; query++) {
+    for (let query = 0; query < count; query++) {
       if (query > 0) bytes.byte(COMMA);
-      const rest = writer.result(query, hasNeighbors);
+      bytes.byte(OPEN);
+      if (items) {
+        bytes.ascii('"id":');
+        items[query].table.ids.writeJson(items[query].row, bytes);
+        bytes.byte(COMMA);
+      }
+      const rest = writer.members(query);
       if (rest) yield* rest;
+      bytes.byte(CLOSE);
       if (query % RESULTS_PER_STEP === 0) yield;
     }
     bytes.ascii(']}');

@@ -8,6 +8,9 @@ const clamp = (value: number, least: number, most: number) => Math.max(least, Ma
 export const REQUEST_LIMITS = {
   /** `k`, and the `limit` of a page of items. */
   pageSize: 10_000,
+  /** Names in `properties`, and in each of `mean`, `sum`, `min` and `max`. */
+  shownProperties: 256,
+  summedProperties: 16,
   writeItems: 100_000,
   /** Bodies are measured after they are decompressed. */
   bulkBytes: 32 * MIB,
@@ -23,6 +26,8 @@ export interface CallerLimits {
   /** Of all the JSON bodies that are arriving or being parsed. */
   heldBytes: number;
   batch: { points: number /** Points × k. */; neighbors: number; atOnce: number };
+  /** The most neighbors of one point, values of `per`, and items that a summary has to visit one by one. */
+  range: { neighbors: number; groups: number; summed: number };
   /** In all the shapes that one request asks about, and in all those that a batch gives back. */
   vertices: { asked: number; answered: number };
   upload: {
@@ -47,6 +52,7 @@ export const FULL_LIMITS: CallerLimits = {
   bodyBytes: REQUEST_LIMITS.bulkBytes,
   heldBytes: clamp(MEMORY_BYTES / 16, REQUEST_LIMITS.bulkBytes, 128 * MIB),
   batch: { points: 100_000, neighbors: 1_000_000, atOnce: Infinity },
+  range: { neighbors: 100_000, groups: 100_000, summed: 20_000_000 },
   vertices: { asked: 1_000_000, answered: 100_000_000 },
   upload: {
     bytes: Math.floor(UPLOAD_HEAP / 6) * MIB,
@@ -64,6 +70,7 @@ export const PUBLIC_LIMITS: CallerLimits = {
   bodyBytes: MIB,
   heldBytes: 16 * MIB,
   batch: { points: 10_000, neighbors: 100_000, atOnce: 32 },
+  range: { neighbors: 10_000, groups: 1000, summed: 1_000_000 },
   vertices: { asked: 20_000, answered: 5_000_000 },
   upload: {
     bytes: MIB,

@@ -38,6 +38,8 @@ const readNumber = (text: string) => parseNumber(text) ?? text;
 function readerOf(schema: z.core.$ZodType): (text: string) => unknown {
   if (schema instanceof z.ZodOptional) return readerOf(schema.unwrap());
   if (schema instanceof z.ZodArray) return (text) => text.split(',').map(readNumber);
+  // The only unions are names of properties.
+  if (schema instanceof z.ZodUnion) return (text) => (text === '' ? [] : text.split(',').map((name) => name.trim()));
   if (schema instanceof z.ZodBoolean) return (text) => (text === 'true' ? true : text === 'false' ? false : text);
   if (!(schema instanceof z.ZodNumber)) return (text) => text;
   // Schemas hold only finite numbers, and no distance is larger than the largest of them.

@@ -3,17 +3,22 @@
 import type { z } from 'zod';
 import type { Collection } from '../collection/collection.ts';
 import { missingItem } from '../collection/planner.ts';
+import { cellOf, type QueryRow, refuseQueryNames } from '../collection/query-cells.ts';
 import { formatCount } from '../core/counts.ts';
 import { InputError, show } from '../core/errors.ts';
+import { isObject } from '../core/json.ts';
 import { msg } from '../core/message.ts';
 import { forEachWeighed, type Steps } from '../core/steps.ts';
+import type { Filter } from '../filter/filter.ts';
 import type { Place } from '../geo/places.ts';
+import { list } from '../query/list.ts';
 import type { Queries } from '../query/question.ts';
 import { countVertices, firstPlace, type GeoJsonGeometry } from '../shape/geometry.ts';
 import { checkShape } from '../shape/indexed.ts';
 import { Shape } from '../shape/shape.ts';
 import type { Point, Points } from '../table/geometry.ts';
-import { workOfVertices } from '../table/item.ts';
+import { type Properties, workOfVertices } from '../table/item.ts';
+import type { Row, Segment } from '../table/segment.ts';
 import type { CallerLimits } from './limits.ts';
 import { check } from './parameters.ts';
 import { HttpError } from './problems.ts';
@@ -25,10 +30,18 @@ type Given = z.output<typeof schemas.origin>;
 export interface Origin {
   point: Point;
   except?: [number];
+  cells?: Queries<Point, Points>['cells'];
+}
+
+export interface Asker {
+  limits: CallerLimits;
+  filter: Filter | undefined;
 }
 
 /** An origin whose shape, if it is one, is not prepared yet. `point` is then its first vertex. */
-type Unprepared = Origin & { shape?: GeoJsonGeometry };
+type Unprepared = Origin & { shape?: GeoJsonGeometry; source?: QueryRow };
+
+const NO_PROPERTIES = `the point has no properties. Ask by an item's id, or post a batch whose points have "properties"`;
 
 /** A shape is prepared in one step, so a request may ask about only so many vertices. */
 export function checkVertices(count: number, { vertices, advice }: CallerLimits): void {
@@ -45,6 +58,14 @@ function fromGeometry({ geometry: places, name }: Collection, given: unknown): U
   return { point: firstPlace(geometry), shape: geometry.type === 'Point' ? undefined : geometry };
 }
 
+function fromRow(source: Row, limits: CallerLimits, pinned?: Place): Unprepared {
+  const { table, row } = source;
+  if (!pinned) checkVertices(table.vertices(row), limits);
+  const shape = pinned ? undefined : table.geometry.shape(row);
+  const point = pinned ?? (shape ? firstPlace(shape) : table.geometry.point(row));
+  return { point, shape, except: [table.rank(row)], source };
+}
+
 function pointOf(
   collection: Collection,
   { lat, lon, vector, id }: Given,
@@ -56,16 +77,7 @@ function pointOf(
   const isVectors = geometry.dimensions !== undefined;
   if (id !== undefined && !hasPlace && !vector) {
     const found = collection.find(String(id));
-    if (found) {
-      const { table, row } = found;
-      if (!pinned) checkVertices(table.vertices(row), limits);
-      const shape = pinned ? undefined : table.geometry.shape(row);
-      return {
-        point: pinned ?? (shape ? firstPlace(shape) : table.geometry.point(row)),
-        shape,
-        except: [table.rank(row)],
-      };
-    }
+    if (found) return fromRow(found, limits, pinned);
     if (pinned) return { point: pinned };
     throw missingItem(name, String(id));
   }
@@ -81,64 +93,63 @@ function pointOf(
 }
 
 /** `pinned` is where the item named by `id` was when the first page was read. */
-export function originOf(collection: Collection, given: Given, limits: CallerLimits, pinned?: Place): Origin {
-  const { point, shape, except } = pointOf(collection, given, limits, pinned);
+export function originOf(collection: Collection, given: Given, { limits, filter }: Asker, pinned?: Place): Origin {
+  const { point, shape, except, source } = pointOf(collection, given, limits, pinned);
   collection.geometry.check(point);
-  return { point: shape ? Shape.over(shape) : point, except };
+  if (!source && pinned && filter?.queryProperties.length) throw missingItem(collection.name, String(given.id));
+  if (!source) refuseQueryNames(filter, NO_PROPERTIES);
+  return { point: shape ? Shape.over(shape) : point, except, cells: source && ((_, name) => cellOf(source, name)) };
 }
 
-/** Whether it is `{ lat, lon }` and nothing else, which most points are, and which needs no schema to say so. */
-function isPlainPlace(given: Given): boolean {
+/** Whether it is `{ lat, lon }`, with at most its properties. Most points are, and that needs no schema to say so. */
+function isPlainPlace(given: Given & { properties?: unknown }): boolean {
   let members = 0;
   for (const _ in given) members++;
-  return members === 2 && typeof given.lat === 'number' && typeof given.lon === 'number';
+  return members === 2 + +isObject(given.properties) && typeof given.lat === 'number' && typeof given.lon === 'number';
 }
 
 /** A Feature's own `id` is no item's, and its other members are passed over. */
 function batchPointOf(collection: Collection, point: object, limits: CallerLimits): Unprepared {
   if (!('geometry' in point)) {
-    return pointOf(collection, check(schemas.origin, Array.isArray(point) ? { vector: point } : point), limits);
+    const given = check(schemas.pointWithProperties, Array.isArray(point) ? { vector: point } : point);
+    return pointOf(collection, given, limits);
   }
   const other = ['lat', 'lon', 'vector'].find((name) => name in point);
   if (other) throw new InputError(`Give either geometry or ${other}, not both.`);
   return fromGeometry(collection, point.geometry);
 }
 
-/** `filterVertices` count towards the limit too. */
-export function* queriesOf(
-  collection: Collection,
-  given: unknown[],
-  limits: CallerLimits,
-  filterVertices = 0,
+/** The vertices of the filter count towards the limit too. */
+function* batchOf(
+  { geometry }: Collection,
+  count: number,
+  originAt: (at: number) => Unprepared,
+  { limits, filter }: Asker,
 ): Steps<Queries<Point, Points>> {
-  const { geometry } = collection;
-  const points = new Array<Point>(given.length);
+  const points = new Array<Point>(count);
+  const sources = filter?.queryProperties.length ? new Array<QueryRow>(count) : undefined;
   const shapes = new Map<number, GeoJsonGeometry>();
   let except: Float64Array | undefined;
-  let vertices = filterVertices;
+  let vertices = filter?.vertices ?? 0;
   checkVertices(vertices, limits);
   const read = (at: number) => {
-    const point = given[at];
-    if (typeof point !== 'object' || point === null) throw new InputError(`${show(point)} is not a point.`);
-    if (geometry.dimensions === undefined && isPlainPlace(point)) {
-      geometry.check(point as Place);
-      points[at] = point as Place;
-      return 1 / 4;
-    }
-    const origin = batchPointOf(collection, point, limits);
+    const origin = originAt(at);
     geometry.check(origin.point);
     points[at] = origin.point;
+    if (sources && origin.source) sources[at] = origin.source;
+    else if (sources) refuseQueryNames(filter, NO_PROPERTIES);
     if (origin.except) {
-      except ??= new Float64Array(given.length).fill(-1);
+      except ??= new Float64Array(count).fill(-1);
       except[at] = origin.except[0];
     }
-    if (origin.shape) shapes.set(at, origin.shape);
+    if (!origin.shape) return origin.except || geometry.dimensions ? 1 : 1 / 4;
+    shapes.set(at, origin.shape);
     const own = countVertices(origin.shape);
     vertices += own;
     checkVertices(vertices, limits);
     return workOfVertices(own);
   };
-  yield* forEachWeighed(given.length, (at) => {
+  yield* forEachWeighed(count, (at) => {
     try {
       return read(at);
     } catch (error) {
@@ -147,5 +158,28 @@ export function* queriesOf(
     }
   });
   const batch = geometry.batch(points);
-  return { points: shapes.size > 0 ? { ...batch, shapes } : batch, count: points.length, except };
+  const cells = sources && ((query: number, name: string) => cellOf(sources[query], name));
+  return { points: shapes.size > 0 ? { ...batch, shapes } : batch, count, except, cells };
+}
+
+export function queriesOf(collection: Collection, given: unknown[], asker: Asker): Steps<Queries<Point, Points>> {
+  const isPlaces = collection.geometry.dimensions === undefined;
+  const originAt = (at: number): Unprepared => {
+    const point = given[at];
+    if (typeof point !== 'object' || point === null) throw new InputError(`${show(point)} is not a point.`);
+    const origin: Unprepared =
+      isPlaces && isPlainPlace(point) ? { point: point as Place } : batchPointOf(collection, point, asker.limits);
+    const { properties, id } = point as { properties?: Properties | null; id?: string };
+    // A Feature that has none says so with null.
+    if (isObject(properties) || (properties === null && !origin.source))
+      origin.source = { properties: properties ?? {}, id };
+    return origin;
+  };
+  return batchOf(collection, given.length, originAt, asker);
+}
+
+/** Each item as a query, in the order in which they were added. */
+export function* everyItem(collection: Collection, segments: readonly Segment[], asker: Asker) {
+  const rows = yield* list(segments, {});
+  return { rows, queries: yield* batchOf(collection, rows.length, (at) => fromRow(rows[at], asker.limits), asker) };
 }

@@ -4,7 +4,9 @@ import { propertyTypes } from '../collection/describe.ts';
 import { InputError, show } from '../core/errors.ts';
 import { didYouMean, listNames } from '../core/names.ts';
 import type { Steps } from '../core/steps.ts';
-import type { Filter } from '../filter/filter.ts';
+import type { Summarize } from '../query/question.ts';
+import { statisticsOf } from '../query/summaries.ts';
+import type { Statistic } from '../search/totals.ts';
 import { Kind } from '../table/column.ts';
 
 const COORDINATE = /^(lat|lon|lng|latitude|longitude|geometry)$/i;
@@ -21,20 +23,33 @@ function* refuse(collection: Collection, name: string, isInFilter: boolean): Ste
   );
 }
 
+interface Names extends Pick<Summarize, Statistic | 'per' | 'filter'> {
+  label?: string;
+  value?: string;
+  /** The properties to give back. */
+  shown?: string[];
+  /** Whether the filter's `query.NAME` is an item's property. */
+  readsItems?: boolean;
+}
+
 /** Checks the names in a request, and then runs it. */
-export function* withNamesChecked<Result>(
-  collection: Collection,
-  { filter, label, value }: { filter?: Filter; label?: string; value?: string },
-  steps: Steps<Result>,
-): Steps<Result> {
+export function* withNamesChecked<Result>(collection: Collection, names: Names, steps: Steps<Result>): Steps<Result> {
   const { file } = collection;
   if (file === undefined) return yield* steps;
-  const target = label ?? value;
-  const names = filter?.properties.filter((name) => name !== 'id') ?? [];
-  for (const name of target === undefined ? names : [...names, target]) {
+  const { filter, label, value, per, shown, readsItems } = names;
+  const statistics = (names.mean ?? names.sum ?? names.min ?? names.max) === undefined ? [] : statisticsOf(names);
+  const inFilter = filter?.properties.filter((name) => name !== 'id') ?? [];
+  const others = [label ?? value, per];
+  for (const { property } of statistics) others.push(property);
+  // An item's own id is no property, but is always given back, and a filter can name it.
+  if (shown) others.push(...shown.filter((name) => name !== 'id'));
+  if (readsItems && filter) others.push(...filter.queryProperties.filter((name) => name !== 'id'));
+  for (const name of [...inFilter, ...others]) {
+    if (name === undefined) continue;
     const { kindSet } = yield* file.column(name);
-    if ((kindSet & ~Kind.NULL) === 0) yield* refuse(collection, name, name !== target);
+    if ((kindSet & ~Kind.NULL) === 0) yield* refuse(collection, name, inFilter.includes(name));
   }
   if (value !== undefined) yield* collection.checkNumbers(value);
+  for (const { statistic, property } of statistics) yield* collection.checkNumbers(property, statistic);
   return yield* steps;
 }

@@ -1,6 +1,10 @@
 // An answer is text, or is written straight from the tables as bytes. A long one is sent as it is made.
 import type { ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { createGzip, gzip } from 'node:zlib';
+import type { Response } from 'express';
 import { Bytes } from '../core/bytes.ts';
 import type { Steps } from '../core/steps.ts';
 
@@ -19,6 +23,10 @@ export interface Reply {
 
 const CHUNK_BYTES = 65_536;
 const COMMA = 0x2c;
+/** A shorter answer takes only a few packets, and compressing it would cost more than making it. */
+const FEWEST_ZIPPED_BYTES = 4096;
+const ZIPPING = { level: 1, chunkSize: CHUNK_BYTES };
+const zip = promisify(gzip);
 
 /** All answers are written here, and each takes out what it wrote before it lets another run. */
 const bytes = new Bytes();
@@ -76,6 +84,38 @@ async function sendChunks(response: ServerResponse, steps: Steps, first: string)
   }
 }
 
+/** Compresses in Node's thread pool, while the next chunk is made. */
+async function sendZipped(response: ServerResponse, first: string, rest: Steps | undefined): Promise<void> {
+  response.setHeader('Content-Encoding', 'gzip');
+  if (rest === undefined) {
+    const body = await zip(Buffer.from(first, 'latin1'), { level: ZIPPING.level });
+    return void response.setHeader('Content-Length', body.length).end(body);
+  }
+  async function* chunks(steps: Steps) {
+    for (let chunk = first, isLast = false; ; [chunk, isLast] = nextChunk(steps)) {
+      yield Buffer.from(chunk, 'latin1');
+      if (isLast) return;
+      await setImmediate();
+    }
+  }
+  // Only a failure of our own is one: the client may leave at any time.
+  await pipeline(
+    chunks(rest),
+    createGzip({ ...ZIPPING, writableHighWaterMark: 4 * CHUNK_BYTES } as object),
+    response,
+  ).catch((error) => {
+    if (!CLIENT_LEFT.includes(error.code)) throw error;
+  });
+}
+
+const CLIENT_LEFT = [
+  'ERR_STREAM_PREMATURE_CLOSE',
+  'ERR_STREAM_UNABLE_TO_PIPE',
+  'ERR_STREAM_DESTROYED',
+  'ECONNRESET',
+  'EPIPE',
+];
+
 let pass: Promise<void> | undefined;
 
 /** Answers that wait for this leave back to back, which under load costs less than writing between searches. */
@@ -86,7 +126,7 @@ function endOfPass(): Promise<void> {
   return pass;
 }
 
-export async function send(response: ServerResponse, type: string | undefined, reply: Reply): Promise<void> {
+export async function send(response: Response, type: string | undefined, reply: Reply): Promise<void> {
   const { status = 200, headers, body } = reply;
   response.statusCode = status;
   for (const name in headers) response.setHeader(name, headers[name]);
@@ -94,6 +134,12 @@ export async function send(response: ServerResponse, type: string | undefined, r
   response.setHeader('Content-Type', type ?? JSON_TYPE);
   const steps = typeof body === 'string' ? undefined : body(bytes);
   const [first, isWhole] = steps ? nextChunk(steps) : [Buffer.from(body as string).toString('latin1'), true];
+  // An ETag names the bytes as they are, and clients send it back in If-Match.
+  if (first.length >= FEWEST_ZIPPED_BYTES && !response.hasHeader('ETag')) {
+    response.vary('Accept-Encoding');
+    if (response.req.acceptsEncodings('gzip', 'identity') === 'gzip')
+      return sendZipped(response, first, isWhole ? undefined : steps);
+  }
   if (isWhole) response.setHeader('Content-Length', first.length);
   const last = isWhole ? first : await sendChunks(response, steps as Steps, first);
   if (last === undefined) return;

@@ -77,7 +77,6 @@ function allowedMethods(routes: Route[], request: Request, { catalog, mayRead }:
 function handlerOf(route: Route, siblings: Route[], service: Service): RequestHandler {
   const { catalog, publicUrl, limitsFor } = service;
   const parseQuery = queryParser(route.query);
-  // Only a read that is posted, or asks about an item, has limits that depend on the caller. A writer has passed the guard.
   const isPostedRead = route.access === 'read' && route.method === 'post';
   return async (request, response) => {
     const params = request.params as Call['params'];
@@ -86,8 +85,9 @@ function handlerOf(route: Route, siblings: Route[], service: Service): RequestHa
     }
     checkIntent(route, request);
     const query = parseQuery(request.url);
-    const limits =
-      isPostedRead || (query.id !== undefined && route.access === 'read') ? limitsFor(request, response) : FULL_LIMITS;
+    // A plain read is spared the look at its key, and a writer has passed the guard.
+    const mayBeLarge = isPostedRead || (query.id ?? query.within ?? query.per ?? query.ties) !== undefined;
+    const limits = mayBeLarge && route.access === 'read' ? limitsFor(request, response) : FULL_LIMITS;
     const body = route.body && check(route.body.schema, await readBody(request, route.body.bytes, limits));
     const call = { request, response, catalog, params, query, body, limits, publicUrl };
     if (isPostedRead && route.body) countBatch(call);

@@ -1,16 +1,17 @@
 // The shapes of requests and answers. Messages continue a sentence that starts with the member's name.
 
 import { z } from 'zod';
-import { parseInstant } from '../collection/feature.ts';
+import { periodOf } from '../filter/period.ts';
 import { QUESTION_OPTIONS, SEARCH } from '../query/options.ts';
 import type { Question } from '../query/question.ts';
 import { REQUEST_LIMITS } from './limits.ts';
-import { number, schemasOf, text } from './option-schemas.ts';
+import { NAMES, number, schemasOf, text } from './option-schemas.ts';
 
 export const DEFAULT_LIMIT = 100;
 
 const { pageSize } = REQUEST_LIMITS;
 const numbers = z.array(number, 'must be a list of numbers');
+const flag = z.boolean('must be true or false');
 const property = text.min(1, 'must name a property');
 export const object = <Members extends z.ZodRawShape>(shape: Members) => z.strictObject(shape, 'must be an object');
 
@@ -23,6 +24,27 @@ export const filtering = {
   'filter-lang': z.enum(['cql2-text'], 'must be cql2-text').optional(),
 };
 
+export const timing = {
+  datetime: text
+    .refine(periodOf, 'must be a time such as 2030-01-31T12:00:00Z, a date, or start/end with .. for an open end')
+    .optional()
+    .describe("A time, a date or `start/end`, for the collection's `time` property. Items that have none match."),
+};
+
+export const showing = {
+  properties: NAMES.optional().describe('The only properties that each Feature is given with, such as `name,kind`.'),
+};
+
+export const self = {
+  self: flag.optional().describe('In place of `points`: every item, each left out of its own answer.'),
+};
+
+export const bbox = numbers
+  .refine(({ length }) => length === 4 || length === 6, 'must be west,south,east,north')
+  .meta({ minItems: 4, maxItems: 6 })
+  .optional()
+  .describe('West, south, east, north. Or six numbers, with the least height third and the greatest last.');
+
 export const origin = object({
   lat: number.optional().describe('Degrees north.'),
   lon: number.optional().describe('Degrees east.'),
@@ -34,30 +56,18 @@ export const origin = object({
 export const asking = (kind: Question['kind'], place: 'request' | 'upload' = 'request'): z.ZodRawShape => ({
   ...schemasOf(place, QUESTION_OPTIONS[kind]),
   ...filtering,
+  ...(place === 'request' && timing),
 });
 
 /** Members that only a batch of votes or estimates has. */
 export const brevity = {
-  neighbors: z.boolean('must be true or false').optional().describe('`false` leaves the neighbors out of each result.'),
+  neighbors: flag.optional().describe('`false` leaves the neighbors out of each result.'),
 };
 
-function isTimeOrInterval(value: string): boolean {
-  const ends = value.split('/');
-  const given = ends.filter((end) => end !== '' && end !== '..');
-  const times = given.map((end) => parseInstant(end.length === 10 ? `${end}T00:00:00Z` : end));
-  return ends.length <= 2 && times[0] <= times[times.length - 1];
-}
-
 export const listing = object({
-  bbox: numbers
-    .refine(({ length }) => length === 4 || length === 6, 'must be west,south,east,north')
-    .meta({ minItems: 4, maxItems: 6 })
-    .optional()
-    .describe('West, south, east, north. Or six numbers, with the least height third and the greatest last.'),
-  datetime: text
-    .refine(isTimeOrInterval, 'must be a time such as 2030-01-31T12:00:00Z, or start/end')
-    .optional()
-    .describe('Items have no time of their own, so all of them match.'),
+  bbox,
+  ...timing,
+  ...showing,
   limit: number
     .min(1, 'must be at least 1')
     .refine(Number.isInteger, 'must be a whole number')
@@ -71,7 +81,14 @@ export const listing = object({
 
 export const writing = object({ ttl: number.optional().describe('Seconds until the written items expire.') });
 
-export const settings = object({ label: property.nullish().describe('The property that votes by default.') });
+export const previewing = {
+  dryRun: flag.optional().describe('Count the items that would be added, changed and removed, and write nothing.'),
+};
+
+export const settings = object({
+  label: property.nullish().describe('The property that votes by default.'),
+  time: property.nullish().describe('The property that `datetime` tests.'),
+});
 
 const links = z.array(z.object({ rel: text, type: text, href: text }).meta({ id: 'Link' }));
 const properties = z.record(text, z.unknown());
@@ -91,8 +108,12 @@ const geometry = z
   .union([...simpleGeometries, z.object({ type: z.literal('GeometryCollection'), geometries: members })])
   .meta({ id: 'Geometry' });
 
+export const pointWithProperties = origin.extend({
+  properties: z.looseObject({}, 'must be an object').nullish().describe('What `query.NAME` stands for in the filter.'),
+});
+
 export const batchPoint = z.union([
-  origin,
+  pointWithProperties,
   z.looseObject({ geometry }).describe('Such as a Feature. A line or a polygon can be asked about only among points.'),
 ]);
 
@@ -129,10 +150,12 @@ export const feature = z
     properties,
     expires: z.iso.datetime().optional(),
     distance: number.optional(),
+    group: text.optional().describe('With `per`, its value.'),
     links: links.optional(),
   })
   .meta({ id: 'Feature' });
 const features = z.array(feature);
+const more = z.literal(true).optional().describe('Set if `k` left out items that are within `maxDistance`.');
 
 export const page = z
   .object({
@@ -140,20 +163,43 @@ export const page = z
     features,
     numberReturned: z.int(),
     numberMatched: z.int().optional(),
+    more,
     links: links.optional(),
   })
   .meta({ id: 'FeatureCollection' });
 
-export const vote = z
+const vote = z
   .object({
     label: text.nullable(),
     confidence: number,
     tie: z.boolean(),
     votes: z.array(z.object({ label: text, share: number })),
     neighbors: z.array(feature.extend({ label: text })).optional(),
+    more,
   })
   .meta({ id: 'Vote' });
-export const average = z.object({ value: number.nullable(), neighbors: features.optional() }).meta({ id: 'Estimate' });
+const average = z.object({ value: number.nullable(), neighbors: features.optional(), more }).meta({ id: 'Estimate' });
+const groupsOf = (answer: z.ZodObject) =>
+  z.array(z.object({ ...answer.shape, value: text })).describe('With `per`, the answer for each of its values.');
+export const votes = z.union([vote, z.object({ groups: groupsOf(vote) })]);
+export const averages = z.union([
+  average,
+  z.object({ groups: groupsOf(average.extend({ estimate: number.nullable() })) }),
+]);
+const byProperty = z.record(text, number.nullable()).optional();
+const totals = z.object({
+  count: z.int(),
+  distance: number.nullish().describe('Around a point: to the nearest item.'),
+  mean: byProperty,
+  sum: byProperty,
+  min: byProperty,
+  max: byProperty,
+});
+export const summary = totals.extend({ more, groups: groupsOf(totals).optional() }).meta({ id: 'Summary' });
+export const ownId = z.object({ id: text.optional().describe('With `self`, the item that was asked about.') });
+export const difference = z
+  .object({ dryRun: z.literal(true), added: z.int(), changed: z.int(), removed: z.int(), unchanged: z.int() })
+  .meta({ id: 'DryRun' });
 export const written = z.object({ count: z.int(), ids: z.array(text) }).meta({ id: 'Written' });
 
 export const collection = z
@@ -162,6 +208,7 @@ export const collection = z
     title: text,
     itemType: z.literal('feature'),
     label: text.optional(),
+    time: text.optional(),
     count: z.int(),
     shapes: z.int().describe('How many of the items are more than one point.'),
     metric: text,

@@ -48,6 +48,8 @@ export interface AnswerOptions {
   flagsMore?: boolean;
   /** The most neighbors to hold in all. */
   most?: number;
+  /** The most neighbors of one answer. */
+  mostEach?: number;
 }
 
 /** Which answer each of some queries is for. */
@@ -73,6 +75,9 @@ export class Collector<Point, Points> implements Found {
   /** By answer, the rank of the row to leave out. */
   private readonly except: Float64Array | undefined;
   private targets = new Float64Array(0);
+  private readonly mostEach: number;
+  /** How many more neighbors the answers may have in all. */
+  private room: number;
 
   constructor(
     private readonly rows: Rows[],
@@ -82,7 +87,9 @@ export class Collector<Point, Points> implements Found {
     const { k, tally, keepsNeighbors, hasTies = false, hasExcept, flagsMore, most = Infinity } = options;
     let size = 0;
     for (const source of rows) size += source.size;
-    this.k = Math.max(1, Math.min(Math.min(k, most + 1) + (hasExcept ? 1 : 0) + (flagsMore ? 1 : 0), size));
+    this.room = most;
+    this.mostEach = Math.min(most, options.mostEach ?? most);
+    this.k = Math.max(1, Math.min(Math.min(k, this.mostEach + 1) + (hasExcept ? 1 : 0) + (flagsMore ? 1 : 0), size));
     this.counts = new Int32Array(count);
     this.nearest = new Float64Array(count);
     this.more = flagsMore ? new Uint8Array(count) : undefined;
@@ -110,7 +117,7 @@ export class Collector<Point, Points> implements Found {
       this.except[answerOf(query)] = except[query];
     const { most = Infinity } = this.options;
     // The rows that are sought only to be left out again don't count.
-    const room = most + this.counts.length * Math.max(0, k - Math.min(this.options.k, most + 1));
+    const room = most + this.counts.length * Math.max(0, k - Math.min(this.options.k, this.mostEach + 1));
     const reach = (query: number) => neighbors.reach(answerOf(query));
     for (let source = 0; source < sources.length; source++) {
       const visit: Visitor = (query, rows, distances, found) => {
@@ -172,6 +179,9 @@ export class Collector<Point, Points> implements Found {
   }
 
   private record(answer: number, count: number, found: number, nearest: number): void {
+    this.room -= count;
+    if (count > this.mostEach) throw tooMany('neighbors of one point', this.mostEach);
+    if (this.room < 0) throw tooMany('neighbors', this.options.most as number);
     this.counts[answer] = count;
     this.nearest[answer] = count > 0 ? nearest : Infinity;
     if (this.more) this.more[answer] = +(found > count);

@@ -50,6 +50,10 @@ export interface Limits {
   groups?: number;
   /** For one call: the most neighbors to hold, and the most pairs of a query and a group. */
   neighbors?: number;
+  /** In place of `neighbors`, for those pairs. */
+  pairs?: number;
+  /** The most neighbors of one answer. Its search can't be paused. */
+  neighborsEach?: number;
   /** For one call: the most rows that `summarize` visits one by one. */
   summed?: number;
 }
@@ -119,7 +123,7 @@ function* joinGroups(found: Found, queries: number, width: number): Steps<Found>
 /** Does once what all the points of a question share. */
 export function* prepare(segments: readonly Segment[], question: Question, limits: Limits = {}): Steps<Answerer> {
   const { kind, k, per, filter } = question;
-  const { mayBlock = false, neighbors: most = Infinity } = limits;
+  const { mayBlock = false, neighbors: most = Infinity, pairs = most } = limits;
   const labels = new LabelCodes<string>();
   const rows = yield* rowsOf(segments, question, labels);
   const groups =
@@ -140,7 +144,7 @@ export function* prepare(segments: readonly Segment[], question: Question, limit
 
   const answerer: Answerer = function* (queries, details = {}) {
     const count = countOf(queries) * width;
-    if (count > most) throw tooMany('pairs of a point and a group', most);
+    if (count > pairs) throw tooMany('pairs of a point and a group', pairs);
     let votes: Votes | undefined;
     let means: Means | undefined;
     let summaries: Summaries | undefined;
@@ -170,6 +174,7 @@ export function* prepare(segments: readonly Segment[], question: Question, limit
         hasExcept: queries.except !== undefined,
         flagsMore: details.more && isCut,
         most,
+        mostEach: limits.neighborsEach,
       });
       yield* cases.forEach(queries, (sources, some, answerOf) => collector.gather(sources, some, answerOf));
       found = yield* collector.conclude();

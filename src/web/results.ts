@@ -40,7 +40,7 @@ function verdictOf({ label, confidence = 0, tie, neighbors }: Answer, view: View
     return [label, distance === 0 ? 'is at the marker.' : `is nearest, ${formatDistance(distance, 'metres')} away.`];
   }
   if (tie) return [label, `wins by being nearer.${few}`];
-  if (view.weights === 'distance') return [label, `has ${formatPercent(confidence)} of the weight.${few}`];
+  if (view.weights !== 'uniform') return [label, `has ${formatPercent(confidence)} of the weight.${few}`];
   return [
     label,
     count === 1 ? `has the only vote.${few}` : `wins with ${Math.round(confidence * count)} of ${count} votes.${few}`,

@@ -1,12 +1,14 @@
 // What the user is asking, and its forms in the page's URL and in a request.
 import { pathOf, ROOT } from './api.ts';
 
+const WEIGHTS = ['uniform', 'distance', 'inverse-square'] as const;
+
 export interface View {
   collection: string;
   /** Empty for none, as is `filter`. */
   label: string;
   k: number;
-  weights: 'uniform' | 'distance';
+  weights: (typeof WEIGHTS)[number];
   /** Metres. */
   maxDistance: number | undefined;
   filter: string;
@@ -50,7 +52,8 @@ export function readUrl(): { given: Partial<View>; camera?: Camera } {
   if (Number.isInteger(k) && k >= 1) given.k = Math.min(k, MOST_NEIGHBORS);
   if (Number.isFinite(maxDistance) && maxDistance >= 0) given.maxDistance = maxDistance;
   if (Math.abs(lat) <= 90 && Number.isFinite(lon)) Object.assign(given, placeAt(lon, lat));
-  if (fragment.get('weights') === 'distance') given.weights = 'distance';
+  const weights = WEIGHTS.find((name) => name === fragment.get('weights'));
+  if (weights) given.weights = weights;
   if (fragment.has('regions')) given.regions = fragment.get('regions') !== 'false';
   const camera = (fragment.get('map') ?? '').split('/').map(Number);
   const isCamera = camera.length === 3 && camera.every(Number.isFinite) && Math.abs(camera[1]) <= 90;

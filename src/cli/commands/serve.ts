@@ -46,6 +46,7 @@ export function addServe(program: Command): void {
       'each is served read-only, named after its stem (with no file and no store named: world cities)',
     )
     .option('--label <column>', 'the column that votes unless a request names another, in the files that have it')
+    .option('--time <column>', 'the column of dates or times that datetime= tests, in the files that have it')
     .addOption(
       new Option('--port <port>', 'the port, or 0 for any free one').env('PORT').argParser(parsePort).default(8080),
     )

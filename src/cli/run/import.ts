@@ -1,6 +1,6 @@
 import { Catalog } from '../../collection/catalog.ts';
 import { propertyName } from '../../collection/file.ts';
-import { checkRowNumbers, fileUpdate } from '../../collection/file-update.ts';
+import { checkRowNumbers, fileUpdate, settingsToWrite } from '../../collection/file-update.ts';
 import { counted } from '../../core/counts.ts';
 import { show, throwIn } from '../../core/errors.ts';
 import type { ReadOptions } from '../../io/options.ts';
@@ -23,7 +23,7 @@ async function read(path: string, flags: ImportFlags, currentLabel: string | und
   const namesColumns = flags.id ?? flags.latColumn ?? flags.lonColumn ?? flags.pointColumn ?? flags.features;
   if (isBackup(input) && namesColumns === undefined) {
     const { table, settings } = await readBackup(input).finally(() => input.close());
-    return { table, label: flags.label ?? settings.label, hasIds: true, isOrdered: true };
+    return { table, label: flags.label ?? settings.label, time: settings.time, hasIds: true, isOrdered: true };
   }
   if (isBackup(input)) await checkBackup(input);
   const dataset = await loadPlaces(input, { ...flags, wording, keepCoordinates: false }).catch((error) =>
@@ -37,10 +37,10 @@ export async function importFile(path: string, flags: ImportFlags): Promise<void
   const { collection: name, replace } = flags;
   const catalog = await Catalog.open({ store: await openStore({ ...namedStore(flags), only: name }) });
   try {
-    const { table, label, hasIds, isOrdered } = await read(path, flags, catalog.find(name)?.settings.label);
+    const { table, label, time, hasIds, isOrdered } = await read(path, flags, catalog.find(name)?.settings.label);
     if (!hasIds && !replace) await checkRowNumbers(table, catalog.find(name));
     await catalog.writeBatch(replace ? 'replace' : 'upsert', name, table, {
-      create: label === undefined ? true : { label },
+      create: settingsToWrite({ label, time }),
       isOrdered,
     });
     console.error(

@@ -54,6 +54,9 @@ async function hasOwnCities(): Promise<boolean> {
 async function filesToServe(files: string[], options: ServeOptions) {
   const isPlain = files.length === 0 && namedStore(options) === undefined;
   if (isPlain && !(await hasOwnCities())) return loadFiles([CITIES], { label: 'country', ...options });
+  if (files.length === 0 && options.time !== undefined) {
+    throw optionError('--time is for files. Set it for a stored collection with PUT /collections/NAME.');
+  }
   if (files.length === 0 && options.label !== undefined) {
     throw optionError('--label is for files. Label a stored collection with PUT /collections/NAME.');
   }

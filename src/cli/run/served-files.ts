@@ -10,15 +10,18 @@ export interface FileOptions extends ReadOptions, FileSettings {}
 
 const stemOf = (file: string) => (file === '-' ? 'stdin' : parse(basename(file).replace(/\.gz$/i, '')).name);
 
-/** Files as read-only collections. The label goes to those that have its column, and is an error if none has. */
-export async function loadFiles(files: string[], { label, ...reading }: FileOptions): Promise<Collection[]> {
+/** Files as read-only collections. A setting goes to those that have its column, and is an error if none has. */
+export async function loadFiles(files: string[], { label, time, ...reading }: FileOptions): Promise<Collection[]> {
   const { scale } = reading;
   const datasets: Dataset[] = [];
   for (const file of files) datasets.push(await loadPlaces(file, { ...reading, keepCoordinates: false }));
-  const labeled = datasets.filter(({ file, fields }) => label && lookUpField(file, label, 'label', fields));
+  const columnFor = (dataset: Dataset, setting: string, column?: string) => {
+    const having = datasets.filter(({ file, fields }) => column && lookUpField(file, column, setting, fields));
+    return having.length === 0 || having.includes(dataset) ? column : undefined;
+  };
   const collections: Collection[] = [];
   for (const [position, dataset] of datasets.entries()) {
-    const settings = labeled.length === 0 || labeled.includes(dataset) ? { label, scale } : { scale };
+    const settings = { label: columnFor(dataset, 'label', label), time: columnFor(dataset, 'time', time), scale };
     collections.push(await fileCollection(stemOf(files[position]), dataset, settings, console.error));
   }
   return collections;

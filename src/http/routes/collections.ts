@@ -23,6 +23,7 @@ export function* describe(call: Call, collection: Collection): Steps<object> {
     title: name,
     itemType: 'feature',
     label: settings.label,
+    time: settings.time,
     count: size,
     shapes: countShapes(segments),
     metric: geometry.metric,
@@ -66,7 +67,7 @@ export const collectionRoutes = [
     name: 'putCollection',
     method: 'put',
     path: ONE,
-    summary: 'Create a collection or set its label, keeping its items',
+    summary: 'Create a collection or change its settings, keeping its items',
     access: 'write',
     query: schemas.object({}),
     body: { schema: schemas.settings.optional(), bytes: REQUEST_LIMITS.settingsBytes },
@@ -74,9 +75,9 @@ export const collectionRoutes = [
     statuses: [200, 201],
     async handle(call) {
       const { catalog, params, body } = call;
-      const isNew = await (body
-        ? catalog.configure(params.name, body.label ? { label: body.label } : {})
-        : catalog.create(params.name));
+      const settings =
+        body && Object.fromEntries(Object.entries(body).map(([name, value]) => [name, value ?? undefined]));
+      const isNew = await (settings ? catalog.configure(params.name, settings) : catalog.create(params.name));
       const reply = json(await runToEnd(describe(call, catalog.get(params.name))));
       return isNew ? { ...reply, status: 201, headers: { Location: collectionUrl(call, params.name) } } : reply;
     },

@@ -5,7 +5,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { deserialize } from 'node:v8';
 import { z } from 'zod';
-import { checkRowNumbers } from '../../collection/file-update.ts';
+import { checkRowNumbers, settingsToWrite } from '../../collection/file-update.ts';
 import { InputError, show } from '../../core/errors.ts';
 import { checkMemory } from '../../core/memory.ts';
 import { type Declarations, pick } from '../../core/options.ts';
@@ -13,6 +13,7 @@ import { runToEnd } from '../../core/scheduler.ts';
 import { READ_OPTIONS, WRITE_OPTIONS } from '../../io/options.ts';
 import { countVertices } from '../../shape/geometry.ts';
 import { tableOf } from '../../table/transfer.ts';
+import { questionOf } from '../asked.ts';
 import { collectionUrl } from '../links.ts';
 import { schemasOf } from '../option-schemas.ts';
 import { checkVertices } from '../points.ts';
@@ -24,7 +25,6 @@ import { type SearchRequest, serveSearches } from '../uploads/remote.ts';
 import type { Results } from '../uploads/tasks.ts';
 import { FILE_TYPE, withUpload } from '../uploads/upload.ts';
 import { describe } from './collections.ts';
-import { questionOf } from './search.ts';
 
 const TYPES = {
   csv: 'text/csv; charset=utf-8',
@@ -109,6 +109,7 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
   });
 }
 
+const report = z.looseObject({});
 const forAnswers = { method: 'post', access: 'read', upload: FILE_TYPE, answer: { type: 'text/csv' } } as const;
 
 export const fileRoutes = [
@@ -118,9 +119,12 @@ export const fileRoutes = [
     path: '/collections/:name/file',
     summary: 'Create or replace a collection from a file',
     access: 'write',
-    query: schemas.object({ ...aboutUpload, ...schemasOf('upload', collecting) }),
+    query: schemas.object({ ...aboutUpload, ...schemasOf('upload', collecting), ...schemas.previewing }),
     upload: FILE_TYPE,
-    answer: { type: JSON_TYPE, schema: z.object({ collection: schemas.collection, report: z.looseObject({}) }) },
+    answer: {
+      type: JSON_TYPE,
+      schema: z.union([z.object({ collection: schemas.collection, report }), schemas.difference.extend({ report })]),
+    },
     statuses: [200, 201],
     conditions: ['If-None-Match'],
     async handle(call) {
@@ -141,7 +145,7 @@ export const fileRoutes = [
           currentLabel,
           mayGuessLabel: currentLabel === undefined && !current?.size,
         };
-        const { label, hasIds, isOrdered, report } = await upload.run({
+        const { label, time, hasIds, isOrdered, report } = await upload.run({
           kind: 'collect',
           reading,
           optionNames: query.optionNames,
@@ -151,11 +155,10 @@ export const fileRoutes = [
         const table = await tableOf(deserialize(await readFile(upload.output)));
         if (!hasIds && !mustBeNew && !replace) await checkRowNumbers(table, catalog.find(name));
         const isNew = catalog.find(name) === undefined;
-        await catalog.writeBatch('replace', name, table, {
-          create: label === undefined ? true : { label },
-          mustBeNew,
-          isOrdered,
-        });
+        const options = { create: settingsToWrite({ label, time }), mustBeNew, isOrdered };
+        if (query.dryRun)
+          return json({ dryRun: true, ...(await catalog.previewReplace(name, table, options)), report });
+        await catalog.writeBatch('replace', name, table, options);
         const reply = json({ collection: await runToEnd(describe(call, catalog.get(name))), report });
         return isNew ? { ...reply, status: 201, headers: { Location: collectionUrl(call, name) } } : reply;
       });

@@ -8,22 +8,22 @@ import { InputError, show } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { runToEnd } from '../../core/scheduler.ts';
 import { finish, forEach } from '../../core/steps.ts';
-import { parseFilter } from '../../filter/parse.ts';
-import type { Box } from '../../geo/box.ts';
 import { findCrs } from '../../io/crs/crs.ts';
 import { type ListQuery, list } from '../../query/list.ts';
 import { countVertices } from '../../shape/geometry.ts';
 import { type AnyDraft, type Item, type Properties, propertyOf } from '../../table/item.ts';
-import type { Row } from '../../table/segment.ts';
+import { liveCount, type Row } from '../../table/segment.ts';
+import { boxOf, fixedFilterOf, namesIn } from '../asked.ts';
 import { checkLength } from '../body.ts';
 import { meetsIfMatch, meetsIfNoneMatch, preconditionOf, tagOf, tagOfRow } from '../conditions.ts';
 import { readCursor, writeCursor } from '../cursor.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
 import { collectionUrl, itemUrl, link, pageUrl } from '../links.ts';
+import { countMatches } from '../match-count.ts';
 import { mergePatch } from '../merge-patch.ts';
 import { HttpError } from '../problems.ts';
 import { withNamesChecked } from '../property-names.ts';
-import { andThen, GEOJSON_TYPE, JSON_TYPE, type Reply, writeList } from '../reply.ts';
+import { andThen, GEOJSON_TYPE, JSON_TYPE, json, type Reply, writeList } from '../reply.ts';
 import { type Call, type Route, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
 
@@ -136,17 +136,25 @@ export const itemRoutes = [
     answer: { type: GEOJSON_TYPE, schema: schemas.page },
     async handle(call) {
       const collection = call.catalog.get(call.params.name);
-      const { bbox, cursor } = call.query;
+      const { segments, settings } = collection;
+      const { bbox, cursor, filter, datetime } = call.query;
       const limit = Math.min(call.query.limit ?? schemas.DEFAULT_LIMIT, REQUEST_LIMITS.pageSize);
+      const form = { properties: namesIn(call.query.properties, 'properties') };
       const query: ListQuery = {
-        box: (bbox?.length === 6 ? [bbox[0], bbox[1], bbox[3], bbox[4]] : bbox) as Box | undefined,
-        heights: bbox?.length === 6 ? [bbox[2], bbox[5]] : undefined,
-        filter: call.query.filter === undefined ? undefined : parseFilter(call.query.filter),
+        ...boxOf(bbox),
+        filter: fixedFilterOf(collection, call.query),
         after: cursor === undefined ? undefined : readCursor(cursor, 1)[0],
         limit: limit + 1,
       };
-      const numberMatched = bbox || query.filter ? undefined : collection.size;
-      const rows = await runFor(call, withNamesChecked(collection, query, list(collection.segments, query)));
+      function* listing() {
+        const rows = yield* list(segments, query);
+        if (cursor === undefined && rows.length <= limit) return { rows, numberMatched: rows.length };
+        if (!bbox && !query.filter) return { rows, numberMatched: liveCount(segments) };
+        const key = JSON.stringify([bbox, filter, datetime, settings.time]);
+        return { rows, numberMatched: yield* countMatches(segments, query, key) };
+      }
+      const names = { filter: query.filter, shown: form.properties };
+      const { rows, numberMatched } = await runFor(call, withNamesChecked(collection, names, listing()));
       const links = [link('self', GEOJSON_TYPE, pageUrl(call))];
       if (rows.length > limit) {
         rows.pop();
@@ -159,7 +167,7 @@ export const itemRoutes = [
           const close = () => bytes.ascii('}');
           bytes.text(`${head.slice(0, -1)},"features":[`);
           yield* writeList(bytes, rows.length, (at) =>
-            andThen(writeOpenFeature(rows[at].table, rows[at].row, bytes), close),
+            andThen(writeOpenFeature(rows[at].table, rows[at].row, bytes, form), close),
           );
           bytes.ascii(']}');
         },
@@ -184,8 +192,13 @@ export const itemRoutes = [
     name: 'replaceItems',
     method: 'put',
     summary: "Make these the collection's only items",
-    handle: async ({ catalog, params, body, query }) =>
-      writtenReply(await catalog.writeBatch('replace', params.name, await draftsFrom(body), query)),
+    query: schemas.writing.extend(schemas.previewing),
+    answer: { type: JSON_TYPE, schema: z.union([schemas.written, schemas.difference]) },
+    async handle({ catalog, params, body, query }) {
+      const drafts = await draftsFrom(body);
+      if (query.dryRun) return json({ dryRun: true, ...(await catalog.previewReplace(params.name, drafts, query)) });
+      return writtenReply(await catalog.writeBatch('replace', params.name, drafts, query));
+    },
   }),
   route({
     name: 'getItem',

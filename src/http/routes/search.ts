@@ -1,32 +1,52 @@
-// Nearest, classify and estimate, for one point and for a batch.
+// Nearest, classify, estimate and summarize, for one point and for a batch.
 
 import { z } from 'zod';
 import type { Collection } from '../../collection/collection.ts';
-import { labelFor } from '../../collection/voting.ts';
+import { sumAround, sumInBox } from '../../collection/summary.ts';
+import type { Bytes } from '../../core/bytes.ts';
 import { formatCount } from '../../core/counts.ts';
+import { InputError, optionError } from '../../core/errors.ts';
+import { pick } from '../../core/options.ts';
 import type { Steps } from '../../core/steps.ts';
-import { parseFilter } from '../../filter/parse.ts';
+import type { Filter } from '../../filter/filter.ts';
 import type { Place } from '../../geo/places.ts';
-import { ask } from '../../query/ask.ts';
+import { type Answers, ask, type Limits } from '../../query/ask.ts';
 import type { Neighbors } from '../../query/neighbors.ts';
-import { type Classify, type Question, toQuestion } from '../../query/question.ts';
-import { AnswerWriter, batchBody, verticesOf } from '../answers.ts';
+import { QUESTION_OPTIONS } from '../../query/options.ts';
+import { countOf, type Queries, type Question } from '../../query/question.ts';
+import { statisticsOf } from '../../query/summaries.ts';
+import type { Point, Points } from '../../table/geometry.ts';
+import type { Segment } from '../../table/segment.ts';
+import { AnswerWriter, batchBody, oneBody, type ResultWriter, verticesOf } from '../answers.ts';
+import { askLimits, boxOf, filterOf, namesIn, questionOf } from '../asked.ts';
 import { checkLength } from '../body.ts';
 import { readCursor, writeCursor } from '../cursor.ts';
-import { REQUEST_LIMITS } from '../limits.ts';
+import { type CallerLimits, REQUEST_LIMITS } from '../limits.ts';
 import { link, pageUrl } from '../links.ts';
-import { originOf, queriesOf } from '../points.ts';
+import { everyItem, type Origin, originOf, queriesOf } from '../points.ts';
 import { HttpError } from '../problems.ts';
 import { withNamesChecked } from '../property-names.ts';
 import { GEOJSON_TYPE, JSON_TYPE } from '../reply.ts';
-import { type Route, route, runFor } from '../route.ts';
+import { type Call, type Route, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
+import { SummaryWriter } from '../summary-writer.ts';
 
 interface QuestionRoutes {
   kind: Question['kind'];
   summary: string;
+  /** Beside the question's: those of both routes, and those of the batch alone. */
+  options?: z.ZodRawShape;
   batchOptions?: z.ZodRawShape;
   answer: z.ZodType;
+}
+
+type AnyQueries = Queries<Point, Points>;
+type Names = string | string[] | undefined;
+
+/** What an answer shows of its neighbors. */
+interface Shown {
+  neighbors: boolean;
+  properties: string[] | undefined;
 }
 
 const originInQuery = {
@@ -37,13 +57,84 @@ const originInQuery = {
     .meta(schemas.origin.shape.id.meta() ?? {}),
 };
 
-/** The question of a checked query or body. */
-export function questionOf<Kind extends Question['kind']>(kind: Kind, collection: Collection, given: object) {
-  const question = toQuestion(kind, given, collection.segments);
-  const { filter, label } = given as { filter?: string; label?: string };
-  if (filter !== undefined) question.filter = parseFilter(filter);
-  if (question.kind === 'classify') (question as Classify).label = labelFor(collection, label);
-  return question;
+/** A search that keeps ties can't tell whether it stopped short of its range, so one for a row more than it found does. */
+function* flagMore(answers: Answers, question: Question, queries: AnyQueries, limits: Limits): Steps {
+  const { counts, neighbors, segments } = answers;
+  const longest = (neighbors?.ranks ?? counts).reduce((most, count) => Math.max(most, count), 0);
+  const wider = { ...question, ties: false, k: longest + (question.per === undefined ? 1 : 2) } as Question;
+  const found = yield* ask(segments, wider, queries, {}, limits);
+  answers.more = Uint8Array.from(counts, (count, query) => +(found.counts[query] > count));
+}
+
+/** Answers a question within the caller's limits, and returns what makes the writer of its results. */
+function* answer(
+  segments: readonly Segment[],
+  question: Question,
+  queries: AnyQueries,
+  shown: Shown,
+  caller: CallerLimits,
+): Steps<(bytes: Bytes) => ResultWriter> {
+  const limits = askLimits(caller);
+  if (question.kind === 'summarize') {
+    // Each pair of a point and a group has totals for every property.
+    const properties = new Set(statisticsOf(question).map(({ property }) => property)).size;
+    limits.pairs = Math.floor(caller.batch.neighbors / Math.max(1, properties));
+    const summed = yield* sumAround(segments, question, queries, limits);
+    return (bytes) => new SummaryWriter(summed, question, true, bytes);
+  }
+  const answers = yield* ask(
+    segments,
+    question,
+    queries,
+    { neighbors: shown.neighbors, shares: true, more: true },
+    limits,
+  );
+  if (question.kind === 'nearest' && question.ties && question.maxDistance !== undefined && question.k < Infinity) {
+    yield* flagMore(answers, question, queries, limits);
+  }
+  const { vertices, advice } = caller;
+  if (shown.neighbors && answers.counts.length > 1 && verticesOf(answers) > vertices.answered) {
+    const cause = `The answer would hold shapes of more than ${formatCount(vertices.answered)} vertices in all`;
+    const cure = 'Split the batch, lower k, or classify with "neighbors": false';
+    throw new HttpError(413, `${cause}. ${cure}.${advice}`);
+  }
+  return (bytes) => new AnswerWriter(answers, bytes, { ...shown, per: question.per });
+}
+
+/** Checks the names in a question, and runs its steps. A refusal for size tells the public that the key would help. */
+async function run<Result>(call: Call, collection: Collection, names: object, steps: Steps<Result>): Promise<Result> {
+  try {
+    return await runFor(call, withNamesChecked(collection, names, steps));
+  } catch (error) {
+    if (error instanceof InputError && error.code === 'too-large') error.text = [error.text, call.limits.advice];
+    throw error;
+  }
+}
+
+/** The rank and the distance of a page's last neighbor. */
+function endOfPage({ neighbors, segments }: Answers, count: number) {
+  const { starts, sources, rows, distances } = neighbors as Neighbors;
+  const last = starts[0] + count - 1;
+  return { rank: segments[sources[last]].table.rank(rows[last]), distance: distances[last] };
+}
+
+/** A page has `k` neighbors and their ties or, with `within`, as many as a page may. */
+function* pageOf(
+  segments: readonly Segment[],
+  question: Question & { kind: 'nearest' },
+  origin: Origin,
+  limits: Limits,
+) {
+  const hasTies = question.ties === true && question.k < Infinity;
+  const k = Math.min(question.k, REQUEST_LIMITS.pageSize);
+  // One more than a page tells whether there is a next.
+  question.k = hasTies ? k : k + 1;
+  question.ties = hasTies;
+  const answers = yield* ask(segments, question, origin, undefined, hasTies ? limits : undefined);
+  const [found] = answers.counts;
+  if (!hasTies || found < k) return { answers, count: Math.min(found, k), hasNext: found > k };
+  const next = yield* ask(segments, { ...question, k: 1, ties: false, after: endOfPage(answers, found) }, origin);
+  return { answers, count: found, hasNext: next.counts[0] > 0 };
 }
 
 const nearestPage = route({
@@ -52,121 +143,180 @@ const nearestPage = route({
   path: '/collections/:name/nearest',
   summary: 'The nearest items, a page at a time',
   access: 'read',
-  query: schemas.object({ ...originInQuery, ...schemas.asking('nearest'), cursor: schemas.cursor, ...schemas.format }),
+  query: schemas.object({
+    ...originInQuery,
+    ...schemas.asking('nearest'),
+    ...schemas.showing,
+    cursor: schemas.cursor,
+    ...schemas.format,
+  }),
   answer: { type: GEOJSON_TYPE, schema: schemas.page },
   async handle(call) {
-    const { query } = call;
+    const { query, limits } = call;
     const collection = call.catalog.get(call.params.name);
+    const question = questionOf('nearest', collection, query);
+    if (question.per !== undefined && query.cursor !== undefined) {
+      throw optionError('With per, the answer comes whole and has no pages. Leave out the cursor.', 'cursor');
+    }
     const item = query.id === undefined ? undefined : collection.find(query.id);
     // A cursor has no room for a shape, so the pages around one follow it as it is at the time.
     const isShape = item !== undefined && item.table.vertices(item.row) > 0;
     const canMove = query.id !== undefined && collection.geometry.dimensions === undefined && !isShape;
     const from = query.cursor === undefined ? undefined : readCursor(query.cursor, canMove ? 4 : 2);
-    const origin = originOf(
-      collection,
-      query,
-      call.limits,
-      from && canMove ? { lat: from[2], lon: from[3] } : undefined,
-    );
-    const question = questionOf('nearest', collection, query);
-    // One more than a page tells whether there is a next.
-    const k = question.k++;
+    const pinned = from && canMove ? { lat: from[2], lon: from[3] } : undefined;
+    const origin = originOf(collection, query, { limits, filter: question.filter }, pinned);
+    const shown = { neighbors: true, properties: namesIn(query.properties, 'properties') };
+    const names = { ...question, shown: shown.properties, readsItems: true };
+    if (question.per !== undefined) {
+      const writerOf = await run(call, collection, names, answer(collection.segments, question, origin, shown, limits));
+      return { body: oneBody(writerOf, ',"links":[]') };
+    }
     question.after = from && { rank: from[0], distance: from[1] };
-    const answers = await runFor(
-      call,
-      withNamesChecked(collection, question, ask(collection.segments, question, origin)),
-    );
-    const count = Math.min(answers.counts[0], k);
+    const paging = pageOf(collection.segments, question, origin, askLimits(limits));
+    const { answers, count, hasNext } = await run(call, collection, names, paging);
     let links = '';
-    if (answers.counts[0] > k) {
-      const { starts, sources, rows, distances } = answers.neighbors as Neighbors;
-      const last = starts[0] + k - 1;
-      const end = [answers.segments[sources[last]].table.rank(rows[last]), distances[last]];
+    if (hasNext) {
+      const { rank, distance } = endOfPage(answers, count);
+      const end = [rank, distance];
       if (canMove) end.push((origin.point as Place).lat, (origin.point as Place).lon);
       links = JSON.stringify(link('next', GEOJSON_TYPE, pageUrl(call, writeCursor(end))));
     }
-    return { body: (bytes) => new AnswerWriter(answers, bytes).page(0, count, `,"links":[${links}]`) };
+    answers.counts[0] = count;
+    return { body: oneBody((bytes) => new AnswerWriter(answers, bytes, shown), `,"links":[${links}]`) };
   },
 });
 
-function forOne({ kind, summary, answer }: QuestionRoutes): Route {
+/** A summary with no point: of a box, or of the whole collection. */
+async function summarizeBox(call: Call, collection: Collection, given: { bbox?: number[] }) {
+  const declared = QUESTION_OPTIONS.summarize;
+  const question = { ...pick<typeof declared, Filter>(declared, given), filter: filterOf(collection, given as object) };
+  const summing = sumInBox(collection.segments, question, boxOf(given.bbox), call.limits.range.groups);
+  const summed = await run(call, collection, question, summing);
+  return { body: oneBody((bytes) => new SummaryWriter(summed, question, false, bytes)) };
+}
+
+const boxBesidePoint = () =>
+  optionError('bbox takes the place of a point. For both, put S_INTERSECTS(geometry, BBOX(…)) in the filter.', 'bbox');
+
+function forOne({ kind, summary, options, answer: schema }: QuestionRoutes): Route {
   return route({
     name: kind,
     method: 'get',
     path: `/collections/:name/${kind}`,
     summary,
     access: 'read',
-    query: schemas.object({ ...originInQuery, ...schemas.asking(kind), ...schemas.format }),
-    answer: { type: JSON_TYPE, schema: answer },
+    query: schemas.object({ ...originInQuery, ...schemas.asking(kind), ...options, ...schemas.format }),
+    answer: { type: JSON_TYPE, schema },
     async handle(call) {
+      const { limits } = call;
+      const query: typeof call.query & { bbox?: number[]; properties?: Names } = call.query;
       const collection = call.catalog.get(call.params.name);
-      const origin = originOf(collection, call.query, call.limits);
-      const question = questionOf(kind, collection, call.query);
-      const asking = ask(collection.segments, question, origin, { neighbors: true, shares: true });
-      const answers = await runFor(call, withNamesChecked(collection, question, asking));
-      return { body: (bytes) => new AnswerWriter(answers, bytes).result(0, true) as Steps };
+      const hasPoint = (query.lat ?? query.lon ?? query.vector ?? query.id) !== undefined;
+      if (kind === 'summarize' && !hasPoint) return summarizeBox(call, collection, query);
+      if (query.bbox) throw boxBesidePoint();
+      const question = questionOf(kind, collection, query);
+      const origin = originOf(collection, query, { limits, filter: question.filter });
+      const shown = { neighbors: true, properties: namesIn(query.properties, 'properties') };
+      const names = { ...question, shown: shown.properties, readsItems: true };
+      const asking = answer(collection.segments, question, origin, shown, limits);
+      return { body: oneBody(await run(call, collection, names, asking)) };
     },
   });
 }
 
-function forMany({ kind, summary, batchOptions, answer }: QuestionRoutes): Route {
-  const batchOf = (points: z.ZodType) => schemas.object({ points, ...schemas.asking(kind), ...batchOptions });
+interface BatchBody {
+  points?: unknown[];
+  self?: boolean;
+  neighbors?: boolean;
+  properties?: Names;
+  bbox?: number[];
+}
+
+function forMany({ kind, summary, options, batchOptions, answer: schema }: QuestionRoutes): Route {
+  const batchOf = (points: z.ZodType) =>
+    schemas.object({
+      points: points.optional(),
+      ...schemas.self,
+      ...schemas.asking(kind),
+      ...options,
+      ...batchOptions,
+    });
   const notAList = 'must be a list of points';
+  const results = z.object({ results: z.array(z.intersection(schema, schemas.ownId)) });
   return route({
     name: `${kind}Batch`,
     method: 'post',
     path: `/collections/:name/${kind}`,
     summary: `${summary}, for many points`,
     access: 'read',
-    query: schemas.plain,
+    query: schemas.object({ ...(kind === 'summarize' ? {} : schemas.showing), ...schemas.format }),
     body: {
       schema: batchOf(z.custom(Array.isArray, notAList)),
       whole: batchOf(z.array(schemas.batchPoint, notAList)),
       bytes: REQUEST_LIMITS.bulkBytes,
     },
-    answer: { type: JSON_TYPE, schema: z.object({ results: z.array(answer) }) },
+    answer: { type: JSON_TYPE, schema: kind === 'summarize' ? z.union([results, schema]) : results },
     async handle(call) {
+      const { limits } = call;
+      const { batch, advice } = limits;
       const collection = call.catalog.get(call.params.name);
-      const { points, neighbors = true, ...given } = call.body as { points: unknown[]; neighbors?: boolean };
-      const { batch, vertices, advice } = call.limits;
-      checkLength(points, batch.points, advice);
-      const question = questionOf(kind, collection, given);
-      if (points.length * question.k > batch.neighbors) {
-        const cause = `points × k is ${points.length * question.k}, but at most ${batch.neighbors}`;
+      const body = call.body as BatchBody;
+      const { points, self, neighbors = true, properties = (call.query as BatchBody).properties } = body;
+      if (kind === 'summarize' && !points && !self) return summarizeBox(call, collection, body);
+      if (body.bbox) throw boxBesidePoint();
+      if (!points && !self) throw optionError('The member points is required, or else "self": true.', 'points');
+      if (points && self) throw optionError('self takes the place of points. Give one of them.', 'self');
+      if (points) checkLength(points, batch.points, advice);
+      const question = questionOf(kind, collection, body);
+      const count = points?.length ?? collection.size;
+      if (self && count > batch.points) {
+        const cause = `self asks about all ${formatCount(count)} items, but a batch holds at most ${formatCount(batch.points)}`;
+        throw new HttpError(413, `${cause}. Send their ids as points, in several.${advice}`);
+      }
+      if (question.k < Infinity && count * question.k > batch.neighbors) {
+        const cause = `points × k is ${count * question.k}, but at most ${batch.neighbors}`;
         throw new HttpError(413, `${cause}. Split the batch.${advice}`);
       }
+      const shown = { neighbors, properties: namesIn(properties, 'properties') };
       function* asking() {
-        const queries = yield* queriesOf(collection, points, call.limits, question.filter?.vertices);
-        return yield* ask(collection.segments, question, queries, { neighbors, shares: true });
+        const { segments } = collection;
+        const asker = { limits, filter: question.filter };
+        const own = points ? undefined : yield* everyItem(collection, segments, asker);
+        const queries = own?.queries ?? (yield* queriesOf(collection, points as unknown[], asker));
+        const writerOf = yield* answer(own ? segments : collection.segments, question, queries, shown, limits);
+        return batchBody(writerOf, countOf(queries), own?.rows);
       }
-      const answers = await runFor(call, withNamesChecked(collection, question, asking()));
-      if (neighbors && verticesOf(answers) > vertices.answered) {
-        const cause = `The answer would hold shapes of more than ${formatCount(vertices.answered)} vertices in all`;
-        const cure = 'Split the batch, lower k, or classify with "neighbors": false';
-        throw new HttpError(413, `${cause}. ${cure}.${advice}`);
-      }
-      return { body: batchBody(answers, neighbors) };
+      const readsItems = !points?.some((point) => typeof point === 'object' && point && 'properties' in point);
+      return { body: await run(call, collection, { ...question, shown: shown.properties, readsItems }, asking()) };
     },
   });
 }
 
-const votes: QuestionRoutes[] = [
+const others: QuestionRoutes[] = [
   {
     kind: 'classify',
     summary: 'The label that the nearest items vote for',
+    options: schemas.showing,
     batchOptions: schemas.brevity,
-    answer: schemas.vote,
+    answer: schemas.votes,
   },
   {
     kind: 'estimate',
     summary: "The average of the nearest items' values",
+    options: schemas.showing,
     batchOptions: schemas.brevity,
-    answer: schemas.average,
+    answer: schemas.averages,
+  },
+  {
+    kind: 'summarize',
+    summary: 'Counts and statistics of the items around a point or in a box',
+    options: { bbox: schemas.bbox },
+    answer: schemas.summary,
   },
 ];
 
 export const searchRoutes = [
   nearestPage,
-  forMany({ kind: 'nearest', summary: 'The nearest items', answer: schemas.page }),
-  ...votes.flatMap((description) => [forOne(description), forMany(description)]),
+  forMany({ kind: 'nearest', summary: 'The nearest items', options: schemas.showing, answer: schemas.page }),
+  ...others.flatMap((description) => [forOne(description), forMany(description)]),
 ];

@@ -8,13 +8,13 @@ import { countShapes, extentOf } from '../../collection/describe.ts';
 import { touch } from '../../core/cache.ts';
 import { InputError, show } from '../../core/errors.ts';
 import type { Steps } from '../../core/steps.ts';
-import { parseFilter } from '../../filter/parse.ts';
 import type { Segment } from '../../table/segment.ts';
 import type { TileQuery } from '../../tiles/clusters.ts';
 import { tileOf } from '../../tiles/encode.ts';
 import { LAYERS } from '../../tiles/layer.ts';
 import { legendOf } from '../../tiles/legend.ts';
 import { type Address, MAX_LATITUDE, MAX_ZOOM } from '../../tiles/mercator.ts';
+import { fixedFilterOf } from '../asked.ts';
 import { meetsIfNoneMatch } from '../conditions.ts';
 import { collectionUrl } from '../links.ts';
 import { searchOf } from '../parameters.ts';
@@ -33,6 +33,7 @@ const compress = promisify(gzip);
 const query = schemas.object({
   label: schemas.asking('classify').label as z.ZodOptional<z.ZodString>,
   ...schemas.filtering,
+  ...schemas.timing,
   revision: z.string().optional().describe('Ignored. A new value makes a map client fetch its tiles again.'),
 });
 
@@ -58,7 +59,7 @@ const tileJson = z
 function tileQueryOf({ catalog, params, query: given }: Call<z.output<typeof query>>) {
   const collection = catalog.get(params.name);
   collection.geometry.asPlaces(`The collection ${show(params.name)}`, 'It has no tiles');
-  const filter = given.filter === undefined ? undefined : parseFilter(given.filter);
+  const filter = fixedFilterOf(collection, given);
   return { collection, label: given.label ?? collection.settings.label, filter };
 }
 

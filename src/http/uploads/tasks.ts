@@ -68,7 +68,13 @@ export async function collect(
   const backup = await backupIn(source, task.reading, upload.unpackedBytes);
   if (backup?.table.size === 0) {
     await writeFile(output, serialize(partsOf(backup.table)));
-    return { label: task.label ?? backup.settings.label, hasIds: true, isOrdered: true, report: EMPTY_BACKUP };
+    return {
+      label: task.label ?? backup.settings.label,
+      time: backup.settings.time,
+      hasIds: true,
+      isOrdered: true,
+      report: EMPTY_BACKUP,
+    };
   }
   const dataset = await loadDataset(table, { ...task.reading, maxRows: upload.rows.collect });
   const profile = profileOf(dataset);
@@ -84,6 +90,7 @@ export async function collect(
   await writeFile(output, serialize(partsOf(items)));
   return {
     label,
+    time: backup?.settings.time,
     hasIds,
     isOrdered: backup !== undefined,
     report: { ...profile, notes },
