@@ -40,6 +40,10 @@ function addFilter(text: string, earlier: unknown): Filter {
   }
 }
 
+/** Whether an option that names columns may be given again, to name more. */
+const addsUp = ({ type, perFile }: Declaration) => type === 'columns' && !perFile;
+const addList = (list: string, earlier: string[] = []) => [...earlier, list];
+
 const PARSERS: Record<string, (text: string, earlier: unknown) => unknown> = {
   count: numberParser(...RULES.count),
   share: numberParser(...RULES.share),
@@ -55,6 +59,7 @@ function toFlag(name: string, declaration: Declaration): Option {
   const help = helpOf(type === 'distance' ? { example: '500m, 5km or 3mi', ...declaration } : declaration);
   const flag = new Option(type === 'switch' ? flagOf(name) : `${flagOf(name)} <${placeholder}>`, help);
   if (typeof type !== 'string') flag.choices(type);
+  else if (addsUp(declaration)) flag.argParser(addList);
   else if (type in PARSERS) flag.argParser(PARSERS[type]);
   if (declaration.default !== undefined) flag.default(declaration.default);
   return flag.conflicts([...conflicts]).makeOptionMandatory(required !== undefined);
@@ -69,6 +74,16 @@ export function withFlags(command: Command, declared: Declarations): Command {
 }
 
 export const withReadFlags = (command: Command) => withFlags(command.optionsGroup('Reading:'), READ_OPTIONS);
+
+/** For the commands that measure: --metric then chooses among the metrics of places too. */
+export function withMeasuringFlags(command: Command): Command {
+  const metric = {
+    ...READ_OPTIONS.metric,
+    type: [...READ_OPTIONS.metric.type, 'geodesic'],
+    help: 'the distance between vectors, by default euclidean; or geodesic, between points on the WGS 84 ellipsoid',
+  };
+  return withFlags(command.optionsGroup('Reading:'), { ...READ_OPTIONS, metric });
+}
 
 export function withRoleFlags(command: Command, role: Role): Command {
   const own = PER_FILE.map((name) => [roleName(role, name), { ...READING[name], conflicts: [] }]);

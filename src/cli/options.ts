@@ -4,11 +4,12 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { optionError } from '../core/errors.ts';
 import type { Declaration } from '../core/options.ts';
 import { SCALE_OPTIONS, WRITE_OPTIONS } from '../io/options.ts';
+import { JOB_OPTIONS } from '../jobs/options.ts';
 import { type Kind, QUESTION_OPTIONS } from '../query/options.ts';
 import { parseNumber } from '../table/numbers.ts';
 import type { Scaling } from '../vector/scale.ts';
 import { recordForEvaluate } from './command-line.ts';
-import { numberParser, withFlags, withReadFlags, withRoleFlags } from './flags.ts';
+import { numberParser, withFlags, withMeasuringFlags, withRoleFlags } from './flags.ts';
 
 const parseDegrees = numberParser('decimal degrees, such as -22.5', Number.isFinite);
 
@@ -16,6 +17,16 @@ export function checkScale({ scale, features }: { scale?: Scaling; features?: un
   if (scale !== undefined && features === undefined) {
     throw optionError('--scale is for vectors. Name their columns with --features, or leave it out.');
   }
+}
+
+/** Parts --metric into that of vectors, which is a matter of reading, and that of places, which belongs to the question. */
+export function splitMetric<Flags extends { metric?: string; features?: unknown }>(flags: Flags) {
+  if (flags.metric !== 'geodesic') return { reading: flags, metric: undefined };
+  if (flags.features !== undefined)
+    throw optionError(
+      '--metric geodesic measures between points on the Earth, and --features reads vectors. Leave one out.',
+    );
+  return { reading: { ...flags, metric: undefined }, metric: 'geodesic' as const };
 }
 
 function parseVector(text: string): number[] {
@@ -45,13 +56,17 @@ export function addQuestion(program: Command, kind: Kind, description: string, e
     )
     .argument('[queries]', 'a file of points to answer for, in any of those formats');
   const threads = { type: 'count', help: 'the most threads for a large job (default: one a core, up to 5)' } as const;
-  withFlags(command, { ...QUESTION_OPTIONS[kind], ...SCALE_OPTIONS, threads })
+  const self = {
+    type: 'switch',
+    help: 'in place of a queries file: answer for each place, leaving itself out',
+  } as const;
+  withFlags(command, { ...QUESTION_OPTIONS[kind], self, ...JOB_OPTIONS[kind], ...SCALE_OPTIONS, threads })
     .helpOption('-h, --help', 'show this help')
     .optionsGroup('One point, in place of a queries file:')
     .option('--lat <degrees>', 'its latitude', parseDegrees)
     .option('--lon <degrees>', 'its longitude', parseDegrees)
     .option('--vector <numbers>', 'its value for each of --features, such as 5.1,3.5', parseVector);
-  withExamples(withRoleFlags(withReadFlags(withOutputFlags(command)), 'query'), examples);
+  withExamples(withRoleFlags(withMeasuringFlags(withOutputFlags(command)), 'query'), examples);
   const forEvaluate = recordForEvaluate(command);
   command.action(async (places, queries, flags) => {
     const { ask } = await import('./run/ask.ts');

@@ -1,10 +1,9 @@
 import type { Dataset } from '../io/dataset.ts';
 import { type DatasetOptions, readDataset } from '../io/load.ts';
-import type { Input } from '../io/read/input.ts';
-import { type Prepared, prepare } from '../jobs/prepare.ts';
+import type { FileSource, Input } from '../io/read/input.ts';
+import { type Prepared, type PrepareOptions, prepare } from '../jobs/prepare.ts';
 import type { Question } from '../query/question.ts';
 import { propertyFor, targetIn } from '../query/targets.ts';
-import type { Scaling } from '../vector/scale.ts';
 import { FLAG_WORDING } from './flags.ts';
 
 /** Says on standard error which columns were taken and which rows were skipped. */
@@ -13,18 +12,19 @@ export function tellHowRead(dataset: Dataset): void {
   if (dataset.skipped.count > 0) console.error(dataset.skipped.summary());
 }
 
-export async function loadPlaces(source: string | Input, flags: DatasetOptions): Promise<Dataset> {
+export async function loadPlaces(source: FileSource | Input, flags: DatasetOptions): Promise<Dataset> {
   const dataset = await readDataset(source, { wording: FLAG_WORDING, ...flags });
   tellHowRead(dataset);
   return dataset;
 }
 
 /** Says on standard error how many places take part. */
-export async function preparePlaces(places: Dataset, question: Question, scale?: Scaling): Promise<Prepared> {
-  const prepared = await prepare(places, question, scale);
+export async function preparePlaces(places: Dataset, question: Question, options: PrepareOptions): Promise<Prepared> {
+  const prepared = await prepare(places, question, options);
   const { passed, rows } = prepared;
   const tell = (note: string) => console.error(`${places.file.name}: ${note}`);
-  if (question.filter) tell(`${passed} of ${places.size} places pass the filter`);
+  const part = prepared.question.filter ? ', as far as it is the same for every query' : '';
+  if (question.filter?.fixed) tell(`${passed} of ${places.size} places pass the filter${part}`);
   const target = targetIn(question);
   if (target && rows.length < passed) {
     tell(`left out ${passed - rows.length} of ${passed} places, with no ${propertyFor(target)}`);

@@ -9,6 +9,7 @@ import { findLayout } from '../io/detect/find-layout.ts';
 import type { Layout } from '../io/detect/layout.ts';
 import { loadDataset } from '../io/load.ts';
 import type { ReadOptions } from '../io/options.ts';
+import type { FileSource } from '../io/read/input.ts';
 import { openTable } from '../io/read/open.ts';
 import type { TableReader } from '../io/read/reader.ts';
 import { checkAxes } from '../jobs/check-axes.ts';
@@ -16,7 +17,7 @@ import { swapBeside } from '../jobs/places.ts';
 import { forPointsOnly } from '../jobs/shapes.ts';
 import type { Table } from '../table/table.ts';
 import type { FittedScale } from '../vector/scale.ts';
-import { flagWording, PER_FILE, type Role, roleName } from './flags.ts';
+import { FLAG_WORDING, flagWording, PER_FILE, type Role, roleName } from './flags.ts';
 import { tellHowRead } from './places.ts';
 
 /** The names of the places' coordinates or features, if the other file has them all. */
@@ -65,7 +66,26 @@ function layoutOptions(other: TableReader, places: Dataset, flags: ReadOptions, 
   return { ...own, latColumn: lat, lonColumn: lon };
 }
 
-export class SecondFile {
+/** Where the rows to answer come from. */
+export interface QueryFile {
+  open(source: FileSource, allColumns: boolean): Promise<TableReader>;
+  layout(table: TableReader, places: Dataset): Layout;
+  /** Throws an error on, naming this file's own options. */
+  fail(error: unknown): never;
+}
+
+function underScale(layout: Layout, scale?: FittedScale): Layout {
+  return scale && layout.kind === 'vectors' && layout.origin ? { ...layout, origin: scale.offsets } : layout;
+}
+
+/** The places' own file, read again just as it was. */
+export const sameFile = (flags: ReadOptions, scale?: FittedScale): QueryFile => ({
+  open: (source, allColumns) => openTable(source, { ...flags, wording: FLAG_WORDING, allColumns }),
+  layout: (table) => underScale(findLayout(table, { ...flags, scale: undefined }), scale),
+  fail: (error) => throwIn(FLAG_WORDING, error),
+});
+
+export class SecondFile implements QueryFile {
   private readonly own: ReadOptions;
   private readonly wording: Wording;
 
@@ -78,12 +98,11 @@ export class SecondFile {
     this.wording = flagWording({ role, placesOnly: true });
   }
 
-  /** Throws an error on, naming this file's own options. */
   fail(error: unknown): never {
     return throwIn(this.wording, error);
   }
 
-  open(path: string, allColumns = true): Promise<TableReader> {
+  open(path: FileSource, allColumns = true): Promise<TableReader> {
     return openTable(path, {
       ...this.own,
       features: this.own.features ?? this.flags.features,
@@ -104,8 +123,7 @@ export class SecondFile {
         msg`${places.layout.dimensions}. Name the same number of columns with ${option('features')}.`,
       ]);
     }
-    if (this.scale && layout.kind === 'vectors' && layout.origin) layout.origin = this.scale.offsets;
-    return layout;
+    return underScale(layout, this.scale);
   }
 
   /** Reads the whole file's points into memory. */

@@ -132,13 +132,12 @@ export class Dataset {
 
   /** A column as numbers. An empty cell, or a placeholder such as `NA`, is NaN; other text is an error. */
   numbers(name: string, optionName = 'value'): Float64Array {
-    const column = this.numberColumn(name, optionName);
+    const column = this.numbersIn(this.target(name, optionName), optionName);
     return new Float64Array(this.size).map((_, row) => column.amount(column.entryOf(row)));
   }
 
   /** @internal */
-  numberColumn(name: string, optionName = 'value'): Column {
-    const field = this.target(name, optionName);
+  numbersIn(field: Field, optionName: string): Column {
     const column = this.column(field);
     const found = finish(findNonNumber(column, field.name, optionName));
     if (found) throw new InputError(msg`${this.at(found.row)}: ${found.why}`);

@@ -1,155 +1,129 @@
-// The cells that each kind of question adds to a query's row.
-import { columnTypesOf } from '../io/column-types.ts';
-import type { Dataset } from '../io/dataset.ts';
+// The cells that each kind of question adds to a query's row, under the columns of columns.ts.
 import type { CellWriter } from '../io/write/format.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
 import type { Means, Votes } from '../learn/tally.ts';
 import type { Answers } from '../query/ask.ts';
 import type { Neighbors } from '../query/neighbors.ts';
-import type { Question } from '../query/question.ts';
-import type { Cell, ColumnType } from '../table/cell.ts';
-import { Kind } from '../table/column.ts';
-import type { NumberStyle } from '../table/numbers.ts';
+import { type Summaries, statisticsOf } from '../query/summaries.ts';
+import type { Cell } from '../table/cell.ts';
 import type { Table } from '../table/table.ts';
-import { shapesOf } from './shapes.ts';
+import { placeReader } from './place-columns.ts';
+import type { PlaceSearch } from './places.ts';
+import type { JobQuestion } from './question.ts';
 
-/** A question, and what its output shows. Plain data. */
-export type JobQuestion = Question & {
-  filter?: undefined;
-  /** For `nearest`. */
-  placeColumns?: PlaceColumn[];
-};
-
-export interface PlaceColumn {
-  heading: string;
-  /** Its name in the table. */
-  name: string;
-  /** Set if its numbers are kept as they are spelled. */
-  style?: NumberStyle;
-  type?: ColumnType;
-  /** Set if a shape's type stands in for its cell. */
-  isAbridged?: boolean;
-}
-
-/** As much of Answers as a vote or an estimate needs, which can cross to another process. */
-export type JobAnswers = Pick<Answers, 'counts' | 'nearest' | 'labels' | 'neighbors'> & {
-  votes?: Pick<Votes, 'winners' | 'confidences' | 'ties'>;
+/** As much of Answers as a job needs. That of a vote or an estimate can cross to another process. */
+export type JobAnswers = Pick<Answers, 'counts' | 'nearest' | 'more' | 'labels' | 'neighbors' | 'summaries'> & {
+  votes?: Pick<Votes, 'winners' | 'confidences' | 'ties' | 'shares' | 'shareStarts'>;
   means?: Pick<Means, 'values'>;
 };
 
-export function placeColumnsOf({ file, layout, names, table }: Dataset): PlaceColumn[] {
-  const types = columnTypesOf(file, layout);
-  return file.columns.map((heading, position) => {
-    const name = names[position] as string;
-    const column = table.cells.dense(name);
-    return {
-      heading,
-      name,
-      style: column && column.kindSet & Kind.SPELLED ? column.style : undefined,
-      type: types[position],
-    };
-  });
+/** Writes the added cells of one output row, from the answer's first to the note. Only a join has more than one `rank`. */
+export type Filler = (answers: JobAnswers, query: number, rank: number) => void;
+
+/** Writes the cells of one answer, and returns any note. */
+type AnswerFiller = (answers: JobAnswers, answer: number) => string | null;
+type Round = PlaceSearch['round'];
+type Asking<Kind> = JobQuestion & { kind: Kind };
+
+/** How many answers a query has. */
+export const widthOf = ({ kind, groups }: JobQuestion) => (kind === 'nearest' ? 1 : (groups?.length ?? 1));
+
+function fillEmpty(output: CellWriter, count: number): null {
+  for (let cell = 0; cell < count; cell++) output.nextCell(null);
+  return null;
 }
 
-/** A join writes a place many times, so it leaves out the coordinates of shapes. */
-export function joinedColumnsOf(places: Dataset): PlaceColumn[] {
-  const { layout, shapeCount, size } = places;
-  const columns = placeColumnsOf(places);
-  if (shapeCount === 0 || layout.kind !== 'places') return columns;
-  const holders = [layout.source, ...layout.fallbacks].flatMap((source) =>
-    source.kind === 'cell' ? source.field.column : [],
-  );
-  return columns.flatMap((column, position) => {
-    if (!holders.includes(position)) return column;
-    return shapeCount === size ? [] : { ...column, isAbridged: true };
-  });
-}
-
-/** Returns what puts a place's cells, as its file has them, into `cells` from position `at`. */
-export function placeReader(table: Table, columns: PlaceColumn[]) {
-  const positions = new Map(columns.map(({ name }, position) => [name, position]));
-  const dense = columns.map(({ name }) => table.cells.dense(name));
-  const shapes = shapesOf(table);
-  return (row: number, cells: Cell[], at: number): void => {
-    for (let position = 0; position < dense.length; position++) {
-      const type = columns[position].isAbridged ? shapes?.typeOf(row) : undefined;
-      cells[at + position] = type ?? dense[position]?.written(dense[position]?.entryOf(row) as number) ?? null;
-    }
-    if (!table.cells.hasSparse) return;
-    table.cells.forEach(row, (name, column, entry) => {
-      const position = positions.get(name);
-      if (position !== undefined && !dense[position]) cells[at + position] = column.written(entry);
-    });
+function shareFiller(shown: string[], output: CellWriter) {
+  const positions = new Map(shown.map((label, position) => [label, position]));
+  const row = new Float64Array(shown.length);
+  return ({ votes, labels }: JobAnswers, answer: number) => {
+    const { shares, shareStarts } = votes as Votes;
+    const start = shareStarts[answer];
+    row.fill(0);
+    for (let i = 0; i < shares[start]; i++)
+      row[positions.get(labels[shares[start + 2 * i + 1]]) as number] = shares[start + 2 * i + 2];
+    for (let position = 0; position < row.length; position++) output.nextNumber(row[position]);
   };
 }
 
-/** The names of the added cells, and last the note. */
-export function addedColumns(question: JobQuestion): string[] {
-  const { kind, placeColumns = [] } = question;
-  if (kind === 'nearest')
-    return ['knn_rank', 'knn_id', 'knn_distance', ...placeColumns.map(({ heading }) => `place_${heading}`), 'knn_note'];
-  if (kind === 'estimate') return ['knn_value', 'knn_distance', 'knn_note'];
-  return [
-    'knn_label',
-    'knn_confidence',
-    ...('ties' in question && question.ties ? ['knn_tie'] : []),
-    'knn_distance',
-    'knn_note',
-  ];
+function voteFiller(question: Asking<'classify'>, output: CellWriter, round: Round): AnswerFiller {
+  const { ties: marksTies, shareLabels } = question;
+  const doubt = `confidence below ${question.minConfidence}`;
+  const fillShares = shareLabels && shareFiller(shareLabels, output);
+  const cellCount = 3 + (marksTies ? 1 : 0) + (shareLabels?.length ?? 0);
+  return (answers, answer) => {
+    if (answers.counts[answer] === 0) return fillEmpty(output, cellCount);
+    const { winners, confidences, ties } = answers.votes as Votes;
+    const hasLabel = winners[answer] !== NO_LABEL;
+    output.nextCell(hasLabel ? answers.labels[winners[answer]] : null);
+    output.nextNumber(confidences[answer]);
+    if (marksTies) output.nextCell(ties[answer] === 1);
+    output.nextNumber(round(answers.nearest[answer]));
+    fillShares?.(answers, answer);
+    return hasLabel ? null : doubt;
+  };
 }
 
-/** By name, the added columns that are not text, even where every cell is empty or whole. */
-export const ADDED_TYPES: Record<string, ColumnType | undefined> = {
-  knn_rank: 'integer',
-  knn_distance: 'number',
-  knn_value: 'number',
-  knn_confidence: 'number',
-  knn_tie: 'boolean',
-};
+function meanFiller(output: CellWriter, round: Round): AnswerFiller {
+  return ({ counts, means, nearest }, answer) => {
+    if (counts[answer] === 0) return fillEmpty(output, 2);
+    output.nextNumber((means as Means).values[answer]);
+    output.nextNumber(round(nearest[answer]));
+    return null;
+  };
+}
 
-/** Writes the added cells of one output row. Only a join has more than one `rank`. */
-export type Filler = (answers: JobAnswers, query: number, rank: number) => void;
+function summaryFiller(question: Asking<'summarize'>, output: CellWriter, round: Round): AnswerFiller {
+  const statistics = statisticsOf(question);
+  return ({ counts, nearest, summaries }, answer) => {
+    output.nextNumber(counts[answer]);
+    output.nextCell(counts[answer] > 0 ? round(nearest[answer]) : null);
+    for (const { statistic, property } of statistics)
+      output.nextCell((summaries as Summaries).value(answer, statistic, property));
+    return null;
+  };
+}
 
-/** A join needs the `table` that was asked. */
-export function fillerFor(
-  question: JobQuestion,
-  output: CellWriter,
-  round: (distance: number) => number,
-  table?: Table,
-): Filler {
-  if (question.kind === 'classify') {
-    const doubt = `confidence below ${question.minConfidence}`;
-    return ({ votes, labels, nearest }, query) => {
-      const { winners, confidences, ties } = votes as Votes;
-      const hasLabel = winners[query] !== NO_LABEL;
-      output.nextCell(hasLabel ? labels[winners[query]] : null);
-      output.nextNumber(confidences[query]);
-      if (question.ties) output.nextCell(ties[query] === 1);
-      output.nextNumber(round(nearest[query]));
-      output.nextCell(hasLabel ? null : doubt);
-    };
-  }
-  if (question.kind === 'estimate') {
-    return ({ means, nearest }, query) => {
-      output.nextNumber((means as Means).values[query]);
-      output.nextNumber(round(nearest[query]));
-      output.nextCell(null);
-    };
-  }
-  const { ids } = table as Table;
-  const readPlace = placeReader(table as Table, question.placeColumns ?? []);
+function pairFiller(question: JobQuestion, output: CellWriter, round: Round, table: Table): Filler {
+  const readPlace = placeReader(table, question.placeColumns ?? []);
   const cells: Cell[] = [];
-  const writeId = output.cellsByKey((row) => [ids.at(row)]);
+  const writeId = output.cellsByKey((row) => [table.ids.at(row) || null]);
   const writePlace = output.cellsByKey((row) => {
-    readPlace(row, cells, 0);
+    readPlace(row, cells);
     return cells;
   });
   return ({ neighbors }, query, rank) => {
-    const { starts, rows, distances } = neighbors as Neighbors;
-    output.nextNumber(rank + 1);
-    writeId(rows[starts[query] + rank]);
-    output.nextNumber(round(distances[starts[query] + rank]));
-    writePlace(rows[starts[query] + rank]);
+    const { starts, rows, distances, ranks } = neighbors as Neighbors;
+    const slot = starts[query] + rank;
+    output.nextNumber((ranks ? ranks[slot] : rank) + 1);
+    writeId(rows[slot]);
+    output.nextNumber(round(distances[slot]));
+    writePlace(rows[slot]);
     output.nextCell(null);
   };
+}
+
+/** A join needs the `table` that was asked. */
+export function fillerFor(question: JobQuestion, output: CellWriter, { round, table }: PlaceSearch): Filler {
+  if (question.kind === 'nearest') return pairFiller(question, output, round, table as Table);
+  const fill =
+    question.kind === 'classify'
+      ? voteFiller(question, output, round)
+      : question.kind === 'estimate'
+        ? meanFiller(output, round)
+        : summaryFiller(question, output, round);
+  const width = widthOf(question);
+  if (width === 1) return (answers, query) => output.nextCell(fill(answers, query));
+  return (answers, query) => {
+    let note: string | null = null;
+    for (let group = 0; group < width; group++) note = fill(answers, query * width + group) ?? note;
+    output.nextCell(note);
+  };
+}
+
+/** Why a query has no answer. */
+export function noAnswerNote({ maxDistance = Infinity, cellTypes, self }: JobQuestion): string {
+  const place = self ? 'no other place' : 'no place';
+  if (cellTypes?.size) return `${place} ${maxDistance < Infinity ? 'in range ' : ''}passes the filter`;
+  return maxDistance < Infinity ? `${place} within the maximum distance` : `${place} can answer`;
 }

@@ -1,18 +1,19 @@
 // Answers a question for every row of a table, in order and in bounded memory.
 import { setImmediate } from 'node:timers/promises';
+import { readPoints } from '../io/detect/extract.ts';
 import { FooterFinder, withFaults } from '../io/detect/footer.ts';
 import type { Layout } from '../io/detect/layout.ts';
-import { parsePiece } from '../io/read/csv/pieces.ts';
-import type { Piece, TableReader } from '../io/read/reader.ts';
-import { freeSuffix, type OutputSpec } from '../io/write/format.ts';
+import { openPiece } from '../io/read/csv/pieces.ts';
+import type { TableReader } from '../io/read/reader.ts';
 import type { Writer } from '../io/write/writer.ts';
-import { ADDED_TYPES, addedColumns, type JobQuestion } from './answers.ts';
 import type { PlaceSearch } from './places.ts';
 import { PIECES_PER_WORKER, WorkerPool } from './pool.ts';
+import type { JobQuestion } from './question.ts';
+import { noCounts, type Part, type RowCounts } from './row-writer.ts';
 import { type JobThread, usualThreads } from './threads.ts';
-import type { PieceResult } from './work.ts';
+import { type JobPlan, type PieceResult, rowWorker } from './work.ts';
 
-export interface Job {
+export interface Job extends Pick<JobPlan, 'queryFields' | 'ownRows'> {
   places: PlaceSearch;
   question: JobQuestion;
   /** Opened with `allColumns`. */
@@ -29,14 +30,7 @@ export interface Job {
   onProgress?(rows: number): void;
 }
 
-export interface JobCounts {
-  rows: number;
-  outOfRange: number;
-  ties: number;
-  abstained: number;
-  apart: number;
-  workers: number;
-}
+export type JobCounts = RowCounts & { workers: number };
 
 /** The size of a piece until the job is known to be large. */
 const PIECE_BYTES = 256 * 1024;
@@ -56,55 +50,17 @@ const PIECES_ALONE = 8;
 const PLACES_PER_PIECE = 100_000;
 /** How far this thread may run ahead of a worker that is slow, or still starting. */
 const PIECES_AHEAD = 12;
-/** A join writes k rows for each that it reads, so its pieces are cut down to this many pairs. */
-const PAIRS_PER_PIECE = 10_000;
+/** A row that is read may bring many pairs or cells. Pieces are then cut to so many at first, and later to so much output. */
+const FIRST_ANSWERS = 10_000;
+const OUTPUT_BYTES = 2 * 2 ** 20;
+/** What a range is taken to hold, before any has been searched. */
+const USUAL_FOUND = 100;
 
-/** The input's columns and the added ones. Those take a suffix if the input has their names, as an earlier output has. */
-export function outputSpec(
-  question: JobQuestion,
-  {
-    columns,
-    headings,
-    idColumn,
-    geometryColumn,
-    types: inputTypes,
-  }: Pick<TableReader, 'types' | 'columns' | 'headings' | 'idColumn' | 'geometryColumn'>,
-  inputStyles: OutputSpec['numberStyles'] = [],
-): Omit<OutputSpec, 'format'> & { suffix: string } {
-  const added = addedColumns(question);
-  const suffix = freeSuffix(added, new Set(columns));
-  const numberStyles = [...inputStyles];
-  const types = [...columns.map((_, at) => inputTypes?.[at]), ...added.map((name) => ADDED_TYPES[name])];
-  // A join's cells of the place follow the rank, the id and the distance.
-  for (const [at, { style, type }] of question.placeColumns?.entries() ?? []) {
-    numberStyles[columns.length + 3 + at] = style;
-    types[columns.length + 3 + at] = type;
-  }
-  return {
-    numberStyles,
-    types,
-    columns: [...columns, ...added.map((name) => name + suffix)],
-    headings,
-    idColumn,
-    geometryColumn,
-    suffix,
-  };
-}
-
-async function* cutDown(pieces: AsyncIterable<Piece>, size: number): AsyncIterable<Piece> {
-  for await (const piece of pieces) {
-    // Delimited text comes in the size that was asked for.
-    if ('syntax' in piece) {
-      yield piece;
-      continue;
-    }
-    const { cells, lines, faults = [] } = parsePiece(piece);
-    for (let from = 0; from < cells.length; from += size) {
-      const to = from + size;
-      const own = [...faults].filter(([at]) => at >= from && at < to).map(([at, why]) => [at - from, why] as const);
-      yield { rows: { cells: cells.slice(from, to), lines: lines.slice(from, to), faults: new Map(own) } };
-    }
-  }
+/** Roughly how many pairs, or results, a query gives. Undefined where it is one small result. */
+function answersPerQuery({ kind, k, groups, shareLabels }: JobQuestion, places: number): number | undefined {
+  if (kind === 'nearest')
+    return k === Infinity ? USUAL_FOUND : Math.max(1, Math.min(k * (groups?.length ?? 1), places));
+  return (groups ?? shareLabels) && (groups?.length ?? 1) * (shareLabels?.length ?? 1);
 }
 
 /**
@@ -117,39 +73,59 @@ function nextPieceBytes(bytesRead: number, progress: number | undefined, threads
   return Math.max(SMALL_PIECE_BYTES, Math.min(LARGE_PIECE_BYTES, GROWTH * bytesRead, share));
 }
 
-export async function runJob(job: Job): Promise<JobCounts> {
-  const { places, question, queries, writer, threads = usualThreads(), started = [] } = job;
-  const { table } = places;
-  const pool = new WorkerPool(
-    places,
-    { question, spec: writer.spec, inputColumns: queries.columns.length, isText: queries.format === 'csv' },
-    job.layout,
-    started,
-  );
-  const pairs = question.kind === 'nearest' ? Math.min(question.k, table?.size ?? 1) : 1;
-  const size = {
-    bytes: PIECE_BYTES,
-    rows: question.kind === 'nearest' ? Math.ceil(PAIRS_PER_PIECE / pairs) : ROWS_PER_PIECE,
-  };
-  const pieces = pairs > 1 ? cutDown(queries.pieces(size), size.rows) : queries.pieces(size);
-  const counts: JobCounts = { rows: 0, outOfRange: 0, ties: 0, abstained: 0, apart: 0, workers: 0 };
+/** Delivers the parts of one piece, each after the one before it, and all after `start`. */
+function inOrder(start: Promise<void>, deliver: (part: Part) => Promise<void>) {
+  let written = start;
+  function send(part: Part): Promise<void> {
+    written = written.then(() => deliver(part));
+    // A failure is thrown later, where this part or a later one is awaited.
+    written.catch(() => {});
+    return written;
+  }
+  return { send, written: () => written };
+}
 
-  // Only the sums of all the pieces before it show that a piece ends in a footer. It is then done again.
-  const footer = new FooterFinder();
-  async function withoutFooter(outcome: PieceResult): Promise<PieceResult> {
-    const faults = outcome.subtotal && footer.next(outcome.subtotal);
-    return faults?.size ? pool.run({ rows: withFaults(parsePiece(outcome.piece as Piece), faults) }) : outcome;
+export async function runJob(job: Job): Promise<JobCounts> {
+  const {
+    places,
+    question,
+    queries,
+    layout,
+    writer,
+    queryFields,
+    ownRows,
+    threads = usualThreads(),
+    started = [],
+  } = job;
+  const { table } = places;
+  const isText = queries.format === 'csv';
+  const plan = { question, spec: writer.spec, inputColumns: queries.columns.length, isText, queryFields, ownRows };
+  const pool = new WorkerPool(places, plan, layout, started);
+  const answers = answersPerQuery(question, table?.size ?? 1);
+  const size = { bytes: PIECE_BYTES, rows: answers ? Math.ceil(FIRST_ANSWERS / answers) : ROWS_PER_PIECE };
+  const counts: JobCounts = { ...noCounts(), workers: 0 };
+  let bytesWritten = 0;
+
+  async function deliver(part: Part): Promise<void> {
+    for (const [line, cause] of part.faults) job.onFault?.(line, cause);
+    for (const name of Object.keys(part.counts) as (keyof RowCounts)[]) counts[name] += part.counts[name];
+    bytesWritten += part.chunk.bytes.length;
+    if (answers)
+      size.rows = Math.min(ROWS_PER_PIECE, Math.ceil((OUTPUT_BYTES * (counts.rows + 1)) / (bytesWritten + 1)));
+    await writer.write(part.chunk);
+    job.onProgress?.(counts.rows);
   }
 
-  async function deliver({ chunk, rows, faults, outOfRange, ties, abstained, apart }: PieceResult): Promise<void> {
-    for (const [line, cause] of faults) job.onFault?.(line, cause);
-    counts.rows += rows;
-    counts.outOfRange += outOfRange;
-    counts.ties += ties;
-    counts.abstained += abstained;
-    counts.apart += apart;
-    await writer.write(chunk);
-    job.onProgress?.(counts.rows);
+  // Only the sums of all the pieces before it show that a piece ends in a footer, so such a piece waits for its turn.
+  const footer = new FooterFinder();
+  let workInTurn: ReturnType<typeof rowWorker> | undefined;
+  async function conclude(result: PieceResult): Promise<void> {
+    const faults = footer.next(result.subtotal);
+    if ('last' in result) return deliver(result.last);
+    const rows = withFaults(openPiece(result.piece), faults);
+    workInTurn ??= rowWorker(places, plan);
+    const parts = inOrder(Promise.resolve(), deliver);
+    await parts.send(await workInTurn(rows, readPoints(rows, layout), parts.send));
   }
 
   // Each delivery waits for the one before, which keeps the order. Reading waits once too many are under way.
@@ -161,7 +137,7 @@ export async function runJob(job: Job): Promise<JobCounts> {
   if (isLarge) size.bytes = SMALL_PIECE_BYTES;
   let bytesRead = 0;
   try {
-    for await (const piece of pieces) {
+    for await (const piece of queries.pieces(size)) {
       const progress = queries.progress();
       isLarge ||= ++count > alone || (count > 1 && (progress ?? 1) < 1 / alone);
       if (table && isLarge && counts.workers < threads - 1) {
@@ -171,9 +147,9 @@ export async function runJob(job: Job): Promise<JobCounts> {
       if ('syntax' in piece) bytesRead += piece.bytes.length;
       if ('json' in piece) bytesRead += piece.json.length / JSON_PIECE_SCALE;
       if (isLarge) size.bytes = nextPieceBytes(bytesRead, progress, threads) * ('json' in piece ? JSON_PIECE_SCALE : 1);
-      last = Promise.all([pool.run(piece), last])
-        .then(([outcome]) => withoutFooter(outcome))
-        .then(deliver);
+      const parts = inOrder(last, deliver);
+      const { result } = await pool.run(piece, parts.send);
+      last = Promise.all([result, last]).then(([outcome]) => parts.written().then(() => conclude(outcome)));
       // A failure is thrown later, where this delivery is awaited.
       last.catch(() => {});
       deliveries.push(last);

@@ -3,29 +3,62 @@
 import { InputError, show } from '../core/errors.ts';
 import { msg, setting } from '../core/message.ts';
 import { finish } from '../core/steps.ts';
-import type { Filter } from '../filter/filter.ts';
+import { queryNamesOf } from '../filter/bind.ts';
+import { Filter } from '../filter/filter.ts';
 import { RowTest, scan } from '../filter/row-test.ts';
 import { meetingsOf } from '../filter/spatial.ts';
+import { type Condition, joined, type Operand } from '../filter/tree.ts';
 import type { Dataset } from '../io/dataset.ts';
-import { findField } from '../io/detect/fields.ts';
+import { type Field, findField, lookUpField } from '../io/detect/fields.ts';
 import type { Question } from '../query/question.ts';
-import { propertyFor, rowsWith, type Target } from '../query/targets.ts';
+import { propertyFor, rowsWith, targetIn } from '../query/targets.ts';
 import { allRows } from '../search/nodes.ts';
+import { STATISTICS } from '../search/totals.ts';
 import { Cells } from '../table/cells.ts';
 import { RowNumbers } from '../table/ids.ts';
 import type { Table } from '../table/table.ts';
 import type { FittedScale, Scaling } from '../vector/scale.ts';
+import { idsOf, type Key } from './keys.ts';
+import type { Kept } from './place-columns.ts';
 import { scaledGeometry } from './scaling.ts';
 
 const NO_IDS = new RowNumbers(new Int32Array(0));
 
+type Names = string | string[];
+
+export interface PrepareOptions {
+  scale?: Scaling;
+  /** For a join: the columns to write, if not all, and what names a place. */
+  keep?: Names;
+  key?: Key;
+}
+
 export interface Prepared {
   table: Table;
+  /** With the table's names for its columns, and only the part of its filter that differs from query to query. */
+  question: Question;
+  kept?: Kept[];
   /** The dataset's row for each row of the table. */
   rows: Int32Array;
   /** How many passed the filter, those that have no label or value included. */
   passed: number;
   scale?: FittedScale;
+}
+
+const split = (list: string) => list.split(',').flatMap((name) => name.trim() || []);
+
+/** Whatever may name a column that a question reads. */
+export function namesIn(question: Question): string[] {
+  const target = targetIn(question);
+  const lists = question.kind === 'summarize' ? STATISTICS.flatMap((statistic) => question[statistic] ?? []) : [];
+  const named = [target && propertyFor(target), question.per].filter((name) => name !== undefined);
+  return [...named, ...(question.filter?.properties ?? []), ...lists, ...lists.flatMap(split)];
+}
+
+/** Each of `lists` is the name of a column, or else several with commas between them. */
+function fieldsIn({ file, fields }: Dataset, lists: Names, optionName: string): Field[] {
+  const names = [lists].flat().flatMap((list) => (lookUpField(file, list, optionName, fields) ? list : split(list)));
+  return names.map((name) => findField(file, name, optionName, fields));
 }
 
 /** A shell removes the quotes of the filter `country='FR'`, and what is left reads as a column. */
@@ -48,38 +81,88 @@ function rowsPassing(places: Dataset, filter: Filter | undefined): Int32Array {
   return finish(scan(places.size, (row) => test.passes(row)));
 }
 
-/** The label or the value alone, under the name that the question has for it. */
-function targetCells(places: Dataset, question: Target): Cells {
-  const cells = new Cells();
-  const name = propertyFor(question);
-  cells.addColumn(
-    name,
-    question.kind === 'classify' ? places.column(places.target(name, 'label')) : places.numberColumn(name),
-  );
-  return cells;
+/** The parts of the outermost AND that name a cell of the query. */
+function varyingParts(condition: Condition): Condition[] {
+  if (condition.type === 'and') return condition.parts.flatMap(varyingParts);
+  return queryNamesOf(condition).length > 0 ? [condition] : [];
+}
+
+function renamed(condition: Condition, rename: (property: string) => string): Condition {
+  const operand = (own: Operand) => (own.property === undefined ? own : { property: rename(own.property) });
+  if ('parts' in condition) return { ...condition, parts: condition.parts.map((part) => renamed(part, rename)) };
+  if ('part' in condition) return { ...condition, part: renamed(condition.part, rename) };
+  if ('other' in condition)
+    return { ...condition, subject: operand(condition.subject), other: operand(condition.other) };
+  return 'subject' in condition ? { ...condition, subject: operand(condition.subject) } : condition;
+}
+
+/** The cells that a job reads, with any label or value first, and the question in their names. */
+function cellsFor(places: Dataset, asked: Question, keep?: Names) {
+  const cells = asked.kind === 'nearest' ? places.table.cells.map((column) => column) : new Cells();
+  const added = new Map<string, string>();
+  function add(field: Field, wanted = field.name): string {
+    const id = JSON.stringify([field.column, field.path, wanted]);
+    if (added.has(id)) return added.get(id) as string;
+    const column = places.column(field);
+    let name = wanted;
+    while ((cells.dense(name) ?? column) !== column) name += ' ';
+    if (!cells.dense(name)) cells.addColumn(name, column);
+    added.set(id, name);
+    return name;
+  }
+  function addNumbers(field: Field, optionName: string): string {
+    places.numbersIn(field, optionName);
+    return add(field);
+  }
+
+  const question = { ...asked };
+  if (question.kind === 'classify') question.label = add(places.target(question.label, 'label'));
+  if (question.kind === 'estimate') question.value = addNumbers(places.target(question.value, 'value'), 'value');
+  if (question.kind === 'summarize') {
+    for (const name of STATISTICS)
+      question[name] = fieldsIn(places, question[name] ?? [], name).map((field) => addNumbers(field, name));
+  }
+  const per = asked.per === undefined ? [] : [findField(places.file, asked.per, 'per', places.fields)];
+  question.per = per.map((field) => add(field)).at(0);
+
+  const parts = asked.filter ? varyingParts(asked.filter.condition) : [];
+  const rename = (name: string) => {
+    const field = fieldFor(places, name);
+    // In a table's filter, `id` would fall back on the row's own id.
+    return add(field, field.name === 'id' ? 'id ' : field.name);
+  };
+  question.filter = parts.length > 0 ? new Filter(renamed(joined('and', parts), rename)) : undefined;
+
+  // A pair's rank means nothing without its group.
+  const chosen = keep === undefined ? undefined : [...fieldsIn(places, keep, 'keep'), ...per];
+  const kept = chosen && new Map(chosen.map((field) => [add(field), field]));
+  return { cells, question, kept: kept && Array.from(kept, ([name, field]) => ({ name, field })) };
 }
 
 /**
- * Applies the question's filter, so that no search has to step over the places that can't answer.
- * A scale is fitted on all that have a label or a value, so that a filter changes no distance.
+ * Applies as much of the filter as is the same for every query, so that no search has to step over the places that can't
+ * answer. A scale is fitted on all that have a label or a value, so that a filter changes no distance.
  */
-export async function prepare(places: Dataset, question: Question, scaling?: Scaling): Promise<Prepared> {
-  const passed = rowsPassing(places, question.filter);
-  const isJoin = question.kind === 'nearest' || question.kind === 'summarize';
-  const cells = isJoin ? places.table.cells : targetCells(places, question);
-  const voters = isJoin ? undefined : finish(rowsWith(places.table.with({ cells }), question));
+export async function prepare(places: Dataset, asked: Question, options: PrepareOptions = {}): Promise<Prepared> {
+  const { scale: scaling, keep, key } = options;
+  const fixed = asked.filter?.fixed;
+  const passed = rowsPassing(places, fixed);
+  const { cells, question, kept } = cellsFor(places, asked, keep);
+  const target = targetIn(question);
+  const voters = target && finish(rowsWith(places.table.with({ cells }), target));
   const canAnswer = voters?.has ?? (() => true);
-  const rows = question.filter ? finish(scan(passed, canAnswer)) : (voters?.rows ?? passed);
-  if (rows.length === 0 && !isJoin) {
-    const which = question.filter ? ' that passes the filter' : '';
+  const rows = fixed ? finish(scan(passed, canAnswer)) : (voters?.rows ?? passed);
+  if (rows.length === 0 && target) {
+    const which = fixed ? ' that passes the filter' : '';
     throw new InputError(
-      `${places.file.name}: no place${which} has anything in ${show(propertyFor(question))}. Name another column.`,
+      `${places.file.name}: no place${which} has anything in ${show(propertyFor(target))}. Name another column.`,
     );
   }
   const isAll = rows.length === places.size;
   const searched = scaling && !isAll ? new Set(rows) : undefined;
   const { geometry, scale } = await scaledGeometry(places, scaling, canAnswer, (row) => searched?.has(row) ?? true);
-  const ids = isJoin ? places.ids(isAll ? undefined : rows) : NO_IDS;
+  const ids = key ? idsOf(places, key, isAll ? undefined : rows) : NO_IDS;
   const whole = places.table.with({ ids, geometry, cells });
-  return { table: isAll ? whole : finish(whole.select(rows, ids)), rows, passed: passed.length, scale };
+  const table = isAll ? whole : finish(whole.select(rows, ids));
+  return { table, question, kept, rows, passed: passed.length, scale };
 }

@@ -165,10 +165,11 @@ export class Collector<Point, Points> implements Found {
   }
 
   private tallyNow(answer: number, rows: Int32Array, distances: Float64Array, found: number): void {
-    const { k, hasTies } = this.options;
+    const { k, hasTies, most = Infinity } = this.options;
     const tally = this.options.tally as Tally;
     const [source] = this.rows;
     const count = found < k ? found : k;
+    if (count > most) throw tooMany('neighbors', most);
     let tied = count;
     while (hasTies && tied < found && distances[tied] === distances[count - 1]) tied++;
     const targets = this.targetsFor(tied);

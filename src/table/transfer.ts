@@ -2,7 +2,7 @@
 import { Cells } from './cells.ts';
 import { Column } from './column.ts';
 import type { Geometry, GeometryParts } from './geometry.ts';
-import { RowNumbers } from './ids.ts';
+import { type Ids, RowNumbers } from './ids.ts';
 import { PlaceGeometry } from './places.ts';
 import { Table } from './table.ts';
 import { Texts } from './texts.ts';
@@ -33,6 +33,9 @@ export function inSharedMemory<Value>(value: Value): Value {
 const openTexts = (fields: object) => Object.assign(new Texts(), fields);
 const openColumn = (fields: Column) => Object.assign(new Column(), fields, { texts: openTexts(fields.texts) });
 
+export const openIds = (ids: Ids): Ids =>
+  'numbers' in ids ? new RowNumbers(ids.numbers as Int32Array) : openTexts(ids);
+
 async function openGeometry(parts: GeometryParts): Promise<Geometry> {
   if (parts.metric === 'haversine') return PlaceGeometry.open(parts);
   return (await import('./vectors.ts')).VectorGeometry.open(parts);
@@ -43,7 +46,6 @@ export async function tableOf(parts: TableParts): Promise<Table> {
   const cells = new Cells();
   for (const [position, name] of names.entries()) cells.addColumn(name, openColumn(columns[position]));
   cells.sparse = { ...sparse, names: openColumn(sparse.names), values: openColumn(sparse.values) };
-  const ids = 'numbers' in parts.ids ? new RowNumbers(parts.ids.numbers as Int32Array) : openTexts(parts.ids);
-  const table = new Table(parts.size, ids, await openGeometry(parts.geometry), cells);
+  const table = new Table(parts.size, openIds(parts.ids), await openGeometry(parts.geometry), cells);
   return Object.assign(table, { members: openColumn(parts.members), expires: openColumn(parts.expires) });
 }

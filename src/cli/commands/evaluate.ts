@@ -5,7 +5,7 @@ import { VOTE_RULES } from '../../learn/rules.ts';
 import { SEARCH } from '../../query/options.ts';
 import { recordOptions } from '../command-line.ts';
 import { parseDistance } from '../distance.ts';
-import { withFlags, withReadFlags, withRoleFlags } from '../flags.ts';
+import { withFlags, withMeasuringFlags, withRoleFlags } from '../flags.ts';
 import { withExamples, withOutputFlags } from '../options.ts';
 
 const MOST_KS = 1000;
@@ -61,7 +61,7 @@ export function addEvaluate(program: Command): void {
     .optionsGroup('Voting:');
   withFlags(command, { maxDistance: SEARCH.maxDistance, filter: SEARCH.filter, ...SCALE_OPTIONS, ...VOTE_RULES });
   const formats = OUTPUT_FORMATS.filter((format) => format !== 'geojson');
-  withReadFlags(withOutputFlags(command, { type: formats }));
+  withMeasuringFlags(withOutputFlags(command, { type: formats }));
   withRoleFlags(command, 'test');
   withRoleFlags(command, 'query');
   const carried = recordOptions(command, (flag) => !ONLY_HERE.test(flag));

@@ -1,7 +1,7 @@
 // Reads the files of an evaluation and scores them.
 
 import { counted } from '../../core/counts.ts';
-import { InputError, show } from '../../core/errors.ts';
+import { InputError, optionError, show } from '../../core/errors.ts';
 import { finish } from '../../core/steps.ts';
 import type { Filter } from '../../filter/filter.ts';
 import type { Dataset } from '../../io/dataset.ts';
@@ -20,6 +20,7 @@ import type { Context } from '../../report/words.ts';
 import { allRows } from '../../search/nodes.ts';
 import type { Points } from '../../table/geometry.ts';
 import { segmentOf } from '../../table/segment.ts';
+import { splitMetric } from '../options.ts';
 import { loadPlaces, preparePlaces } from '../places.ts';
 import { startProgress } from '../progress.ts';
 import { SecondFile } from '../second-file.ts';
@@ -98,8 +99,15 @@ function withoutShapes({ file }: Dataset, prepared: Prepared): Prepared {
   return { ...prepared, table: finish(table.select(kept, table.ids)), rows: kept.map((row) => rows[row]) };
 }
 
-export async function score(path: string, column: string, flags: ScoreFlags): Promise<Scores> {
+export async function score(path: string, column: string, given: ScoreFlags): Promise<Scores> {
+  const { reading: flags, metric } = splitMetric(given);
   const { group, filter, scale, classWeights, minConfidence } = flags;
+  const [cell] = filter?.queryProperties ?? [];
+  if (cell !== undefined) {
+    throw optionError(
+      `evaluate can't score a --filter that names ${show(`query.${cell}`)}. Leave that part out, or run classify or estimate with --self.`,
+    );
+  }
   const keep = [column, ...(group === undefined ? [] : [group]), ...(filter?.properties ?? [])];
   const places = await loadPlaces(path, { ...flags, keep });
   const tell = (note: string) => console.error(`${places.file.name}: ${note}`);
@@ -112,7 +120,7 @@ export async function score(path: string, column: string, flags: ScoreFlags): Pr
     flags.label === undefined
       ? ({ kind: 'estimate', value: column } as const)
       : ({ kind: 'classify', label: column } as const);
-  const prepared = await preparePlaces(places, { ...target, k: 1, filter }, scale);
+  const prepared = await preparePlaces(places, { ...target, k: 1, filter }, { scale });
   const model = flags.test === undefined ? withoutShapes(places, prepared) : prepared;
   const k = flags.k ?? (defaultVoters([segmentOf(model.table)]) === 1 ? [1] : undefined);
   const { table, rows } = model;
@@ -142,7 +150,7 @@ export async function score(path: string, column: string, flags: ScoreFlags): Pr
   };
   const progress = process.stderr.isTTY ? await startProgress() : undefined;
   const onProgress = (done: number, total: number) => progress?.update(done, done / total);
-  const options = { k, buffer, groups, maxDistance: flags.maxDistance, queries: queries?.points, onProgress };
+  const options = { k, buffer, groups, metric, maxDistance: flags.maxDistance, queries: queries?.points, onProgress };
   const scored = (truths: Truths): Scored =>
     test ?? { points: table.geometry.points, truths, ids: (row) => places.id(rows[row]) };
   try {

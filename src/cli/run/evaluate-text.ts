@@ -49,7 +49,7 @@ function coverageCells(scores: LabelScores | ValueScores): string[] {
 function settingsTable({ kind, results, best, top, baseline }: Evaluation, width: number): string {
   const ks = [...new Set(results.map(({ k }) => k))];
   const shownKs = new Set([...spreadKs(ks), best.k, top.k]);
-  // At k = 1 the two weightings are one.
+  // At k = 1 the weightings are all one.
   const shown = results.filter(({ k, weights }) => shownKs.has(k) && (k > 1 || weights === 'uniform'));
   const abstains = shown.some(({ coverage }) => coverage < 1);
   const cells = (scores: LabelScores | ValueScores) => [

@@ -1,47 +1,73 @@
 // Answers for a point given on the command line.
-import { finish } from '../../core/steps.ts';
+import { word } from '../../core/message.ts';
 import type { Dataset } from '../../io/dataset.ts';
 import { freeSuffix } from '../../io/write/format.ts';
-import { ADDED_TYPES, type JobQuestion, placeColumnsOf, placeReader } from '../../jobs/answers.ts';
-import { outputSpec } from '../../jobs/job.ts';
+import { cutNote } from '../../jobs/answer-table.ts';
+import type { JobAnswers } from '../../jobs/answers.ts';
+import { outputSpec } from '../../jobs/columns.ts';
+import { placeColumnsOf, placeReader } from '../../jobs/place-columns.ts';
 import { placesIn } from '../../jobs/places.ts';
+import type { Prepared } from '../../jobs/prepare.ts';
+import type { JobQuestion } from '../../jobs/question.ts';
 import { rowWorker } from '../../jobs/work.ts';
-import { ask, neighborsOf } from '../../query/ask.ts';
+import type { Neighbors } from '../../query/neighbors.ts';
 import type { Cell } from '../../table/cell.ts';
-import { segmentOf } from '../../table/segment.ts';
 import type { Table } from '../../table/table.ts';
+import { FLAG_WORDING } from '../flags.ts';
 import type { Output } from '../output.ts';
 
 export type Point = { lat: number; lon: number } | number[];
 
-/** The places themselves, each with its rank and distance. */
-export function listNearest(places: Dataset, table: Table, question: JobQuestion, point: Point, output: Output) {
-  const { headings, idColumn, geometryColumn } = places.file;
-  const added = ['knn_rank', 'knn_distance'];
-  const suffix = freeSuffix(added, new Set(places.file.columns));
-  const columns = [...places.file.columns, ...added.map((name) => name + suffix)];
-  const placeColumns = placeColumnsOf(places);
-  const readPlace = placeReader(table, placeColumns);
-  const found = neighborsOf(finish(ask([segmentOf(table)], question, { point })), 0);
-  if (found.length === 0) console.error('No place is within the maximum distance.');
+const ROWS_PER_CHUNK = 4096;
 
-  const numberStyles = placeColumns.map(({ style }) => style);
-  const types = [...placeColumns.map(({ type }) => type), ...added.map((name) => ADDED_TYPES[name])];
-  const hasPlaces = !Array.isArray(point);
-  return output.write(
-    { columns, headings, idColumn, geometryColumn, numberStyles, types, hasPlaces },
-    async (writer) => {
-      for (const [rank, { row, distance }] of found.entries()) {
-        const cells: Cell[] = [];
-        readPlace(row, cells, 0);
-        const shape = table.geometry.shape(row);
-        if (shape && places.layout.fields[0].column === geometryColumn) cells[geometryColumn] = shape;
-        const { lat, lon } = (shape ? {} : table.geometry.point(row)) as { lat?: number; lon?: number };
-        writer.encoder.row([...cells, rank + 1, table.geometry.round(distance)], lat, lon, shape);
-      }
-      await writer.write(writer.encoder.take());
-    },
-  );
+const tellOfCut = (question: JobQuestion) => console.error(`Note: ${word(cutNote(question), FLAG_WORDING)}.`);
+
+/** The places themselves, each with its rank and distance. */
+export async function listNearest(
+  places: Dataset,
+  { table, kept }: Prepared,
+  question: JobQuestion,
+  point: Point,
+  output: Output,
+) {
+  const { file } = places;
+  const placeColumns = placeColumnsOf(places, kept);
+  const readPlace = placeReader(table, placeColumns);
+  const own = placeColumns.map(({ heading }) => heading);
+  const added = ['rank', 'distance'].map((name) => (question.prefix ?? 'knn_') + name);
+  const suffix = freeSuffix(added, new Set(own));
+  const positionOf = (column: number | undefined) => {
+    const found = placeColumns.findIndex(({ position }) => position === column);
+    return column === undefined || found < 0 ? undefined : found;
+  };
+  const spec = {
+    columns: [...own, ...added.map((name) => name + suffix)],
+    headings: kept ? undefined : file.headings,
+    idColumn: positionOf(file.idColumn),
+    geometryColumn: positionOf(file.geometryColumn),
+    numberStyles: placeColumns.map(({ style }) => style),
+    types: [...placeColumns.map(({ type }) => type), 'integer' as const, 'number' as const],
+    hasPlaces: !Array.isArray(point),
+  };
+
+  const batch = { points: table.geometry.batch([point]), count: 1 };
+  const { counts, more, neighbors } = (await placesIn(table, question).answer(batch)) as JobAnswers;
+  const { starts, rows, distances, ranks } = neighbors as Neighbors;
+  if (counts[0] === 0) console.error('No place is within the maximum distance.');
+  if (more?.[0]) tellOfCut(question);
+  return output.write(spec, async (writer) => {
+    for (let rank = 0; rank < counts[0]; rank++) {
+      const slot = starts[0] + rank;
+      const cells: Cell[] = [];
+      readPlace(rows[slot], cells);
+      cells.push((ranks ? ranks[slot] : rank) + 1, table.geometry.round(distances[slot]));
+      const shape = table.geometry.shape(rows[slot]);
+      const { lat, lon } = (shape ? {} : table.geometry.point(rows[slot])) as { lat?: number; lon?: number };
+      writer.encoder.row(cells, lat, lon, shape);
+      if ((rank + 1) % ROWS_PER_CHUNK === 0) await writer.write(writer.encoder.take());
+    }
+    await writer.write(writer.encoder.take());
+  });
 }
 
 /** The point as a file of one row would come out. */
@@ -56,9 +82,10 @@ export function answerPoint(table: Table, question: JobQuestion, point: Point, o
   return output.write(outputSpec(question, { columns, types: columns.map(() => 'number') }), async (writer) => {
     const places = placesIn(table, question);
     const work = rowWorker(places, { question, spec: writer.spec, inputColumns: columns.length });
-    const { chunk, outOfRange, apart } = await work({ cells: [cells], lines: [1] }, queries);
-    if (outOfRange + apart > 0 && (await places.kinds()).areZones)
-      console.error('The point lies outside every polygon.');
+    const { chunk, counts } = await work({ cells: [cells], lines: [1] }, queries, (part) => writer.write(part.chunk));
+    const isOutside = counts.outOfRange + counts.apart > 0 && question.kind !== 'summarize';
+    if (isOutside && (await places.kinds()).areZones) console.error('The point lies outside every polygon.');
+    if (counts.cut > 0) tellOfCut(question);
     await writer.write(chunk);
   });
 }

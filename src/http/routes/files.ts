@@ -11,6 +11,7 @@ import { checkMemory } from '../../core/memory.ts';
 import { type Declarations, pick } from '../../core/options.ts';
 import { runToEnd } from '../../core/scheduler.ts';
 import { READ_OPTIONS, WRITE_OPTIONS } from '../../io/options.ts';
+import { JOB_OPTIONS } from '../../jobs/options.ts';
 import { countVertices } from '../../shape/geometry.ts';
 import { tableOf } from '../../table/transfer.ts';
 import { questionOf } from '../asked.ts';
@@ -38,6 +39,7 @@ const TYPES = {
 const FORMATS = Object.keys(TYPES) as (keyof typeof TYPES)[];
 /** Proxies commonly allow 4 kB for all of an answer's headers. */
 const REPORT_CHARS = 2000;
+const MOST_GROUPS = 1000;
 
 const aboutUpload = {
   filename: z.string().max(255, 'must be at most 255 characters').optional().describe('For messages and the download.'),
@@ -81,14 +83,16 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
   const asked = questionOf(kind, collection, query);
   const name = nameOf(query);
   return withUpload(call, name, async ({ run, output, signal }) => {
-    const { respond, note } = await runFor(call, withNamesChecked(collection, asked, serveSearches(collection, asked)));
+    const showing = { ...pick(JOB_OPTIONS[kind], query), hasDefaultK: (query as { k?: number }).k === undefined };
+    const { neighbors } = call.limits.batch;
+    const serving = serveSearches(collection, asked, showing, { neighbors, groups: MOST_GROUPS });
+    const { question, respond, note } = await runFor(call, withNamesChecked(collection, asked, serving));
     // A file comes in pieces, so it is each of its shapes that must keep to the limit.
     function* respondWithin(search: SearchRequest) {
       const shapes = 'points' in search && 'shapes' in search.points ? search.points.shapes : undefined;
       for (const shape of shapes?.values() ?? []) checkVertices(countVertices(shape), call.limits);
       return yield* respond(search);
     }
-    const question = { ...asked, filter: undefined };
     const task = {
       kind: 'answer',
       reading: pick(READ_OPTIONS, query),
@@ -171,6 +175,7 @@ export const fileRoutes = [
     summary: 'A file of locations, given back with a label in each row',
     query: schemas.object({
       ...schemas.asking('classify', 'upload'),
+      ...schemasOf('upload', JOB_OPTIONS.classify),
       ...aboutUpload,
       ...schemasOf('upload', answering),
     }),
@@ -183,6 +188,7 @@ export const fileRoutes = [
     summary: 'A file of locations, given back with an average in each row',
     query: schemas.object({
       ...schemas.asking('estimate', 'upload'),
+      ...schemasOf('upload', JOB_OPTIONS.estimate),
       ...aboutUpload,
       ...schemasOf('upload', answering),
     }),

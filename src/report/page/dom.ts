@@ -5,6 +5,7 @@ export const WIDTH = 920;
 
 export const BLUE = 'var(--blue)';
 export const ORANGE = 'var(--orange)';
+export const VIOLET = 'var(--violet)';
 export const MUTED = 'var(--muted)';
 
 export const readBlock = <Data>(id: string): Data => JSON.parse(document.getElementById(id)?.textContent as string);

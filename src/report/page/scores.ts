@@ -1,11 +1,17 @@
 import * as Plot from '@observablehq/plot';
 import type { Content, Result } from '../content.ts';
 import { formatBand, formatCount, formatNumber, formatPercent, formatSetting } from '../words.ts';
-import { BLUE, chart, legend, MUTED, ORANGE } from './dom.ts';
+import { BLUE, chart, legend, MUTED, ORANGE, VIOLET } from './dom.ts';
 
 type ScoredBand = Content['bands'][number];
 
 const MARGINS = { marginLeft: 64, marginRight: 24, marginTop: 36 };
+
+const WEIGHTINGS: Record<string, { sign: string; color: string; symbol: string }> = {
+  uniform: { sign: '●', color: BLUE, symbol: 'circle' },
+  distance: { sign: '◆', color: ORANGE, symbol: 'diamond2' },
+  'inverse-square': { sign: '▲', color: VIOLET, symbol: 'triangle' },
+};
 
 const scoring = ({ kind }: Content) =>
   kind === 'labels'
@@ -15,7 +21,7 @@ const scoring = ({ kind }: Content) =>
 export function drawByK(content: Content): Node[] {
   const { results, best, baseline } = content;
   const { format, axis } = scoring(content);
-  const color = ({ weights }: Result) => (weights === 'uniform' ? BLUE : ORANGE);
+  const color = ({ weights }: Result) => WEIGHTINGS[weights].color;
   const ks = [...new Set(results.map(({ k }) => k))];
   const scores = results.flatMap(({ score, interval }) => interval ?? score ?? []);
   const [low, high] = [scores.reduce((a, b) => Math.min(a, b)), scores.reduce((a, b) => Math.max(a, b))];
@@ -25,8 +31,11 @@ export function drawByK(content: Content): Node[] {
   const band = { x: 'k', y1: (r: Result) => r.interval?.[0], y2: (r: Result) => r.interval?.[1], z: 'weights' };
   return [
     legend(
-      ['●', BLUE, 'uniform weights'],
-      ['◆', ORANGE, 'distance weights'],
+      ...Object.entries(WEIGHTINGS).map(([name, { sign, color }]): [string, string, string] => [
+        sign,
+        color,
+        `${name} weights`,
+      ]),
       ['◯', 'inherit', `recommended: ${formatSetting(best)}`],
       [isNear ? '╌' : '', MUTED, `baseline ${format(baseline)}${isNear ? '' : ', off the chart'}`],
     ),
@@ -44,7 +53,7 @@ export function drawByK(content: Content): Node[] {
           ...at,
           r: 3.5,
           fill: color,
-          symbol: ({ weights }: Result) => (weights === 'uniform' ? 'circle' : 'diamond2'),
+          symbol: ({ weights }: Result) => WEIGHTINGS[weights].symbol,
           title: (result: Result) => `${formatSetting(result)}\n${format(result.score)}`,
           tip: true,
         }),

@@ -9,6 +9,7 @@ import { numberStyleOf } from '../../../table/numbers.ts';
 import type { ReadOptions } from '../../options.ts';
 import type { TableReader } from '../../read/reader.ts';
 import { cellOf, type Field, fieldsOf, findField } from '../fields.ts';
+import { withoutJoined } from '../joined.ts';
 import {
   angleColumns,
   cellSource,
@@ -198,12 +199,13 @@ function noteShapes(table: TableReader, [shapes]: CoordinateSource[]): void {
 }
 
 export function chooseSource(table: TableReader, options: ReadOptions): Choice {
-  const fields = fieldsOf(table);
+  const every = fieldsOf(table);
+  const fields = withoutJoined(table, every);
   const only = (source: CoordinateSource, isNamed = false): Choice =>
     lacksOrder(source)
       ? refuseOrder(table, [source])
       : { source: inCrs(table, source, options.crs), twins: [], fallbacks: [], isNamed };
-  const named = fromOptions(table, fields, options);
+  const named = fromOptions(table, every, options);
   if (named) return only(named, true);
 
   const geometry = fields.find(({ column }) => column === table.geometryColumn);
@@ -258,7 +260,7 @@ export function chooseSource(table: TableReader, options: ReadOptions): Choice {
       msg`name it with ${option('delimiter')}. If it is fixed-width text, open it in a spreadsheet and save it as CSV.`,
     ]);
   }
-  const columns = table.hasHeader ? listNames(fields) : `its ${fields.length} columns, which have no header`;
+  const columns = table.hasHeader ? listNames(every) : `its ${fields.length} columns, which have no header`;
   throw new InputError([
     `${table.name}: found no latitude and longitude among ${columns}. `,
     msg`Name them with ${BOTH_COLUMNS}${cure`, or give ${option('features')} for vectors`}.`,

@@ -1,0 +1,116 @@
+// Two files may spell the same number or time differently. So each `query.NAME` in a filter gets the type of what it is
+// compared with, and query-cells.ts reads its cells as that type.
+import { InputError, show } from '../core/errors.ts';
+import { msg, option } from '../core/message.ts';
+import { forEach, type Steps } from '../core/steps.ts';
+import type { Condition } from '../filter/tree.ts';
+import { instantOf } from '../filter/values.ts';
+import { type Cell, isMissing } from '../table/cell.ts';
+import { type Column, Kind } from '../table/column.ts';
+import type { Segment } from '../table/segment.ts';
+
+/**
+ * - `number`, `time`: it must be one. A time is in ISO 8601.
+ * - `numeral`: a number where it looks like one, and otherwise text.
+ * - `local date`: text, to equal dates such as 31/12/2024.
+ */
+export type CellType = (typeof BY_STRICTNESS)[number];
+const BY_STRICTNESS = ['text', 'local date', 'numeral', 'number', 'time'] as const;
+
+type Compare = Extract<Condition, { type: 'compare' }>;
+
+/** A column is judged by this many of its different cells. */
+const CELLS_JUDGED = 1000;
+const MONTH = String.raw`\p{L}{3,9}\.?`;
+const LOCAL_DATE = new RegExp(
+  String.raw`^(\d{4}([./-])\d\d?\2\d\d?|\d\d?([./-])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d\d([.-])\d\d\4\d\d|\d\d?\.?[ -]${MONTH}[ -](\d\d){1,2}|${MONTH} \d\d?, \d{4})([ T,]|$)`,
+  'u',
+);
+
+export const isTime = (cell: Cell) => typeof cell === 'string' && !Number.isNaN(instantOf(cell));
+
+function typeOfEntry(column: Column, entry: number): CellType {
+  const cell = column.value(entry);
+  if (!Number.isNaN(column.amount(entry))) return 'number';
+  if (isTime(cell)) return 'time';
+  return typeof cell === 'string' && LOCAL_DATE.test(cell) ? 'local date' : 'text';
+}
+
+/** What most of the cells are, and one of those. */
+function judge(columns: Column[]): { type: CellType; example?: Cell } {
+  const found = new Map<CellType, Cell[]>();
+  let count = 0;
+  for (const column of columns) {
+    for (let entry = 1; entry < Math.min(column.entryCount, CELLS_JUDGED); entry++) {
+      const cell = column.written(entry);
+      if (isMissing(cell)) continue;
+      const type = typeOfEntry(column, entry);
+      found.get(type)?.push(cell) ?? found.set(type, [cell]);
+      count++;
+    }
+  }
+  const [type = 'text', cells] = [...found].find(([, { length }]) => 2 * length > count) ?? [];
+  return { type, example: cells?.[0] };
+}
+
+/** Whether its numbers are codes, whose spelling tells them apart: 007 from 7, or 1.10 from 1.1. */
+function* holdsCodes(column: Column): Steps<boolean> {
+  if (!(column.kindSet & Kind.SPELLED)) return (column.kindSet & (Kind.NUMBER | Kind.TEXT)) === Kind.TEXT;
+  const spellings = new Map<number, Cell>();
+  let differ = false;
+  yield* forEach(Math.min(column.entryCount, 100 * CELLS_JUDGED), (entry) => {
+    if (column.kind(entry) !== Kind.SPELLED) return;
+    const spelling = column.written(entry);
+    differ ||= (spellings.get(column.amount(entry)) ?? spelling) !== spelling;
+    spellings.set(column.amount(entry), spelling);
+  });
+  return differ;
+}
+
+function* typeFor(segments: readonly Segment[], { subject, comparison, other, lens }: Compare): Steps<CellType> {
+  if (lens) return lens === 'CASEI' ? 'text' : 'time';
+  const { property, value } = subject.query === undefined ? subject : other;
+  const isEquality = comparison === '=';
+  if (property === undefined) {
+    if (typeof value === 'number') return isEquality ? 'numeral' : 'number';
+    return isTime(value) ? 'time' : 'text';
+  }
+  const columns: Column[] = [];
+  for (const { table } of segments) columns.push(yield* table.column(property));
+  const { type, example } = judge(columns);
+  if (type === 'local date' && !isEquality) {
+    throw new InputError(
+      msg`${option('filter')} can't tell which date is earlier, since the places' ${show(property)} has dates such as ${show(example)}. Write them as 2024-12-31, in both files.`,
+    );
+  }
+  if (type !== 'number' || !isEquality) return type;
+  for (const column of columns) if (yield* holdsCodes(column)) return 'text';
+  return 'numeral';
+}
+
+/** The same condition, with times compared as instants, and the type of each of the query's cells in it. */
+export function* typeComparisons(segments: readonly Segment[], whole: Condition) {
+  const cellTypes = new Map<string, CellType>();
+  function add(name: string | undefined, type: CellType): void {
+    if (name === undefined) return;
+    if (BY_STRICTNESS.indexOf(type) >= BY_STRICTNESS.indexOf(cellTypes.get(name) ?? 'text')) cellTypes.set(name, type);
+  }
+  function* visit(condition: Condition): Steps<Condition> {
+    if ('part' in condition) return { ...condition, part: yield* visit(condition.part) };
+    if ('parts' in condition) {
+      const parts: Condition[] = [];
+      for (const part of condition.parts) parts.push(yield* visit(part));
+      return { ...condition, parts };
+    }
+    if (condition.type !== 'compare') {
+      if ('subject' in condition) add(condition.subject.query, 'text');
+      return condition;
+    }
+    const names = [condition.subject.query, condition.other.query].filter((name) => name !== undefined);
+    if (names.length === 0) return condition;
+    const type = yield* typeFor(segments, condition);
+    for (const name of names) add(name, type);
+    return type === 'time' ? { ...condition, lens: condition.lens ?? 'TIMESTAMP' } : condition;
+  }
+  return { condition: yield* visit(whole), cellTypes };
+}

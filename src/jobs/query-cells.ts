@@ -1,0 +1,100 @@
+// The cells of each query's row that a filter names as `query.NAME`.
+import { InputError, show } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
+import { cellOf, descend, type Field, findField } from '../io/detect/fields.ts';
+import type { Layout } from '../io/detect/layout.ts';
+import { ScannedCells } from '../io/read/csv/scanned-cells.ts';
+import { RunCells } from '../io/read/json/run-cells.ts';
+import type { LazyRows, TableReader } from '../io/read/reader.ts';
+import { type Cell, isMissing, textOf } from '../table/cell.ts';
+import { amountOf, type NumberStyle, numberStyleOf } from '../table/numbers.ts';
+import { type CellType, isTime } from './comparisons.ts';
+
+/** Plain data. */
+export interface QueryField {
+  /** As the filter has it. */
+  name: string;
+  field: Field;
+  type: CellType;
+  /** How the first rows write numbers. */
+  style?: NumberStyle;
+}
+
+const NUMERAL_SIGNS = /^[\s+-]*\d[\d\s.,]*$/;
+
+/** Undefined for a cell that can't be compared. */
+function compared(cell: Cell, { type, style }: QueryField): Json | undefined {
+  if (cell === undefined || cell === null || cell === '') return null;
+  if (type === 'text') return cell;
+  if (type === 'local date') return isTime(cell) ? undefined : cell;
+  if (type === 'time') {
+    const text = typeof cell === 'string' ? cell.trim() : cell;
+    return isTime(text) ? text : isMissing(cell) ? null : undefined;
+  }
+  const amount = typeof cell === 'string' ? amountOf(cell, style) : typeof cell === 'number' ? cell : Number.NaN;
+  if (!Number.isNaN(amount)) return amount;
+  if (isMissing(cell)) return null;
+  return type === 'numeral' && !NUMERAL_SIGNS.test(String(cell)) ? cell : undefined;
+}
+
+function faultOf(cell: Cell, { field, type }: QueryField): string {
+  const need =
+    type === 'time'
+      ? 'a date such as 2024-12-31, or a time such as 2024-12-31T18:30'
+      : type === 'local date'
+        ? "a date spelled as the places' are"
+        : 'a plain number, with no thousands separator';
+  return `${show(field.name)} is ${show(textOf(cell))}, but the filter needs ${need}`;
+}
+
+function fieldFor(queries: TableReader, name: string): Field {
+  try {
+    return findField(queries, name, 'filter');
+  } catch (error) {
+    if (error instanceof InputError)
+      error.text = [`${show(`query.${name}`)} names a column of the queries. `, error.text];
+    throw error;
+  }
+}
+
+/** Throws if a column is missing, or if most of its first cells can't be compared. */
+export function findQueryFields(queries: TableReader, layout: Layout, types: Map<string, CellType>): QueryField[] {
+  const notation = { delimiter: queries.delimiter, decimalComma: layout.decimalComma };
+  const { cells: rows, lines } = queries.sample;
+  return Array.from(types, ([name, type]) => {
+    const field = fieldFor(queries, name);
+    const cells = rows.map((row) => cellOf(row, field));
+    const numerals = cells.filter((cell) => typeof cell === 'string' && numberStyleOf([cell], false, notation));
+    const found = { name, field, type, style: numberStyleOf(numerals as string[], false, notation)?.style };
+    const values = cells.map((cell) => compared(cell, found));
+    const faulty = values.filter((value) => value === undefined).length;
+    if (2 * faulty <= values.filter((value) => value !== null).length) return found;
+    const first = values.indexOf(undefined);
+    throw new InputError(
+      `${queries.name}, ${queries.unit} ${lines[first]}: ${faultOf(cells[first], found)}. Most rows are like it. Write the column that way.`,
+    );
+  });
+}
+
+function cellAt({ cells }: LazyRows, row: number, { column, path }: Field): Cell {
+  if (cells instanceof ScannedCells)
+    return column < cells.widths[row] ? cells.text(cells.firsts[row] + column) : undefined;
+  return descend(cells instanceof RunCells ? cells.cell(row, column) : (cells.at(row) as Cell[])[column], path);
+}
+
+/** By name, the value for each usable row. `refused` says, by position among the rows, why one can't be compared. */
+export function readQueryCells(rows: LazyRows, usable: Int32Array, fields: QueryField[]) {
+  const refused = new Map<number, string>();
+  const cells = new Map<string, Json[]>();
+  for (const field of fields) {
+    const values = new Array<Json>(usable.length);
+    for (let query = 0; query < usable.length; query++) {
+      const cell = cellAt(rows, usable[query], field.field);
+      const value = compared(cell, field);
+      if (value === undefined) refused.set(usable[query], faultOf(cell, field));
+      values[query] = value ?? null;
+    }
+    cells.set(field.name, values);
+  }
+  return { cells, refused };
+}
