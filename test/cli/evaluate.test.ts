@@ -56,7 +56,7 @@ test.each([
   const { stdout, stderr } = await folder().run(...ZONE, '-k', text);
   const [header, ...rows] = stdout.trimEnd().split('\n');
   expect(header).toMatch(/^k,weights,accuracy,.*,best$/);
-  expect(rows.map((row) => Number.parseInt(row, 10))).toEqual(ks.flatMap((k) => [k, k]));
+  expect(rows.map((row) => Number.parseInt(row, 10))).toEqual(ks.flatMap((k) => [k, k, k]));
   expect(rows.filter((row) => row.endsWith(',true'))).toHaveLength(1);
   expect(stderr).toContain('nearmost classify');
 });

@@ -81,7 +81,7 @@ test('also in another order', async () => {
 test('so do estimate, nearest and a test file', async () => {
   const path = cologne();
   expect((await nearmost(['estimate', path, path, '--value', 'rent'])).stderr).toMatch(/itself.*--value rent/);
-  expect((await nearmost(['nearest', path, path, '-k', '1'])).stderr).toMatch(/finds itself.*-k 2/);
+  expect((await nearmost(['nearest', path, path, '-k', '1'])).stderr).toMatch(/finds itself.*--self/);
   expect((await nearmost(['evaluate', path, '--label', 'zone', '--test', path])).stderr).toMatch(/Leave out --test/);
 });
 
