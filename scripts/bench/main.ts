@@ -19,6 +19,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   live: () => import('./suites/live.ts'),
   replicas: () => import('./suites/replicas.ts'),
   filters: () => import('./suites/filters.ts'),
+  'questions-http': () => import('./suites/questions-http.ts'),
   tiles: () => import('./suites/tiles.ts'),
 };
 
