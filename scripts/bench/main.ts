@@ -10,6 +10,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   vectors: () => import('./suites/vectors.ts'),
   evaluate: () => import('./suites/evaluate.ts'),
   files: () => import('./suites/files.ts'),
+  questions: () => import('./suites/questions.ts'),
   formats: () => import('./suites/formats.ts'),
   shapes: () => import('./suites/shapes.ts'),
   untuned: () => import('./suites/untuned.ts'),

@@ -68,7 +68,7 @@ function* holdsCodes(column: Column): Steps<boolean> {
 }
 
 function* typeFor(segments: readonly Segment[], { subject, comparison, other, lens }: Compare): Steps<CellType> {
-  if (lens) return lens === 'CASEI' ? 'text' : 'time';
+  if (lens) return lens === 'DATE' || lens === 'TIMESTAMP' ? 'time' : 'text';
   const { property, value } = subject.query === undefined ? subject : other;
   const isEquality = comparison === '=';
   if (property === undefined) {

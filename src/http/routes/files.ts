@@ -14,7 +14,7 @@ import { READ_OPTIONS, WRITE_OPTIONS } from '../../io/options.ts';
 import { JOB_OPTIONS } from '../../jobs/options.ts';
 import { countVertices } from '../../shape/geometry.ts';
 import { tableOf } from '../../table/transfer.ts';
-import { questionOf } from '../asked.ts';
+import { askLimits, questionOf } from '../asked.ts';
 import { collectionUrl } from '../links.ts';
 import { schemasOf } from '../option-schemas.ts';
 import { checkVertices } from '../points.ts';
@@ -39,7 +39,6 @@ const TYPES = {
 const FORMATS = Object.keys(TYPES) as (keyof typeof TYPES)[];
 /** Proxies commonly allow 4 kB for all of an answer's headers. */
 const REPORT_CHARS = 2000;
-const MOST_GROUPS = 1000;
 
 const aboutUpload = {
   filename: z.string().max(255, 'must be at most 255 characters').optional().describe('For messages and the download.'),
@@ -84,8 +83,7 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
   const name = nameOf(query);
   return withUpload(call, name, async ({ run, output, signal }) => {
     const showing = { ...pick(JOB_OPTIONS[kind], query), hasDefaultK: (query as { k?: number }).k === undefined };
-    const { neighbors } = call.limits.batch;
-    const serving = serveSearches(collection, asked, showing, { neighbors, groups: MOST_GROUPS });
+    const serving = serveSearches(collection, asked, showing, askLimits(call.limits));
     const { question, respond, note } = await runFor(call, withNamesChecked(collection, asked, serving));
     // A file comes in pieces, so it is each of its shapes that must keep to the limit.
     function* respondWithin(search: SearchRequest) {
@@ -95,7 +93,8 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
     }
     const task = {
       kind: 'answer',
-      reading: pick(READ_OPTIONS, query),
+      // Here the metric belongs to the question.
+      reading: { ...pick(READ_OPTIONS, query), metric: undefined },
       optionNames: query.optionNames,
       question,
       format,

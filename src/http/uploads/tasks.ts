@@ -16,6 +16,7 @@ import { isForSpreadsheets, type OutputSpec } from '../../io/write/format.ts';
 import { fileSink } from '../../io/write/sink.ts';
 import { Writer } from '../../io/write/writer.ts';
 import { answerTable, guardNote } from '../../jobs/answer-table.ts';
+import { addedColumns } from '../../jobs/columns.ts';
 import type { PlaceSearch } from '../../jobs/places.ts';
 import type { JobQuestion } from '../../jobs/question.ts';
 import { isBackup, readBackup } from '../../store/backup.ts';
@@ -31,6 +32,9 @@ export interface Results {
   collect: Awaited<ReturnType<typeof collect>>;
   answer: Awaited<ReturnType<typeof answer>>;
 }
+
+/** With more columns of answers than this, the limit of rows falls in proportion, so that the output stays bounded. */
+const USUAL_ADDED_COLUMNS = 50;
 
 const EMPTY_BACKUP = {
   format: 'ndjson',
@@ -106,6 +110,7 @@ export async function answer(
 ) {
   const { reading, question, format, raw } = task;
   const told: string[] = [];
+  const mostRows = Math.floor(upload.rows.answer * Math.min(1, USUAL_ADDED_COLUMNS / addedColumns(question).length));
   const { rows, labeled, skips, notes } = await answerTable({
     layout: findLayout(queries, reading),
     places,
@@ -114,7 +119,7 @@ export async function answer(
     format,
     strict: reading.strict,
     onNote: (note) => told.push(note),
-    onProgress: (rows) => checkRows(queries.name, rows, upload.rows.answer),
+    onProgress: (rows) => checkRows(queries.name, rows, mostRows),
     async write(spec, produce) {
       const sink = await fileSink(output, { markUtf8: isForSpreadsheets({ format, raw }) });
       const writer = new Writer({ ...spec, format, raw }, sink);

@@ -224,3 +224,41 @@ test('an upload may name its coordinate system', async () => {
   const { body } = await send('POST', `${CLASSIFY}?crs=EPSG:4277&maxDistance=5`, 'lat,lon\n51.71465,-3.44182\n');
   expect(body).toContain('51.71465,-3.44182,park,');
 });
+
+test('an upload takes the options that the command takes, and refuses the others by name', async () => {
+  const { send } = await start();
+  await send('PUT', FILE, SHOPS);
+  const options = {
+    within: '2000000',
+    per: 'kind',
+    prefix: 'x_',
+    metric: 'geodesic',
+    filter: 'rent > query.longitude',
+  };
+  const flags = Object.entries(options).flatMap(([name, value]) => [`--${name}`, value]);
+  const { stdout } = await command('classify', 'shops.csv', 'homes.csv', '--label', 'name', '--shares', ...flags);
+  expect(stdout).toContain('x_share_A_café');
+  const query = new URLSearchParams({ ...options, label: 'name', shares: 'true' });
+  expect((await send('POST', `${CLASSIFY}?${query}`, HOMES)).body).toBe(stdout);
+  for (const [parameter, named] of [
+    ['self=true', 'self'],
+    ['keep=name', 'keep'],
+    ['within=5&k=1', 'within'],
+    ['per=knd', 'knd'],
+    ['filter=rent>query.rent', 'query.rent'],
+  ]) {
+    const { status, body } = await send('POST', `${CLASSIFY}?${parameter}`, HOMES);
+    expect([status, body.detail]).toEqual([400, expect.stringContaining(named)]);
+  }
+});
+
+test('an upload is answered in runs that keep to the limit of neighbors, and one row past it is refused', async () => {
+  const { send } = await start();
+  await send('PUT', FILE, SHOPS);
+  const { neighbors } = FULL_LIMITS.batch;
+  onTestFinished(() => void Object.assign(FULL_LIMITS.batch, { neighbors }));
+  FULL_LIMITS.batch.neighbors = 3;
+  const homes = `lat,lon\n${'1,1.2\n'.repeat(20)}`;
+  expect(String((await send('POST', `${CLASSIFY}?within=200000`, homes)).body).match(/café/g)).toHaveLength(20);
+  expect((await send('POST', `${CLASSIFY}?within=9000000`, homes)).status).toBe(413);
+});
