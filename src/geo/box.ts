@@ -1,5 +1,6 @@
 import { InputError, show } from '../core/errors.ts';
 import { wrapLongitude } from './places.ts';
+import { RADIANS } from './sphere.ts';
 
 /** Degrees, edges included. With west > east it crosses 180°. */
 export type Box = readonly [west: number, south: number, east: number, north: number];
@@ -36,4 +37,27 @@ export function boxHolds(box: Box, lat: number, lon: number): boolean {
 /** Whether any of the boxes from `splitBox` holds a place whose longitude is within ±180. */
 export function boxesHold(boxes: Box[], lat: number, lon: number): boolean {
   return boxHolds(boxes[0], lat, lon) || (boxes.length > 1 && boxHolds(boxes[1], lat, lon));
+}
+
+export type Range = [least: number, most: number];
+
+/** The ranges of x, y and z over a box with west ≤ east, which may run past 180°. */
+export function enclosingRanges([west, south, east, north]: Box): Range[] {
+  const cosLat = cosineRange(south, north);
+  const scaled = (range: Range): Range => {
+    const products = range.flatMap((factor) => [factor * cosLat[0], factor * cosLat[1]]);
+    return [Math.min(...products), Math.max(...products)];
+  };
+  return [
+    scaled(cosineRange(west, east)),
+    scaled(cosineRange(west - 90, east - 90)),
+    cosineRange(south - 90, north - 90),
+  ];
+}
+
+/** From one angle to another, in degrees. */
+function cosineRange(from: number, to: number): Range {
+  const ends = [Math.cos(from * RADIANS), Math.cos(to * RADIANS)];
+  const passes = (angle: number) => Math.ceil((from - angle) / 360) <= Math.floor((to - angle) / 360);
+  return [passes(180) ? -1 : Math.min(...ends), passes(0) ? 1 : Math.max(...ends)];
 }

@@ -6,12 +6,11 @@
 import * as nodes from '../search/nodes.ts';
 import * as shared from '../search/scratch.ts';
 import { type Shortlist, widenKey } from '../search/shortlist.ts';
-import { type Box, boxHolds } from './box.ts';
+import { type Box, boxHolds, enclosingRanges, type Range } from './box.ts';
 import type { Engine } from './engine.ts';
 import { BOX, type KdParts, waysOf } from './kd-build.ts';
 import { LARGEST_K, Packets } from './packets.ts';
 import type { PlaceColumns } from './places.ts';
-import { RADIANS } from './sphere.ts';
 
 // V8 folds a module's own constants into its code, but reads an import from memory at each use.
 const { LEAF, LINK } = nodes;
@@ -281,7 +280,6 @@ export class KdTree implements Engine {
   }
 }
 
-type Range = [least: number, most: number];
 /** More than the difference between Math.cos and the sphere's own cosine. */
 const MARGIN = 1e-14;
 
@@ -291,24 +289,4 @@ function overlaps(bounds: Float64Array, box: number, ranges: Range[]): boolean {
     if (bounds[box + axis] + reach < ranges[axis][0] || bounds[box + axis] - reach > ranges[axis][1]) return false;
   }
   return true;
-}
-
-/** The ranges of x, y and z over a box of degrees. */
-function enclosingRanges([west, south, east, north]: Box): Range[] {
-  const cosLat = cosineRange(south, north);
-  const scaled = (range: Range): Range => {
-    const products = range.flatMap((factor) => [factor * cosLat[0], factor * cosLat[1]]);
-    return [Math.min(...products), Math.max(...products)];
-  };
-  return [
-    scaled(cosineRange(west, east)),
-    scaled(cosineRange(west - 90, east - 90)),
-    cosineRange(south - 90, north - 90),
-  ];
-}
-
-function cosineRange(from: number, to: number): Range {
-  const turns = [-180, 0, 180].filter((angle) => angle > from && angle < to);
-  const cosines = [from, to, ...turns].map((angle) => Math.cos(angle * RADIANS));
-  return [Math.min(...cosines), Math.max(...cosines)];
 }

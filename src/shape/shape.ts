@@ -1,26 +1,16 @@
-import { type Box, splitBox } from '../geo/box.ts';
+import { type Box, enclosingRanges, splitBox } from '../geo/box.ts';
 import { type GeoJson, geometryOf } from '../geo/features.ts';
-import { RADIANS } from '../geo/sphere.ts';
 import { Target } from '../search/target.ts';
 import { asFloats, NODE, ROOT } from './edge-tree.ts';
 import { clampLatitude, type GeoJsonGeometry } from './geometry.ts';
 import { buildShapes, checkShape, openShapes, type ShapeParts } from './indexed.ts';
 import { Walk } from './walk.ts';
 
-/** The least and the greatest cosine from one angle to another, in degrees. */
-function cosinesOver(from: number, to: number): number[] {
-  const ends = [Math.cos(from * RADIANS), Math.cos(to * RADIANS)];
-  const passes = (angle: number) => Math.ceil((from - angle) / 360) <= Math.floor((to - angle) / 360);
-  return [passes(180) ? -1 : Math.min(...ends), passes(0) ? 1 : Math.max(...ends)];
-}
-
 /** A polygon's inside bulges out of the box around its edges, so the box takes in all its latitudes and longitudes. */
 function boxAround({ nodes, box: [west, south, east, north] }: ShapeParts): Float64Array {
   const box = Float64Array.from(asFloats(nodes).subarray(NODE * ROOT, NODE * ROOT + 6));
   if (west > east) return box;
-  const radii = cosinesOver(south, north);
-  const across = (turn: number) => cosinesOver(west - turn, east - turn).flatMap((cos) => radii.map((r) => r * cos));
-  for (const [axis, reached] of [across(0), across(90), cosinesOver(south - 90, north - 90)].entries()) {
+  for (const [axis, reached] of enclosingRanges([west, south, east, north]).entries()) {
     const least = Math.min(box[axis] - box[axis + 3], ...reached);
     const most = Math.max(box[axis] + box[axis + 3], ...reached);
     box[axis] = (least + most) / 2;
