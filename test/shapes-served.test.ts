@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { Shape } from '../src/index.ts';
 import { fileCollection, parseFilter, readDataset } from '../src/node.ts';
+import { readPostgres } from '../src/store/postgres/reader.ts';
 import { useCluster } from './store/cluster.ts';
 import { idsOf, place, startApi } from './support/api.ts';
 import { nearmost } from './support/cli.ts';
@@ -54,6 +55,20 @@ describe('random shapes', () => {
       const [{ item, distance }] = await catalog.get('c').nearest({ lat: 50, lon: 10 });
       expect([JSON.stringify(item.geometry), distance]).toEqual([JSON.stringify(geometry), 0]);
     }
+  });
+
+  test('large records after many small ones are loaded a few at a time', async () => {
+    const { database } = cluster.place();
+    const { catalog } = await startApi({ database });
+    const properties = { text: 'x'.repeat(1_000_000) };
+    const drafts = times(112, (at) => ({ id: `${at}`, lat: 0, lon: 0, ...(at >= 100 && { properties }) }));
+    await catalog.upsert('c', drafts, { create: true });
+    const reader = await readPostgres(database);
+    const pages = [];
+    for await (const page of reader.items('c')) pages.push(page);
+    await reader.close();
+    expect(pages.flat().map(({ id }) => id)).toEqual(drafts.map(({ id }) => id));
+    for (const page of pages) expect(JSON.stringify(page).length).toBeLessThan(10_000_000);
   });
 
   test.each([0, 1])('get the answers of brute force wherever they are kept: seed %i', async (seed) => {
@@ -336,12 +351,20 @@ test('an uploaded file is labeled by polygons, and a file of shapes by points', 
   await fill('shops', [place('a', 0.9, 0.9, { kind: 'bar' }), place('b', 0.5, 1.9, { kind: 'inn' })], {
     label: 'kind',
   });
-  const labels = async (name, file) => {
-    const { body } = await call('POST', `/collections/${name}/classify/file?format=json&maxDistance=0`, file, BYTES);
+  const labels = async (name, file, more = {}) => {
+    const options = query({ format: 'json', maxDistance: 0, ...more });
+    const { body } = await call('POST', `/collections/${name}/classify/file?${options}`, file, BYTES);
     return body.detail ?? body.map((row) => row.knn_label);
   };
   const shapes = JSON.stringify({ type: 'FeatureCollection', features: zones });
   expect(await labels('zones', 'lat,lon\n0.5,1.5\n0.5,0.5\n5,5\n')).toEqual(['east', 'west', null]);
   expect(await labels('shops', shapes)).toEqual(['bar', 'inn']);
   expect(await labels('zones', shapes)).toContain("a shape can't be measured to a shape");
+
+  // A shape that can't answer is no obstacle.
+  await fill('shops', [feature('c', box(0, 0, 2, 2))]);
+  expect(await labels('shops', shapes)).toEqual(['bar', 'inn']);
+  await fill('shops', [feature('d', box(0, 0, 2, 2), { kind: 'mall' })]);
+  expect(await labels('shops', shapes)).toContain("a shape can't be measured to a shape");
+  expect(await labels('shops', shapes, { filter: "kind <> 'mall'" })).toEqual(['bar', 'inn']);
 });

@@ -29,7 +29,7 @@ export function placesIn(table: Table, question: JobQuestion): PlaceSearch {
     table,
     round: table.geometry.round,
     answer: (points, count) => finish(answer({ points, count })),
-    kinds: () => kindsOf([segmentOf(table)]),
+    kinds: () => finish(kindsOf([segmentOf(table)])),
     findSwap: (points) => swapBeside(table, points),
   };
 }

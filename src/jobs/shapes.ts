@@ -1,10 +1,13 @@
 // What a job needs to know of the shapes among its places and its queries.
 import { InputError } from '../core/errors.ts';
+import type { Steps } from '../core/steps.ts';
 import { readPoints } from '../io/detect/extract.ts';
 import type { Layout } from '../io/detect/layout.ts';
 import type { TableReader } from '../io/read/reader.ts';
+import { Matches } from '../query/matches.ts';
+import type { Classify, Estimate } from '../query/question.ts';
 import { PlaceGeometry } from '../table/places.ts';
-import { liveCount, type Segment } from '../table/segment.ts';
+import type { Segment } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
 
 export interface PlaceKinds {
@@ -19,18 +22,23 @@ export const SHAPE_AGAINST_SHAPES =
 export const shapesOf = ({ geometry }: Table) =>
   geometry instanceof PlaceGeometry && geometry.shapeCount > 0 ? geometry.shapes : undefined;
 
-export function kindsOf(segments: readonly Segment[]): PlaceKinds {
+/** Of the rows that may answer: those that are there, pass the filter, and have what is asked for. */
+export function* kindsOf(segments: readonly Segment[], question?: Classify | Estimate): Steps<PlaceKinds> {
+  if (!segments.some(({ table }) => shapesOf(table))) return { hasShapes: false, areZones: false };
   let hasShapes = false;
   let polygons = 0;
-  for (const { table, size, gone } of segments) {
-    const shapes = shapesOf(table);
-    for (let row = 0; shapes && row < size; row++) {
-      const type = gone.has(row) ? undefined : shapes.typeOf(row);
+  let count = 0;
+  for (const segment of segments) {
+    const shapes = shapesOf(segment.table);
+    const rows = yield* (yield* Matches.of(segment, question?.filter, question)).rows();
+    count += rows.length;
+    for (let at = 0; shapes && at < rows.length; at++) {
+      const type = shapes.typeOf(rows[at]);
       hasShapes ||= type !== undefined;
       if (type?.endsWith('Polygon') || type === 'GeometryCollection') polygons++;
     }
   }
-  return { hasShapes, areZones: 2 * polygons > liveCount(segments) };
+  return { hasShapes, areZones: 2 * polygons > count };
 }
 
 /** A layout by which a row that is a shape can't be used, for this cause. Throws if most of the first rows are shapes. */

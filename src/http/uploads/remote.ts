@@ -38,7 +38,7 @@ export function* serveSearches(collection: Collection, question: Classify | Esti
   const answer = yield* prepare(segments, question);
   let labelsSent = 0;
   function* respond(search: SearchRequest): Steps<unknown> {
-    if ('kinds' in search) return kindsOf(segments);
+    if ('kinds' in search) return yield* kindsOf(segments, question);
     if ('swap' in search) return swapBeside(segments[0].table, search.swap);
     const { counts, nearest, votes, means, labels } = yield* answer(search);
     const news = labels.slice(labelsSent);

@@ -6,6 +6,10 @@ import { COUNT_ROWS, isNew, type Mark, PAGE_BY_INDEX, readState, SUPERSEDED } fr
 const PAGE_ITEMS = 5000;
 /** A page is cut to about this size, judged by the one before. */
 const PAGE_CHARS = 4_000_000;
+/** Records may be far larger than those of the page before, so any that start past twice that size come as null. */
+const SELECT_PAGE = `SELECT rank, CASE WHEN sum(octet_length(record)) OVER (ORDER BY rank ROWS UNBOUNDED PRECEDING)
+    - octet_length(record) < ${2 * PAGE_CHARS} THEN record END AS record
+  FROM nearmost.items WHERE collection = $1 AND rank > $2 ORDER BY rank LIMIT $3`;
 /** The database is silent while it counts, so it is given time by a pace that a slow disk keeps. */
 const COUNTED_ROWS_PER_MS = 20;
 
@@ -45,18 +49,19 @@ export async function readTables(connection: Connection): Promise<Omit<Reader, '
     collections: new Map(rows.map(({ name, settings }) => [name, JSON.parse(settings)])),
     async *items(collection) {
       for (let after = '-1', limit = 64; ; ) {
-        const page = await connection.query<{ rank: string; record: string }>(
-          'SELECT rank, record FROM nearmost.items WHERE collection = $1 AND rank > $2 ORDER BY rank LIMIT $3',
+        const asked = await connection.query<{ rank: string; record: string }>(
+          SELECT_PAGE,
           [collection, after, limit],
           3 * SILENCE_MS,
         );
+        const page = asked.filter(({ record }) => record !== null);
         yield page
           .filter(({ rank }) => !superseded?.has(`${rank} ${collection}`))
           .map(({ rank, record }) => decodeItem(Number(rank), record));
-        if (page.length < limit) return;
+        if (page.length === asked.length && page.length < limit) return;
         const chars = page.reduce((sum, { record }) => sum + record.length, 0);
         after = page[page.length - 1].rank;
-        limit = Math.min(PAGE_ITEMS, Math.ceil((limit * PAGE_CHARS) / chars));
+        limit = Math.min(PAGE_ITEMS, Math.ceil((page.length * PAGE_CHARS) / chars));
       }
     },
   };
