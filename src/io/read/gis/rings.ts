@@ -1,5 +1,6 @@
 // A shapefile lists a polygon's rings in any order, and tells a hole from a shell only by which way it winds.
 import RBush from 'rbush';
+import { turnsOf } from '../../../shape/antimeridian.ts';
 
 type Ring = number[][];
 
@@ -29,6 +30,14 @@ function measure(ring: Ring): MeasuredRing {
     box.maxY = Math.max(box.maxY, y);
   }
   return box;
+}
+
+/** Where a ring lies. One in degrees that jumps across 180° is drawn without the jump, and a turn to either side too. */
+function outlinesOf(written: MeasuredRing): MeasuredRing[] {
+  const { ring, minX, maxX } = written;
+  const turns = maxX - minX > 180 && minX >= -360 && maxX <= 360 ? turnsOf(ring, true) : undefined;
+  if (turns?.at(-1) !== 0) return [written];
+  return [0, -1, 1].map((shift) => measure(ring.map(([x, y], at) => [x + 360 * (turns[at] + shift), y])));
 }
 
 /** The least and the greatest y of each block of edges. */
@@ -80,15 +89,20 @@ export function polygonsOf(rings: Ring[]): Ring[][] {
   const all = rings.map(measure);
   const largest = all.reduce((a, b) => (Math.abs(b.area) > Math.abs(a.area) ? b : a));
   const isShell = ({ area }: MeasuredRing) => area * largest.area > 0;
-  const shells = all.filter(isShell);
-  const polygons = new Map(shells.map((shell) => [shell, [shell.ring]]));
-  const tree = new RBush<MeasuredRing>().load(shells);
+  const polygons: Ring[][] = [];
+  const shells = all.filter(isShell).flatMap((shell) => {
+    const polygon = [shell.ring];
+    polygons.push(polygon);
+    return outlinesOf(shell).map((outline) => ({ ...outline, polygon }));
+  });
+  const tree = new RBush<(typeof shells)[number]>().load(shells);
   for (const hole of all.filter((ring) => !isShell(ring))) {
-    const around = tree.search(hole).filter((shell) => covers(shell, hole));
+    const [outline] = outlinesOf(hole);
+    const around = tree.search(outline).filter((shell) => covers(shell, outline));
     around.sort((a, b) => Math.abs(a.area) - Math.abs(b.area));
-    const shell = around.find((candidate) => holds(candidate, hole.ring));
-    if (shell) polygons.get(shell)?.push(hole.ring);
-    else polygons.set(hole, [hole.ring]);
+    const shell = around.find((candidate) => holds(candidate, outline.ring));
+    if (shell) shell.polygon.push(hole.ring);
+    else polygons.push([hole.ring]);
   }
-  return [...polygons.values()];
+  return polygons;
 }

@@ -141,3 +141,14 @@ test('a hole goes to the smallest shell that holds it, however the rings are ord
   const outside = line('7 7,8 7,8 8,7 7');
   expect(polygonsOf([outside, circle, hole])).toEqual([[circle, hole], [outside]]);
 });
+
+test('a shell that jumps across 180° gets its lakes on either side, and no island from the rest of the map', () => {
+  const shell = line('175 0,179 0,-179 0,-175 0,-175 9,-179 9,179 9,175 9,175 0');
+  const lakes = ['176 1,177 1,177 2,176 1', '-177 1,-176 1,-176 2,-177 1', '179 4,-179 4,-179.5 5,179.5 5,179 4'].map(
+    line,
+  );
+  const island = line('170 1,171 1,171 2,170 1');
+  // As GDAL winds them, which takes no account of the jump.
+  lakes[2].reverse();
+  expect(polygonsOf([shell, island, ...lakes])).toEqual([[shell, ...lakes], [island]]);
+});
