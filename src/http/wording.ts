@@ -10,9 +10,12 @@ const PARAMETERS = new Set(
     .map(([name]) => name),
 ).add('replace');
 
-/** A value as it goes into a URL. Commas need no escape there. */
+/** A value as it goes into a URL. Commas and colons need no escape there. */
 const inUrl = (value: string | number | boolean) =>
-  new URLSearchParams({ '': String(value) }).toString().slice(1).replaceAll('%2C', ',');
+  new URLSearchParams({ '': String(value) })
+    .toString()
+    .slice(1)
+    .replace(/%2C|%3A/g, decodeURIComponent);
 
 export const PARAMETER_WORDING: Wording = {
   has: (name) => PARAMETERS.has(name),

@@ -30,6 +30,8 @@ export interface ColumnProfile {
 
 export const MOST_DISTINCT = 10_000;
 const MOST_NUMERIC_CLASSES = 30;
+/** The text of one shape may be megabytes long. */
+const LONGEST_COORDINATE = 200;
 
 function roleOf({ layout, idField, file }: Dataset, field: Field): ColumnProfile['role'] {
   const isSame = (other?: Field) => other?.column === field.column && other.name === field.name;
@@ -61,6 +63,8 @@ function profileColumn(dataset: Dataset, field: Field, column: Column): ColumnPr
     counts.size >= 2 && counts.size < Math.min(MOST_DISTINCT, filled * 0.7) && filled * 10 >= dataset.size;
   const isClass = counts.size <= MOST_NUMERIC_CLASSES && amounts.every(Number.isInteger);
   const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, 3);
+  const cut = (text: string) =>
+    role === 'coordinate' && text.length > LONGEST_COORDINATE ? `${text.slice(0, LONGEST_COORDINATE)}…` : text;
   return {
     name: field.name,
     number: field.column + 1,
@@ -68,7 +72,7 @@ function profileColumn(dataset: Dataset, field: Field, column: Column): ColumnPr
     type,
     empty,
     distinct: counts.size,
-    commonest: commonest.map(([value, count]) => ({ value, count })),
+    commonest: commonest.map(([value, count]) => ({ value: cut(value), count })),
     isLabel: !role && repeats && (type === 'text' || isClass),
   };
 }

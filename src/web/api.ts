@@ -8,6 +8,7 @@ const KEY_SLOT = `nearmost key ${ROOT}`;
 export interface Problem {
   status: number;
   detail: string;
+  option?: string;
   columns?: string[];
 }
 

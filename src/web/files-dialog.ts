@@ -129,7 +129,9 @@ export class FileDialog {
     if (!this.dialog.contains(document.activeElement)) focused.focus();
     if (!error) return;
     this.error.textContent = error.message;
-    if (error instanceof ApiError && error.problem.columns) this.reading.offer(error.problem.columns);
+    if (!(error instanceof ApiError)) return;
+    if (error.problem.columns) this.reading.offer(error.problem.columns);
+    this.reading.reveal(error.problem.option);
   }
 
   private async send(method: string, collection: string, route: string, query: Query, headers = {}) {

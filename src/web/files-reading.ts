@@ -54,8 +54,9 @@ export function readingChoices() {
   for (const name of ['axisOrder', 'header'] as const) {
     for (const { value, text } of controls[name].options) if (value) optionNames.set(`${name}.${value}`, text);
   }
+  const details = element('details', {}, element('summary', {}, 'How to read it'), others);
   return {
-    nodes: [columns, element('details', {}, element('summary', {}, 'How to read it'), others)],
+    nodes: [columns, details],
     values: (): Query => ({
       ...Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value])),
       optionNames: String(optionNames),
@@ -69,6 +70,13 @@ export function readingChoices() {
       }
       columns.hidden = false;
       latColumn.focus();
+    },
+    /** Shows the control for an option that a refusal names, if it is one of those that are folded away. */
+    reveal(option?: string): void {
+      const control = Object.entries(controls).find(([name]) => name === option)?.[1];
+      if (!control || !others.contains(control)) return;
+      details.open = true;
+      control.focus();
     },
   };
 }

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { zip } from '../io/read/gis/samples.ts';
+import { partsOf, zip } from '../io/read/gis/samples.ts';
 import { fixture } from '../io/read/read.ts';
 import { nearmost } from '../support/cli.ts';
 import { tempDirectory, tempFile } from '../support/files.ts';
@@ -38,4 +38,12 @@ test('they are uploaded as places and as queries, and leave no file behind', asy
   }
   await server.stop();
   expect(readdirSync(temporary)).toEqual([]);
+});
+
+test('a projected shapefile that came alone asks for its system or its .prj', async () => {
+  const { shp } = partsOf('heights');
+  shp.writeDoubleLE(300_400, 112);
+  shp.writeDoubleLE(202_800, 120);
+  const { stderr } = await nearmost(['inspect', tempFile('a.shp', shp)]);
+  expect(stderr).toMatch(/look projected.*--crs EPSG:27700.*\.prj/);
 });

@@ -187,3 +187,9 @@ describe('shapes as queries', () => {
     });
   });
 });
+
+test('inspect quotes only the start of a long shape', async () => {
+  const wkt = `LINESTRING (${times(1000, (at) => `${at / 100} 1`)})`;
+  const { stdout } = await nearmost(['inspect', csv('wkt', `"${wkt}"`), '--format', 'json']);
+  expect(JSON.parse(stdout).columns[0].commonest).toEqual([{ value: `${wkt.slice(0, 200)}…`, count: 1 }]);
+});

@@ -78,6 +78,7 @@ describe('a file', () => {
     ['x,y\n300400,202800', 'EPSG:99999', /"EPSG:99999" is not a known system/],
     ['x,y\n300400,202800', 'EPSG:2385', /within 5 m.*Xian 1980.*ogr2ogr/],
     ['x,y\n500000,4400000', 'EPSG:26715', /North American Datum 1927 is not known to 5 m/],
+    [collection([[500000, 4400000]], 'EPSG:26715'), undefined, /txt: \(500000, 4400000\) lies.*ogr2ogr.*with `crs`/],
     ['lat,lon\n51.7,-3.4', 'EPSG:27700', /look like degrees/],
     ['x,y\n5600000,3500000', 'EPSG:31467', /only when swapped.*latColumn: "x"/],
     ['x,y\n300400,202800', 'EPSG:2154', /far outside the area/],

@@ -99,3 +99,17 @@ testInBrowser(
   },
   /status of 413/,
 );
+
+testInBrowser(
+  'a projected file opens the control for its coordinate system',
+  async (page) => {
+    const { dialog, drop, press, shops } = await open(page);
+    await drop('shops.csv', 'x,y\n300400,202800\n');
+    await press('Make collection');
+    await dialog.getByLabel('Coordinate system').fill('EPSG:27700');
+    await press('Make collection');
+    await dialog.getByText('shops has 1 place').waitFor();
+    expect((await shops()).extent.spatial.bbox[0][1]).toBeCloseTo(51.715, 3);
+  },
+  REFUSED,
+);

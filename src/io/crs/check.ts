@@ -40,6 +40,15 @@ export function checkNotDegrees(file: string, crs: Crs, positions: Position[]): 
   );
 }
 
+/** Where no position converts, the fault is the system's and not a row's. */
+export function checkConverts(file: string, { toDegrees }: Crs, positions: Position[]): void {
+  const causes = positions.filter(([x, y]) => Number.isFinite(x + y)).map((position) => toDegrees(...position));
+  if (causes.length === 0 || causes.some((cause) => typeof cause !== 'string')) return;
+  throw new InputError(
+    msg`${file}: ${String(causes[0])}. If it is in another system, name that with ${option('crs')}.`,
+  );
+}
+
 /** For a system that the user named. `swapCure` says how to read the two axes the other way round. */
 export function checkArea(
   file: string,

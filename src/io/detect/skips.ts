@@ -64,7 +64,7 @@ export class Skips {
     const filled = total - this.count + this.#swapped.count + this.#projected.count;
     const isMost = (count: number) => count * 2 > filled && count * 10 > total - this.count + this.#faulty.count;
     const isTelling = (count: number) => !isNamed && count >= TELLING_COUNT && count > filled * TELLING_SHARE;
-    const { name } = this.#table;
+    const { name, format, crs } = this.#table;
     const swapped = this.#swapped;
     const projected = this.#projected;
     // Under `X` and `Y` a few large numbers betray a plane; under `latitude` they are placeholders such as -9999.
@@ -73,7 +73,9 @@ export class Skips {
       throw new InputError([
         `${name}: the values in ${nameSource(source)} look projected (metres or feet) or scaled, not like degrees: `,
         msg`${this.#quote(projected.first)}. ${projectedCure(source)} `,
-        msg`If other columns hold degrees, give ${BOTH_COLUMNS}.`,
+        format === 'shapefile' && crs === undefined
+          ? "Or bring the .prj that names it: keep a shapefile's files together, or zip them."
+          : msg`If other columns hold degrees, give ${BOTH_COLUMNS}.`,
       ]);
     }
     if (!swapped.first || !(isMost(swapped.count) || isTelling(swapped.count))) return;

@@ -1,7 +1,7 @@
 // Converts a table's geometry column as it is read, so that no search and no output ever sees another system.
 import { isObject } from '../../core/json.ts';
 import { msg, setting, word } from '../../core/message.ts';
-import { checkArea, checkNotDegrees, convertedNote, requireCrs } from '../crs/check.ts';
+import { checkArea, checkConverts, checkNotDegrees, convertedNote, requireCrs } from '../crs/check.ts';
 import { convertGeometry, crsMemberOf, firstPosition } from '../crs/convert.ts';
 import { findCrs } from '../crs/crs.ts';
 import { parsePiece } from './csv/pieces.ts';
@@ -28,6 +28,7 @@ export function convertToWgs84(table: TableReader, options: TableOptions): void 
       .filter((position) => position !== undefined);
     if (!isCarried) checkNotDegrees(name, crs, positions);
     if (!isCarried && isOption) checkArea(name, crs, positions);
+    if (!isCarried) checkConverts(name, crs, positions);
     if (positions.length > 0) notes.push(convertedNote(crs));
   }
 
