@@ -40,3 +40,13 @@ test.each([
   ['010400000001000000010200000000000000', 'a MultiPoint holds a LineString'],
   ['010700000001000000'.repeat(10_000), 'more than 32 deep'],
 ])('names the fault in WKB %#', (hex, cause) => expect(() => fromHex(hex)).toThrow(cause));
+
+test('reads the types for curves as GDAL writes them, unless they hold an arc', () => {
+  const doubles = (...values: number[]) => Buffer.from(Float64Array.from(values).buffer).toString('hex');
+  const head = (type: string, count: number) => `01${type}0000000${count}000000`;
+  const edge = head('02', 2) + doubles(0, 0, 1, 0);
+  const ring = head('09', 2) + edge + head('02', 3) + doubles(1, 0, 1, 1, 0, 0);
+  expect(fromHex(head('0c', 1) + head('0a', 1) + ring)).toEqual(parseWkt('MULTIPOLYGON(((0 0, 1 0, 1 1, 0 0)))'));
+  expect(fromHex(head('0b', 1) + edge)).toEqual(parseWkt('MULTILINESTRING((0 0, 1 0))'));
+  expect(() => fromHex(head('0b', 1) + head('08', 3) + doubles(0, 0, 1, 1, 2, 0))).toThrow('a CircularString');
+});

@@ -8,6 +8,13 @@ export const OTHER_TYPES =
   'CircularString CompoundCurve CurvePolygon MultiCurve MultiSurface Curve Surface PolyhedralSurface TIN Triangle'.split(
     ' ',
   );
+/** Types that may hold arcs but seldom do, and what each is without them. Layers that came from ArcGIS often have these. */
+const STRAIGHT_TYPES: Record<string, string> = {
+  CompoundCurve: 'LineString',
+  CurvePolygon: 'Polygon',
+  MultiCurve: 'MultiLineString',
+  MultiSurface: 'MultiPolygon',
+};
 const HAS_Z = 0x8000_0000;
 const HAS_M = 0x4000_0000;
 const HAS_SRID = 0x2000_0000;
@@ -41,9 +48,14 @@ class WkbParser {
     if (depth > MOST_NESTING) throw nestingError();
     const parts = this.list(SMALLEST_GEOMETRY, () => this.geometry(depth + 1));
     if (type === 'GeometryCollection') return { type, geometries: parts };
-    const stray = parts.find((part) => `Multi${part.type}` !== type);
+    const straight = STRAIGHT_TYPES[type] ?? type;
+    const partType = straight.startsWith('Multi') ? straight.slice('Multi'.length) : 'LineString';
+    const stray = parts.find((part) => part.type !== partType);
     if (stray) throw damage(`a ${type} holds a ${stray.type}`);
-    return { type, coordinates: parts.map((part) => part.coordinates as []).filter(({ length }) => length > 0) };
+    const lists = parts.map((part) => part.coordinates as number[][]).filter(({ length }) => length > 0);
+    // Each piece of a compound curve starts where the one before it ends.
+    const coordinates = straight === 'LineString' ? lists.flatMap((line, at) => line.slice(at > 0 ? 1 : 0)) : lists;
+    return { type: straight, coordinates };
   }
 
   private header(): string {
@@ -57,13 +69,13 @@ class WkbParser {
     const type = GEOMETRY_TYPES[code - 1];
     const other = OTHER_TYPES[code - 1 - GEOMETRY_TYPES.length];
     if (thousands > 3 || !(type ?? other)) throw damage(`${word} is no type of geometry`);
-    if (!type) throw curveError(other);
+    if (!type && !STRAIGHT_TYPES[other]) throw curveError(other);
     this.hasZ = (word & HAS_Z) !== 0 || thousands % 2 === 1;
     const hasM = (word & HAS_M) !== 0 || thousands >= 2;
     this.positionBytes = 8 * (2 + Number(this.hasZ) + Number(hasM));
     const srid = word & HAS_SRID ? this.integer() | 0 : 0;
     if (srid > 0) this.srid ??= srid;
-    return type;
+    return type ?? other;
   }
 
   private advance(bytes: number): number {
