@@ -73,7 +73,10 @@ async function parse(bytes: Buffer): Promise<unknown> {
   }
   try {
     if (suitsOneParse(text)) return JSON.parse(text);
-    const value = await parseLongList(text, tryParse, (members) => checkLength(members, MOST_MEMBERS));
+    const value = await parseLongList(text, tryParse, (members) => {
+      checkLength(members, MOST_MEMBERS);
+      if (!hasRoom()) throw tooBusy();
+    });
     return value ?? (await parseInSlices(text));
   } catch (error) {
     if (error instanceof SyntaxError) throw new InputError(`The body can't be read as JSON: ${error.message}.`);

@@ -49,5 +49,6 @@ test('a body that would fill the heap is refused, and the service goes on', asyn
       body: `{"points":[${points}]}`,
     });
   expect((await batch(Array(1000).fill(`[${Array(2000).fill('{}')}]`))).status).toBe(503);
+  expect((await batch(Array(1000).fill(`{"coordinates":[${Array(2000).fill('[]')}]}`))).status).toBe(503);
   expect((await batch('{"lat":1,"lon":2}')).status).toBe(200);
 });
