@@ -62,7 +62,7 @@ export function placesIn(table: Table, question: JobQuestion): PlaceSearch {
     table,
     round: table.geometry.round,
     answer: (batch) => finish(answerBatch(answerer, question, batch)),
-    kinds: () => kindsOf([segmentOf(table)]),
+    kinds: () => finish(kindsOf([segmentOf(table)])),
     findSwap: (points) => swapBeside(table, points),
   };
 }

@@ -45,7 +45,7 @@ export function* serveSearches(
   const answerer = yield* prepare(segments, toAsked(job), limits);
   let labelsSent = 0;
   function* respond(search: SearchRequest): Steps<unknown> {
-    if ('kinds' in search) return kindsOf(segments);
+    if ('kinds' in search) return yield* kindsOf(segments, question);
     if ('swap' in search) return swapBeside(segments[0].table, search.swap);
     const answers = yield* answerBatch(answerer, job, search);
     if (answers === undefined) return undefined;
