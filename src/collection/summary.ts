@@ -65,10 +65,8 @@ export function* sumInBox(
   if (stray) throw optionError(msg`${option(stray)} needs a point to measure from. Give one, or leave it out.`, stray);
   refuseQueryNames(question.filter, NO_QUERY);
   const listed = { box, heights, filter: question.filter };
-  const grouped =
-    question.per === undefined ? undefined : yield* summarizeListed(segments, listed, question, mostGroups);
-  const { summaries } = yield* summarizeListed(segments, listed, { ...question, per: undefined });
-  return { whole: summaries, byGroup: grouped as Summed['byGroup'] };
+  const { whole, summaries, groups } = yield* summarizeListed(segments, listed, question, mostGroups);
+  return { whole, byGroup: groups && { summaries, groups } };
 }
 
 /** The properties that a question has statistics of, by statistic. */

@@ -40,6 +40,23 @@ export function* treeColumn({ links, rows }: KdParts, valueAt: (row: number) => 
   return { values, totals };
 }
 
+/** Rows to leave out. */
+export interface Gaps {
+  has(row: number): boolean;
+  /** By node, 1 if it may hold one of them, so that its totals can't be used. */
+  nodes: Uint8Array;
+}
+
+/** Marks the nodes that hold the place at a position. */
+export function markGap({ links }: KdParts, marks: Uint8Array, position: number): void {
+  for (let node = 0; ; ) {
+    marks[node] = 1;
+    const child = links[node * LINK];
+    if (child <= LEAF) return;
+    node = position >= links[child * LINK + 1] && position < links[child * LINK + 2] ? child : child + 1;
+  }
+}
+
 /** The places from `minDistance` to `maxDistance`, both included, around one query after another. */
 export class Ring {
   /** Every key outside the outer two is out of range, and every key between the inner two is in it. */
@@ -53,6 +70,7 @@ export class Ring {
     private readonly columns: TreeColumn[],
     private readonly minDistance: number,
     private readonly maxDistance: number,
+    private readonly gaps?: Gaps,
   ) {
     const [least, most] = [metres.keyOf(minDistance), metres.keyOf(maxDistance)];
     const narrow = (key: number) => 2 * key - widenKey(key);
@@ -66,7 +84,7 @@ export class Ring {
    */
   sum(queries: Float64Array, query: number, except: number, totals: Float64Array, first: number): number {
     const { links, bounds, xyz } = this.tree;
-    const { keys, pending, columns } = this;
+    const { keys, pending, columns, gaps } = this;
     const x = queries[3 * query];
     const y = queries[3 * query + 1];
     const z = queries[3 * query + 2];
@@ -94,7 +112,8 @@ export class Ring {
           ? this.isInRange(squaredChord(xyz, 3 * start, queries, 3 * query))
           : nearest >= surelyFar && farthest <= surelyNear;
       const hasExcept = except >= start && except < end;
-      if (isWhole && (!hasExcept || columns.length === 0)) {
+      const hasGaps = gaps !== undefined && gaps.nodes[node] === 1;
+      if (isWhole && !hasGaps && (!hasExcept || columns.length === 0)) {
         count += end - start - +hasExcept;
         for (let i = 0; i < columns.length; i++)
           addTotals(totals, first + TOTALS * i, columns[i].totals, TOTALS * node);
@@ -102,7 +121,8 @@ export class Ring {
         pending[top++] = child;
         pending[top++] = child + 1;
       } else if (child === LEAF || isWhole) {
-        const found = this.scan(queries, query, start, end, except);
+        const inRange = this.scan(queries, query, start, end, except);
+        const found = hasGaps ? this.closeGaps(inRange, gaps) : inRange;
         count += found;
         for (let i = 0; i < columns.length; i++) {
           for (let slot = 0; slot < found; slot++)
@@ -137,6 +157,14 @@ export class Ring {
       const at = inside[slot];
       if (at !== except && this.isInRange(squaredChord(xyz, 3 * at, queries, 3 * query))) inside[kept++] = at;
     }
+    return kept;
+  }
+
+  private closeGaps(found: number, gaps: Gaps): number {
+    const { inside } = this;
+    const { rows } = this.tree;
+    let kept = 0;
+    for (let slot = 0; slot < found; slot++) if (!gaps.has(rows[inside[slot]])) inside[kept++] = inside[slot];
     return kept;
   }
 

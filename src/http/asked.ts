@@ -52,9 +52,9 @@ export function namesIn(given: string | string[] | undefined, parameter: string)
   throw optionError(`${parameter} names ${names.length} properties, and the most is ${most}. Name fewer.`, parameter);
 }
 
-export const askLimits = ({ batch, range }: CallerLimits): Limits => ({
+export const askLimits = ({ batch, range }: CallerLimits, { metric }: Question): Limits => ({
   groups: range.groups,
   neighbors: batch.neighbors,
-  neighborsEach: range.neighbors,
+  neighborsEach: Math.min(range.neighbors, metric === 'geodesic' ? REQUEST_LIMITS.geodesics : Infinity),
   summed: range.summed,
 });

@@ -11,6 +11,8 @@ export const REQUEST_LIMITS = {
   /** Names in `properties`, and in each of `mean`, `sum`, `min` and `max`. */
   shownProperties: 256,
   summedProperties: 16,
+  /** Neighbors of one point on the ellipsoid, where each takes several times as long, in a search that can't be paused. */
+  geodesics: 20_000,
   writeItems: 100_000,
   /** Bodies are measured after they are decompressed. */
   bulkBytes: 32 * MIB,

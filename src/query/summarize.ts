@@ -1,10 +1,12 @@
 // Sums up the rows in range of each query, or in a box, without keeping them.
 import { firstWhere } from '../core/arrays.ts';
-import { type Steps, strides } from '../core/steps.ts';
+import { forEach, type Steps, strides } from '../core/steps.ts';
 import { GeoIndex } from '../geo/geo-index.ts';
-import { Ring, type TreeColumn, treeColumn } from '../geo/totals.ts';
+import { type Gaps, markGap, Ring, type TreeColumn, treeColumn } from '../geo/totals.ts';
+import { LINK } from '../search/nodes.ts';
 import type { Visitor } from '../search/search-index.ts';
 import type { Point, Points } from '../table/geometry.ts';
+import { RowSet } from '../table/row-set.ts';
 import type { Segment } from '../table/segment.ts';
 import { type AnswerOf, tooMany } from './answer.ts';
 import { Groups, MOST_GROUPS, NO_GROUP } from './groups.ts';
@@ -21,6 +23,20 @@ const QUERIES_PER_STEP = 64;
 const NO_REACH = () => Infinity;
 
 const treeColumns = new WeakMap<GeoIndex, Map<string, TreeColumn>>();
+
+const marked = new WeakMap<GeoIndex, { gone: RowSet; nodes: Uint8Array }>();
+
+/** Rows never come back, so marks are only added, and those of a later moment serve an earlier one too. */
+function* gapsOf(index: GeoIndex, gone: RowSet): Steps<Gaps> {
+  const tree = index.treeParts;
+  const known = marked.get(index) ?? { gone: RowSet.EMPTY, nodes: new Uint8Array(tree.links.length / LINK) };
+  marked.set(index, known);
+  const positions = yield* index.positions();
+  const since = gone.minus(known.gone);
+  yield* forEach(since.length, (at) => markGap(tree, known.nodes, positions[since[at]]));
+  if (gone.size > known.gone.size) known.gone = gone;
+  return { has: (row) => gone.has(row), nodes: known.nodes };
+}
 
 export interface RangeOptions {
   /** By segment, a row's group, if the sources mix the groups. Each query then has `width` answers. */
@@ -45,12 +61,23 @@ export class RangeSummer {
       this.options.groupReaders === undefined && this.question.metric !== 'geodesic' && !hasShapes(queries);
     for (const [segment, source] of sources.entries()) {
       const part = hasTotals ? yield* source.unfiltered(countOf(queries)) : undefined;
+      const { table, gone } = source.matches.segment;
+      const lacksOnlyGone =
+        hasTotals && !this.question.filter && this.question.per === undefined && !table.geometry.recent;
       if (part?.table.geometry.index instanceof GeoIndex) yield* this.addTotals(segment, part, queries, answerOf);
-      else yield* this.addRows(segment, source, queries, answerOf);
+      else if (lacksOnlyGone && table.geometry.index instanceof GeoIndex) {
+        yield* this.addTotals(segment, { table }, queries, answerOf, yield* gapsOf(table.geometry.index, gone));
+      } else yield* this.addRows(segment, source, queries, answerOf);
     }
   }
 
-  private *addTotals(segment: number, { table, rows }: Part, queries: AnyQueries, answerOf: AnswerOf): Steps {
+  private *addTotals(
+    segment: number,
+    { table, rows }: Part,
+    queries: AnyQueries,
+    answerOf: AnswerOf,
+    gaps?: Gaps,
+  ): Steps {
     const { summaries } = this;
     const { minDistance = 0, maxDistance = Infinity } = this.question;
     const index = table.geometry.index as GeoIndex;
@@ -76,8 +103,8 @@ export class RangeSummer {
       if (first < count && distances[first] < summaries.nearest[answer]) summaries.nearest[answer] = distances[first];
     };
     const batch = batchFor(queries, table.geometry);
-    const ring = new Ring(index.treeParts, columns, minDistance, maxDistance);
-    const search = { k: except ? 2 : 1, minDistance, maxDistance };
+    const ring = new Ring(index.treeParts, columns, minDistance, maxDistance, gaps);
+    const search = { k: except ? 2 : 1, minDistance, maxDistance, filter: gaps && ((row: number) => !gaps.has(row)) };
     const addBlock = (from: number, to: number) => {
       const block = batch.order.subarray(from, to);
       const xyz = batch.coordinates(block, from);
@@ -124,16 +151,17 @@ export class RangeSummer {
 /** Kept for one index. */
 const MOST_TREE_COLUMNS = 8;
 
-/** One answer or, with `per`, one for each of the `groups`. No answer has a distance. */
+/** One answer or, with `per`, one for each of the `groups`, beside that of the `whole`. No answer has a distance. */
 export function* summarizeListed(
   segments: readonly Segment[],
   listed: Pick<ListQuery, 'box' | 'heights' | 'filter'>,
   question: Pick<Summarize, 'per' | 'mean' | 'sum' | 'min' | 'max'>,
   mostGroups = MOST_GROUPS,
-): Steps<{ summaries: Summaries; groups?: string[] }> {
+): Steps<{ summaries: Summaries; whole: Summaries; groups?: string[] }> {
   const { per } = question;
   const groups = per === undefined ? undefined : yield* Groups.of(segments, per, listed.filter, mostGroups);
   const summaries = yield* Summaries.of(segments, question, groups?.values.length ?? 1);
+  const whole = groups ? yield* Summaries.of(segments, question, 1) : summaries;
   for (const [position, segment] of segments.entries()) {
     const rows = yield* rowsListed(segment, listed);
     const groupOf = groups ? yield* groups.reader(segment.table) : () => 0;
@@ -141,8 +169,9 @@ export function* summarizeListed(
       for (let at = from; at < to; at++) {
         const group = groupOf(rows[at]);
         if (group !== NO_GROUP) summaries.add(group, position, rows[at], Infinity);
+        if (groups) whole.add(0, position, rows[at], Infinity);
       }
     });
   }
-  return { summaries, groups: groups?.values };
+  return { summaries, whole, groups: groups?.values };
 }

@@ -74,7 +74,7 @@ function* answer(
   shown: Shown,
   caller: CallerLimits,
 ): Steps<(bytes: Bytes) => ResultWriter> {
-  const limits = askLimits(caller);
+  const limits = askLimits(caller, question);
   if (question.kind === 'summarize') {
     // Each pair of a point and a group has totals for every property.
     const properties = new Set(statisticsOf(question).map(({ property }) => property)).size;
@@ -172,7 +172,7 @@ const nearestPage = route({
       return { body: oneBody(writerOf, ',"links":[]') };
     }
     question.after = from && { rank: from[0], distance: from[1] };
-    const paging = pageOf(collection.segments, question, origin, askLimits(limits));
+    const paging = pageOf(collection.segments, question, origin, askLimits(limits, question));
     const { answers, count, hasNext } = await run(call, collection, names, paging);
     let links = '';
     if (hasNext) {

@@ -1,9 +1,10 @@
 // Ranges, groups, summaries and the cells of the query. test/agreement.test.ts holds their combinations to brute force.
 import { expect, test } from 'vitest';
+import { haversine } from '../../../src/index.ts';
 import { fileCollection, parseFilter, readDataset, summarize } from '../../../src/node.ts';
 import { idsOf, linkOf, place, startApi } from '../../support/api.ts';
 import { tempFile } from '../../support/files.ts';
-import { times } from '../../support/generators.ts';
+import { seeded, times } from '../../support/generators.ts';
 
 const CSV = 'id,kind,rating,lat,lon\na,cafe,4,10,20\nb,bar,,10,20\nc,cafe,3,10,20.01\n';
 const square = (west, south) => ({
@@ -155,5 +156,40 @@ test('a range is paged or refused past its limit, and never cut in silence', asy
     const refusal = (await call(method, `/collections/p/${path}`, body)).body;
     expect(refusal, path).toMatchObject({ status: 413, detail: expect.stringContaining('With the API key') });
     expect((await call(method, `/collections/p/${path}`, body, { authorization: 'Bearer secret' })).status).toBe(200);
+  }
+});
+
+test('a summary and its groups follow moves and deletions', async () => {
+  const random = seeded(3);
+  const { catalog } = await startApi();
+  const draftOf = (id, kind = `${id % 12}`) => {
+    const [lat, lon] = id % 7 === 0 ? [0.5, 0.5] : [random(), random()];
+    return { id: `${id}`, lat, lon, properties: { n: Math.floor(1000 * random()), kind } };
+  };
+  await catalog.replace('a', [...times(4000, (id) => draftOf(id)), draftOf(4000, 'last')], { create: true });
+  for (let round = 0; round < 6; round++) {
+    const collection = catalog.get('a');
+    const items = await collection.list();
+    const { id, lat, lon } = items[35 * round];
+    const within = 15_000 * (round + 1);
+    const near = items.filter((item) => item.id !== id && haversine({ lat, lon }, item) <= within);
+    const values = near.map(({ properties }) => properties.n);
+    const { groups, ...whole } = await summarize(
+      collection,
+      { lat, lon },
+      { within, except: id, sum: 'n', max: 'n', per: 'kind' },
+    );
+    expect(whole).toEqual({
+      count: near.length,
+      distance: Math.min(...near.map((item) => haversine({ lat, lon }, item))),
+      sum: { n: values.reduce((sum, n) => sum + n) },
+      max: { n: Math.max(...values) },
+    });
+    expect(groups.map(({ value }) => value)).toEqual([...times(12, (n) => `${n}`), round === 0 ? 'last' : 'new']);
+    await catalog.upsert(
+      'a',
+      times(20, (n) => draftOf(100 * n + round, 'new')),
+    );
+    await catalog.remove('a', `${4000 - 7 * round}`);
   }
 });
