@@ -44,7 +44,6 @@ interface AnswerForm {
   /** Whether a vote or an estimate lists them. */
   neighbors: boolean;
   properties?: string[];
-  per?: string;
 }
 
 /** Writes the answer to one query after another. */
@@ -61,9 +60,10 @@ export class AnswerWriter implements ResultWriter {
     private readonly answers: Answers,
     private readonly bytes: Bytes,
     private readonly form: AnswerForm,
+    per?: string,
   ) {
     const { votes, means, segments } = answers;
-    const { per, properties } = form;
+    const { properties } = form;
     this.groupColumns =
       per === undefined || votes || means ? undefined : segments.map(({ table }) => finish(table.column(per)));
     this.featureForm = { properties, taken: votes ? ['label'] : this.groupColumns && ['group'] };

@@ -8,6 +8,7 @@ import type { Summarize } from '../query/question.ts';
 import { statisticsOf } from '../query/summaries.ts';
 import type { Statistic } from '../search/totals.ts';
 import { Kind } from '../table/column.ts';
+import type { Table } from '../table/table.ts';
 
 const COORDINATE = /^(lat|lon|lng|latitude|longitude|geometry)$/i;
 
@@ -26,6 +27,9 @@ function* refuse(collection: Collection, name: string, isInFilter: boolean): Ste
 interface Names extends Pick<Summarize, Statistic | 'per' | 'filter'> {
   label?: string;
   value?: string;
+}
+
+export interface MoreNames {
   /** The properties to give back. */
   shown?: string[];
   /** Whether the filter's `query.NAME` is an item's property. */
@@ -33,20 +37,33 @@ interface Names extends Pick<Summarize, Statistic | 'per' | 'filter'> {
 }
 
 /** Checks the names in a request, and then runs it. */
-export function* withNamesChecked<Result>(collection: Collection, names: Names, steps: Steps<Result>): Steps<Result> {
-  const { file } = collection;
-  if (file === undefined) return yield* steps;
-  const { filter, label, value, per, shown, readsItems } = names;
+export function withNamesChecked<Result>(
+  collection: Collection,
+  names: Names,
+  steps: Steps<Result>,
+  more: MoreNames = {},
+): Steps<Result> {
+  const { filter, label, value, per, mean, sum, min, max } = names;
+  const hasNames = (filter ?? label ?? value ?? per ?? mean ?? sum ?? min ?? max ?? more.shown) !== undefined;
+  return hasNames && collection.file ? checkThen(collection, names, more, steps) : steps;
+}
+
+function* checkThen<Result>(
+  collection: Collection,
+  names: Names,
+  { shown, readsItems }: MoreNames,
+  steps: Steps<Result>,
+): Steps<Result> {
+  const { filter, label, value, per } = names;
   const statistics = (names.mean ?? names.sum ?? names.min ?? names.max) === undefined ? [] : statisticsOf(names);
-  const inFilter = filter?.properties.filter((name) => name !== 'id') ?? [];
-  const others = [label ?? value, per];
-  for (const { property } of statistics) others.push(property);
+  const inFilter = filter?.properties ?? [];
+  const all = inFilter.concat(shown ?? [], (readsItems && filter?.queryProperties) || []);
   // An item's own id is no property, but is always given back, and a filter can name it.
-  if (shown) others.push(...shown.filter((name) => name !== 'id'));
-  if (readsItems && filter) others.push(...filter.queryProperties.filter((name) => name !== 'id'));
-  for (const name of [...inFilter, ...others]) {
+  const checked: (string | undefined)[] = all.filter((name) => name !== 'id');
+  checked.push(label ?? value, per, ...statistics.map(({ property }) => property));
+  for (const name of checked) {
     if (name === undefined) continue;
-    const { kindSet } = yield* file.column(name);
+    const { kindSet } = yield* (collection.file as Table).column(name);
     if ((kindSet & ~Kind.NULL) === 0) yield* refuse(collection, name, inFilter.includes(name));
   }
   if (value !== undefined) yield* collection.checkNumbers(value);

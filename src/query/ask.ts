@@ -120,10 +120,88 @@ function* joinGroups(found: Found, queries: number, width: number): Steps<Found>
   return { counts, nearest, more, neighbors };
 }
 
+/** What all the points of a question share. */
+interface Shared extends Pick<Answers, 'segments' | 'targetOf'> {
+  question: Question;
+  limits: Limits;
+  labels: LabelCodes<string>;
+  rows: Rows[];
+  groups: Groups | undefined;
+  groupReaders: ((row: number) => number)[];
+  split: boolean;
+  hasTies: boolean;
+  cases: Cases;
+  factorOf: ((code: number) => number) | undefined;
+  width: number;
+}
+
+/** It stands outside `prepare`, since V8 makes a new prototype and map for each generator function that it creates. */
+function* answer(shared: Shared, queries: Queries<Point, Points>, details: Details): Steps<Answers> {
+  const { segments, question, limits, labels, rows, groups, groupReaders, split, hasTies, cases } = shared;
+  const { factorOf, width, targetOf } = shared;
+  const { kind, k } = question;
+  const { mayBlock = false, neighbors: most = Infinity, pairs = most } = limits;
+  const count = countOf(queries) * width;
+  if (count > pairs) throw tooMany('pairs of a point and a group', pairs);
+  let votes: Votes | undefined;
+  let means: Means | undefined;
+  let summaries: Summaries | undefined;
+  let found: Found;
+  if (kind === 'summarize' && k === Infinity) {
+    summaries = yield* Summaries.of(segments, question, count);
+    const options = {
+      groupReaders: groups && !split ? groupReaders : undefined,
+      width,
+      mayBlock,
+      most: limits.summed ?? Infinity,
+    };
+    const summer = new RangeSummer(summaries, question, options);
+    yield* cases.forEach(queries, (sources, some, answerOf) => summer.gather(sources, some, answerOf));
+    found = summaries;
+  } else {
+    if (kind === 'classify') {
+      const { weights, minConfidence } = question;
+      votes = new Votes(count, { weights, minConfidence, factorOf, keepsShares: details.shares });
+    } else if (kind === 'estimate') means = new Means(count, question.weights);
+    const isCut = question.maxDistance !== undefined && k < Infinity && !(kind === 'nearest' && hasTies);
+    const collector = new Collector<Point, Points>(rows, count, {
+      k,
+      tally: votes ?? means,
+      keepsNeighbors: details.neighbors === true,
+      hasTies,
+      hasExcept: queries.except !== undefined,
+      flagsMore: details.more && isCut,
+      most,
+      mostEach: limits.neighborsEach,
+    });
+    yield* cases.forEach(queries, (sources, some, answerOf) => collector.gather(sources, some, answerOf));
+    found = yield* collector.conclude();
+    if (kind === 'summarize') summaries = yield* summariesOf(segments, question, found.neighbors as Neighbors);
+  }
+  if (kind === 'nearest' && groups) {
+    if (split) found = yield* joinGroups(found, countOf(queries), width);
+    yield* (found.neighbors as Neighbors).rankInGroups(groups.values.length, (at, row) => groupReaders[at](row));
+  }
+  const { counts, nearest, more, neighbors } = found;
+  return {
+    counts,
+    nearest,
+    more,
+    neighbors,
+    segments,
+    groups: groups?.values,
+    votes,
+    labels: labels.names,
+    means,
+    summaries,
+    targetOf,
+  };
+}
+
 /** Does once what all the points of a question share. */
 export function* prepare(segments: readonly Segment[], question: Question, limits: Limits = {}): Steps<Answerer> {
   const { kind, k, per, filter } = question;
-  const { mayBlock = false, neighbors: most = Infinity, pairs = most } = limits;
+  const { mayBlock = false } = limits;
   const labels = new LabelCodes<string>();
   const rows = yield* rowsOf(segments, question, labels);
   const groups =
@@ -142,63 +220,22 @@ export function* prepare(segments: readonly Segment[], question: Question, limit
   const width = kind === 'nearest' ? cases.width : (groups?.values.length ?? 1);
   const targetOf = (segment: number, row: number) => rows[segment].targetOf(row);
 
-  const answerer: Answerer = function* (queries, details = {}) {
-    const count = countOf(queries) * width;
-    if (count > pairs) throw tooMany('pairs of a point and a group', pairs);
-    let votes: Votes | undefined;
-    let means: Means | undefined;
-    let summaries: Summaries | undefined;
-    let found: Found;
-    if (kind === 'summarize' && k === Infinity) {
-      summaries = yield* Summaries.of(segments, question, count);
-      const options = {
-        groupReaders: groups && !split ? groupReaders : undefined,
-        width,
-        mayBlock,
-        most: limits.summed ?? Infinity,
-      };
-      const summer = new RangeSummer(summaries, question, options);
-      yield* cases.forEach(queries, (sources, some, answerOf) => summer.gather(sources, some, answerOf));
-      found = summaries;
-    } else {
-      if (kind === 'classify') {
-        const { weights, minConfidence } = question;
-        votes = new Votes(count, { weights, minConfidence, factorOf, keepsShares: details.shares });
-      } else if (kind === 'estimate') means = new Means(count, question.weights);
-      const isCut = question.maxDistance !== undefined && k < Infinity && !(kind === 'nearest' && hasTies);
-      const collector = new Collector<Point, Points>(rows, count, {
-        k,
-        tally: votes ?? means,
-        keepsNeighbors: details.neighbors === true,
-        hasTies,
-        hasExcept: queries.except !== undefined,
-        flagsMore: details.more && isCut,
-        most,
-        mostEach: limits.neighborsEach,
-      });
-      yield* cases.forEach(queries, (sources, some, answerOf) => collector.gather(sources, some, answerOf));
-      found = yield* collector.conclude();
-      if (kind === 'summarize') summaries = yield* summariesOf(segments, question, found.neighbors as Neighbors);
-    }
-    if (kind === 'nearest' && groups) {
-      if (split) found = yield* joinGroups(found, countOf(queries), width);
-      yield* (found.neighbors as Neighbors).rankInGroups(groups.values.length, (at, row) => groupReaders[at](row));
-    }
-    const { counts, nearest, more, neighbors } = found;
-    return {
-      counts,
-      nearest,
-      more,
-      neighbors,
-      segments,
-      groups: groups?.values,
-      votes,
-      labels: labels.names,
-      means,
-      summaries,
-      targetOf,
-    };
+  const shared = {
+    segments,
+    question,
+    limits,
+    labels,
+    rows,
+    groups,
+    groupReaders,
+    split,
+    hasTies,
+    cases,
+    factorOf,
+    width,
+    targetOf,
   };
+  const answerer: Answerer = (queries, details = {}) => answer(shared, queries, details);
   answerer.groups = groups?.values;
   return answerer;
 }

@@ -130,7 +130,8 @@ export class Cases {
     const filter =
       this.names.length > 0 ? question.filter?.bind((name) => cellOf(queries, query, name)) : question.filter;
     const target = targetIn(question);
-    const sources: Sources = Array.from({ length: width }, () => []);
+    const sources: Sources = [];
+    while (sources.length < width) sources.push([]);
     for (const [position, segment] of this.segments.entries()) {
       const { table } = segment;
       const isSelected = isSplit && table.geometry.recent === undefined;

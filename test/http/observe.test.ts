@@ -51,6 +51,7 @@ test('a query whose client leaves is counted as 499, and is not logged as a fail
   const { url, catalog, lines } = await start();
   const client = get(`${url}/collections/shops/nearest?lat=1&lon=2&filter=a=1`).on('error', () => {});
   const table = {
+    geometry: {},
     *column() {
       client.destroy();
       for (;;) yield;

@@ -259,7 +259,9 @@ describe('among many places', async () => {
     expect(() => answer('nearest', { within: 300 }, { neighbors: count - 1 })).toThrow(
       `more than ${count - 1} neighbors`,
     );
-    expect(() => answer('summarize', { within: 300 }, { summed: count - 1 })).toThrow('places to sum up');
+    expect(() => answer('summarize', { within: 300, metric: 'geodesic' }, { summed: count >> 1 })).toThrow(
+      'places to sum up',
+    );
     expect(() => answer('nearest', { per: 'kind' }, { groups: 2 })).toThrow(
       '"kind" has 3 different values, and the most is 2',
     );

@@ -83,7 +83,7 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
   const name = nameOf(query);
   return withUpload(call, name, async ({ run, output, signal }) => {
     const showing = { ...pick(JOB_OPTIONS[kind], query), hasDefaultK: (query as { k?: number }).k === undefined };
-    const serving = serveSearches(collection, asked, showing, askLimits(call.limits));
+    const serving = serveSearches(collection, asked, showing, askLimits(call.limits, asked));
     const { question, respond, note } = await runFor(call, withNamesChecked(collection, asked, serving));
     // A file comes in pieces, so it is each of its shapes that must keep to the limit.
     function* respondWithin(search: SearchRequest) {

@@ -153,8 +153,8 @@ export const itemRoutes = [
         const key = JSON.stringify([bbox, filter, datetime, settings.time]);
         return { rows, numberMatched: yield* countMatches(segments, query, key) };
       }
-      const names = { filter: query.filter, shown: form.properties };
-      const { rows, numberMatched } = await runFor(call, withNamesChecked(collection, names, listing()));
+      const checked = withNamesChecked(collection, query, listing(), { shown: form.properties });
+      const { rows, numberMatched } = await runFor(call, checked);
       const links = [link('self', GEOJSON_TYPE, pageUrl(call))];
       if (rows.length > limit) {
         rows.pop();

@@ -25,7 +25,7 @@ import { type CallerLimits, REQUEST_LIMITS } from '../limits.ts';
 import { link, pageUrl } from '../links.ts';
 import { everyItem, type Origin, originOf, queriesOf } from '../points.ts';
 import { HttpError } from '../problems.ts';
-import { withNamesChecked } from '../property-names.ts';
+import { type MoreNames, withNamesChecked } from '../property-names.ts';
 import { GEOJSON_TYPE, JSON_TYPE } from '../reply.ts';
 import { type Call, type Route, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
@@ -98,17 +98,23 @@ function* answer(
     const cure = 'Split the batch, lower k, or classify with "neighbors": false';
     throw new HttpError(413, `${cause}. ${cure}.${advice}`);
   }
-  return (bytes) => new AnswerWriter(answers, bytes, { ...shown, per: question.per });
+  return (bytes) => new AnswerWriter(answers, bytes, shown, question.per);
 }
 
-/** Checks the names in a question, and runs its steps. A refusal for size tells the public that the key would help. */
-async function run<Result>(call: Call, collection: Collection, names: object, steps: Steps<Result>): Promise<Result> {
+/** A refusal for size tells the public that the key would help. */
+function* withAdvice<Result>(steps: Steps<Result>, advice: string): Steps<Result> {
   try {
-    return await runFor(call, withNamesChecked(collection, names, steps));
+    return yield* steps;
   } catch (error) {
-    if (error instanceof InputError && error.code === 'too-large') error.text = [error.text, call.limits.advice];
+    if (error instanceof InputError && error.code === 'too-large') error.text = [error.text, advice];
     throw error;
   }
+}
+
+/** Checks the names in a question, and runs its steps. */
+function run<Result>(call: Call, collection: Collection, question: object, steps: Steps<Result>, more?: MoreNames) {
+  const { advice } = call.limits;
+  return runFor(call, withNamesChecked(collection, question, advice ? withAdvice(steps, advice) : steps, more));
 }
 
 /** The rank and the distance of a page's last neighbor. */
@@ -166,14 +172,14 @@ const nearestPage = route({
     const pinned = from && canMove ? { lat: from[2], lon: from[3] } : undefined;
     const origin = originOf(collection, query, { limits, filter: question.filter }, pinned);
     const shown = { neighbors: true, properties: namesIn(query.properties, 'properties') };
-    const names = { ...question, shown: shown.properties, readsItems: true };
+    const names = { shown: shown.properties, readsItems: true };
     if (question.per !== undefined) {
-      const writerOf = await run(call, collection, names, answer(collection.segments, question, origin, shown, limits));
-      return { body: oneBody(writerOf, ',"links":[]') };
+      const asking = answer(collection.segments, question, origin, shown, limits);
+      return { body: oneBody(await run(call, collection, question, asking, names), ',"links":[]') };
     }
     question.after = from && { rank: from[0], distance: from[1] };
     const paging = pageOf(collection.segments, question, origin, askLimits(limits, question));
-    const { answers, count, hasNext } = await run(call, collection, names, paging);
+    const { answers, count, hasNext } = await run(call, collection, question, paging, names);
     let links = '';
     if (hasNext) {
       const { rank, distance } = endOfPage(answers, count);
@@ -217,9 +223,9 @@ function forOne({ kind, summary, options, answer: schema }: QuestionRoutes): Rou
       const question = questionOf(kind, collection, query);
       const origin = originOf(collection, query, { limits, filter: question.filter });
       const shown = { neighbors: true, properties: namesIn(query.properties, 'properties') };
-      const names = { ...question, shown: shown.properties, readsItems: true };
+      const names = { shown: shown.properties, readsItems: true };
       const asking = answer(collection.segments, question, origin, shown, limits);
-      return { body: oneBody(await run(call, collection, names, asking)) };
+      return { body: oneBody(await run(call, collection, question, asking, names)) };
     },
   });
 }
@@ -287,7 +293,7 @@ function forMany({ kind, summary, options, batchOptions, answer: schema }: Quest
         return batchBody(writerOf, countOf(queries), own?.rows);
       }
       const readsItems = !points?.some((point) => typeof point === 'object' && point && 'properties' in point);
-      return { body: await run(call, collection, { ...question, shown: shown.properties, readsItems }, asking()) };
+      return { body: await run(call, collection, question, asking(), { shown: shown.properties, readsItems }) };
     },
   });
 }
