@@ -198,14 +198,16 @@ export function verticesOf({ segments, counts, neighbors }: Answers): number {
   return vertices;
 }
 
-/** `more` is further members, each after a comma. */
+function* writeOne(writer: ResultWriter, bytes: Bytes, more: string): Steps {
+  bytes.byte(OPEN);
+  const rest = writer.members(0);
+  if (rest) yield* rest;
+  bytes.text(`${more}}`);
+}
+
+/** `more` is further members, each after a comma. A generator function made here would cost a microsecond or two. */
 export function oneBody(writerOf: (bytes: Bytes) => ResultWriter, more = ''): Writing {
-  return function* (bytes) {
-    bytes.byte(OPEN);
-    const rest = writerOf(bytes).members(0);
-    if (rest) yield* rest;
-    bytes.text(`${more}}`);
-  };
+  return (bytes) => writeOne(writerOf(bytes), bytes, more);
 }
 
 /** Where the queries are `items`, each result starts with the id of its own. */

@@ -193,3 +193,17 @@ test('a summary and its groups follow moves and deletions', async () => {
     await catalog.remove('a', `${4000 - 7 * round}`);
   }
 });
+
+test('a collection with no items, or none in a group, has empty answers', async () => {
+  const { get, fill, post } = await serve();
+  await fill('none', []);
+  await fill('one', [place('a', 0, 0)]);
+  for (const name of ['none', 'one']) {
+    const ask = (query) => get(`/collections/${name}/${query}&lat=1&lon=1&per=kind`);
+    expect(await ask('nearest?k=1&ties=true&maxDistance=5')).toMatchObject({ features: [] });
+    expect(await ask('classify?label=kind')).toEqual({ groups: [] });
+    expect(await ask('summarize?within=5')).toEqual({ count: 0, distance: null, groups: [] });
+  }
+  expect(await post('summarize', { self: true, within: 5 }, 'none')).toEqual({ results: [] });
+  expect(await get('/collections/none/summarize')).toEqual({ count: 0 });
+});
