@@ -12,10 +12,11 @@ import type { Segment } from '../table/segment.ts';
 /**
  * - `number`, `time`: it must be one. A time is in ISO 8601.
  * - `numeral`: a number where it looks like one, and otherwise text.
+ * - `padded text`: as it is, because the places' has spaces around it too. Any other text is trimmed.
  * - `local date`: text, to equal dates such as 31/12/2024.
  */
 export type CellType = (typeof BY_STRICTNESS)[number];
-const BY_STRICTNESS = ['text', 'local date', 'numeral', 'number', 'time'] as const;
+const BY_STRICTNESS = ['text', 'padded text', 'local date', 'numeral', 'number', 'time'] as const;
 
 type Compare = Extract<Condition, { type: 'compare' }>;
 
@@ -29,11 +30,14 @@ const LOCAL_DATE = new RegExp(
 
 export const isTime = (cell: Cell) => typeof cell === 'string' && !Number.isNaN(instantOf(cell));
 
+export const isPadded = (cell: Cell) => typeof cell === 'string' && cell !== cell.trim();
+
 function typeOfEntry(column: Column, entry: number): CellType {
   const cell = column.value(entry);
   if (!Number.isNaN(column.amount(entry))) return 'number';
   if (isTime(cell)) return 'time';
-  return typeof cell === 'string' && LOCAL_DATE.test(cell) ? 'local date' : 'text';
+  if (typeof cell === 'string' && LOCAL_DATE.test(cell.trim())) return 'local date';
+  return isPadded(cell) ? 'padded text' : 'text';
 }
 
 /** What most of the cells are, and one of those. */

@@ -15,9 +15,11 @@ import { propertyFor, rowsWith, targetIn } from '../query/targets.ts';
 import { allRows } from '../search/nodes.ts';
 import { STATISTICS } from '../search/totals.ts';
 import { Cells } from '../table/cells.ts';
+import { Column, Kind } from '../table/column.ts';
 import { RowNumbers } from '../table/ids.ts';
 import type { Table } from '../table/table.ts';
 import type { FittedScale, Scaling } from '../vector/scale.ts';
+import { isPadded } from './comparisons.ts';
 import { idsOf, type Key } from './keys.ts';
 import type { Kept } from './place-columns.ts';
 import { scaledGeometry } from './scaling.ts';
@@ -96,15 +98,29 @@ function renamed(condition: Condition, rename: (property: string) => string): Co
   return 'subject' in condition ? { ...condition, subject: operand(condition.subject) } : condition;
 }
 
+/** A query's cells are trimmed, so those that they are compared with must be too. */
+function trimmed(column: Column): Column {
+  let entry = column.kindSet & Kind.TEXT ? column.entryCount - 1 : 0;
+  while (entry > 0 && !isPadded(column.value(entry))) entry--;
+  if (entry === 0) return column;
+  const copy = Object.assign(new Column(), { style: column.style });
+  for (let row = 0; row < column.size; row++) {
+    const { value, spelling } = column.reading(column.entryOf(row));
+    copy.set(row, typeof value === 'string' ? value.trim() || null : value, spelling);
+  }
+  return copy;
+}
+
 /** The cells that a job reads, with any label or value first, and the question in their names. */
 function cellsFor(places: Dataset, asked: Question, keep?: Names) {
   const cells = asked.kind === 'nearest' ? places.table.cells.map((column) => column) : new Cells();
   const added = new Map<string, string>();
-  function add(field: Field, wanted = field.name): string {
-    const id = JSON.stringify([field.column, field.path, wanted]);
+  function add(field: Field, isCompared = false): string {
+    const id = JSON.stringify([field.column, field.path, isCompared]);
     if (added.has(id)) return added.get(id) as string;
-    const column = places.column(field);
-    let name = wanted;
+    const column = isCompared ? trimmed(places.column(field)) : places.column(field);
+    // In a table's filter, `id` would fall back on the row's own id. A trimmed copy must not hide a sparse column.
+    let name = isCompared && (field.name === 'id' || cells.hasSparse) ? `${field.name} ` : field.name;
     while ((cells.dense(name) ?? column) !== column) name += ' ';
     if (!cells.dense(name)) cells.addColumn(name, column);
     added.set(id, name);
@@ -125,17 +141,13 @@ function cellsFor(places: Dataset, asked: Question, keep?: Names) {
   const per = asked.per === undefined ? [] : [findField(places.file, asked.per, 'per', places.fields)];
   question.per = per.map((field) => add(field)).at(0);
 
-  const parts = asked.filter ? varyingParts(asked.filter.condition) : [];
-  const rename = (name: string) => {
-    const field = fieldFor(places, name);
-    // In a table's filter, `id` would fall back on the row's own id.
-    return add(field, field.name === 'id' ? 'id ' : field.name);
-  };
-  question.filter = parts.length > 0 ? new Filter(renamed(joined('and', parts), rename)) : undefined;
-
   // A pair's rank means nothing without its group.
   const chosen = keep === undefined ? undefined : [...fieldsIn(places, keep, 'keep'), ...per];
   const kept = chosen && new Map(chosen.map((field) => [add(field), field]));
+
+  const parts = asked.filter ? varyingParts(asked.filter.condition) : [];
+  const rename = (name: string) => add(fieldFor(places, name), true);
+  question.filter = parts.length > 0 ? new Filter(renamed(joined('and', parts), rename)) : undefined;
   return { cells, question, kept: kept && Array.from(kept, ([name, field]) => ({ name, field })) };
 }
 

@@ -23,14 +23,12 @@ export interface QueryField {
 const NUMERAL_SIGNS = /^[\s+-]*\d[\d\s.,]*$/;
 
 /** Undefined for a cell that can't be compared. */
-function compared(cell: Cell, { type, style }: QueryField): Json | undefined {
+function compared(given: Cell, { type, style }: QueryField): Json | undefined {
+  const cell = typeof given === 'string' && type !== 'padded text' ? given.trim() : given;
   if (cell === undefined || cell === null || cell === '') return null;
-  if (type === 'text') return cell;
+  if (type === 'text' || type === 'padded text') return cell;
   if (type === 'local date') return isTime(cell) ? undefined : cell;
-  if (type === 'time') {
-    const text = typeof cell === 'string' ? cell.trim() : cell;
-    return isTime(text) ? text : isMissing(cell) ? null : undefined;
-  }
+  if (type === 'time') return isTime(cell) ? cell : isMissing(cell) ? null : undefined;
   const amount = typeof cell === 'string' ? amountOf(cell, style) : typeof cell === 'number' ? cell : Number.NaN;
   if (!Number.isNaN(amount)) return amount;
   if (isMissing(cell)) return null;

@@ -77,6 +77,14 @@ describe('query.NAME', () => {
     expect(column(await nearest(places, 'size > query.size', queries), 'knn_id')).toEqual(['b', null, 'b', null]);
   });
 
+  test('passes over spaces around text, in either file', async () => {
+    const places = 'id,kind,lat,lon\na, bar,0,1\nb,pub,0,2\n';
+    expect(await nearest(places, 'kind <> query.kind', 'kind,lat,lon\nbar,0,0\npub ,0,3\n')).toMatchObject([
+      { knn_id: 'b' },
+      { knn_id: 'a', place_kind: ' bar' },
+    ]);
+  });
+
   test('keeps codes apart that spell one number', async () => {
     const rows = await nearest(
       'id,zone,lat,lon\na,1.1,0,1\nb,1.10,0,2\n',
