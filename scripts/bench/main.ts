@@ -9,6 +9,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   build: () => import('./suites/build.ts'),
   vectors: () => import('./suites/vectors.ts'),
   evaluate: () => import('./suites/evaluate.ts'),
+  trust: () => import('./suites/trust.ts'),
   files: () => import('./suites/files.ts'),
   questions: () => import('./suites/questions.ts'),
   formats: () => import('./suites/formats.ts'),

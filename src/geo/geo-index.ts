@@ -141,6 +141,15 @@ export class GeoIndex extends SearchIndex<AnyPlace, AnyPlaces> {
     return batchOf(toPlaces(points, 'Query'));
   }
 
+  /** @internal */
+  override asTree(): GeoIndex {
+    return this.engine === 'kd-tree' ? this : GeoIndex.over(this.points);
+  }
+
+  protected encodeAt(position: number): Float64Array {
+    return this.treeParts.xyz.subarray(3 * position, 3 * position + 3);
+  }
+
   protected encodeOwn(): Batch {
     return batchOf(this.points);
   }

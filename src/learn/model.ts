@@ -11,6 +11,8 @@ export interface ModelOptions extends Omit<SearchOptions, 'after' | 'k' | 'ties'
   k?: number;
   /** Every row at most this far votes, in place of `k` and `maxDistance`. */
   within?: number;
+  /** Learn from the rows how far to trust each answer: a label gains a `probability`, and an estimate a `low` and a `high`. */
+  uncertainty?: boolean;
   /** 'uniform' by default. */
   weights?: Weights;
 }
@@ -27,6 +29,7 @@ export const MODEL_OPTIONS = [
   ...SEARCH_OPTIONS.filter((name) => name !== 'after' && name !== 'ties'),
   'within',
   'weights',
+  'uncertainty',
 ];
 
 /** Checks that there is one label or value for each row of an index. */
@@ -67,6 +70,7 @@ export function voterSearch(
   const { weights = 'uniform', minDistance, filter, metric } = options;
   const { k = votersFor(shapeCount, size), maxDistance } = rangeOf(options);
   checkWeights(weights);
+  if (options.uncertainty !== undefined) checkValue('uncertainty', options.uncertainty, 'switch');
   const both = canVote && filter && ((row: number) => canVote(row) && filter(row));
   return {
     k: Math.min(k, size + 1),

@@ -2,7 +2,8 @@
 import { withRoom } from '../core/arrays.ts';
 import { Ballot, NO_LABEL } from './ballot.ts';
 import { Mean } from './mean.ts';
-import { isConfident } from './rules.ts';
+import { isConfident, type VoteRules } from './rules.ts';
+import { ANSWER, noSigns, readLabelSigns, readValueSigns, SIGNS, VOTE_SHARE } from './uncertainty/signs.ts';
 import { Weigher, type Weights } from './weights.ts';
 
 export interface Tally {
@@ -10,6 +11,9 @@ export interface Tally {
   add(query: number, targets: Float64Array, rows: Int32Array, distances: Float64Array, count: number): void;
   /** Follows `add` where rows that were not tallied are as near as the last that was. `count` includes both kinds. */
   addTies?(query: number, targets: Float64Array, count: number): void;
+  /** Set if it keeps signs (see uncertainty/signs.ts). `addWitnesses` then follows `add`, with more neighbors. */
+  readonly signs: Float64Array | undefined;
+  addWitnesses(query: number, targets: Float64Array, distances: Float64Array, count: number): void;
 }
 
 export interface VoteOptions {
@@ -18,6 +22,31 @@ export interface VoteOptions {
   /** What a vote for a label is multiplied by. */
   factorOf?: (code: number) => number;
   keepsShares?: boolean;
+  /** The share of the places that have a label. With it, signs are kept. */
+  baseRateOf?: (code: number) => number;
+}
+
+/** How many of the places that may vote have a label, and how many have any. */
+export interface LabelTotals {
+  of(code: number): number;
+  total: number;
+}
+
+type VoteChoices = VoteRules & { weights?: Weights; uncertainty?: boolean };
+
+export const needsTotals = ({ classWeights, uncertainty }: VoteChoices) =>
+  classWeights === 'balanced' || uncertainty === true;
+
+/** `totals` may be left out unless the choices need them. */
+export function voteRulesOf(choices: VoteChoices, totals?: LabelTotals, keepsShares = false): VoteOptions {
+  const { weights, minConfidence, classWeights, uncertainty } = choices;
+  return {
+    weights,
+    minConfidence,
+    keepsShares,
+    factorOf: totals && classWeights === 'balanced' ? (code) => 1 / totals.of(code) : undefined,
+    baseRateOf: totals && uncertainty ? (code) => totals.of(code) / totals.total : undefined,
+  };
 }
 
 /** By query. */
@@ -31,6 +60,7 @@ export class Votes implements Tally {
   readonly shareStarts: Int32Array;
   /** By code, where the shares end that all unanimous votes for it have in common. */
   private unanimousEnds = new Int32Array(0);
+  readonly signs: Float64Array | undefined;
   private readonly ballot = new Ballot();
   private readonly weigher: Weigher;
   /** Whether the nearest always has some weight, so that a unanimous vote needs no count. */
@@ -44,6 +74,7 @@ export class Votes implements Tally {
     this.confidences = new Float64Array(queries);
     this.ties = new Uint8Array(queries);
     this.shareStarts = new Int32Array(options.keepsShares ? queries : 0);
+    this.signs = options.baseRateOf && noSigns(queries);
     this.weigher = new Weigher(options.weights ?? 'uniform');
     this.isPlain = typeof options.weights !== 'function' && !options.factorOf;
   }
@@ -61,6 +92,15 @@ export class Votes implements Tally {
 
   addTies(query: number, codes: Float64Array, count: number): void {
     for (let i = 1; i < count; i++) if (codes[i] !== codes[0]) this.ties[query] = 1;
+  }
+
+  addWitnesses(query: number, codes: Float64Array, distances: Float64Array, count: number): void {
+    const signs = this.signs as Float64Array;
+    const winner = this.winners[query];
+    if (winner === NO_LABEL) return;
+    readLabelSigns(signs, SIGNS * query, winner, codes, distances, count);
+    signs[SIGNS * query + VOTE_SHARE] = this.confidences[query];
+    signs[SIGNS * query + ANSWER] = this.options.baseRateOf?.(winner) as number;
   }
 
   private unanimousShares(code: number): number {
@@ -113,10 +153,12 @@ export interface Vote<Label> {
 export class Means implements Tally {
   /** By query. NaN where no neighbor had any weight. */
   readonly values: Float64Array;
+  readonly signs: Float64Array | undefined;
   private readonly mean = new Mean();
   private readonly weigher: Weigher;
 
-  constructor(queries: number, weights: Weights = 'uniform') {
+  constructor(queries: number, weights: Weights = 'uniform', keepsSigns = false) {
+    this.signs = keepsSigns ? noSigns(queries) : undefined;
     this.values = new Float64Array(queries);
     this.weigher = new Weigher(weights);
   }
@@ -127,6 +169,12 @@ export class Means implements Tally {
     mean.clear();
     for (let i = 0; i < count; i++) mean.add(values[i], weights[i]);
     this.values[query] = mean.value;
+  }
+
+  addWitnesses(query: number, values: Float64Array, distances: Float64Array, count: number): void {
+    const estimate = this.values[query];
+    if (!Number.isNaN(estimate))
+      readValueSigns(this.signs as Float64Array, SIGNS * query, estimate, values, distances, count);
   }
 
   at(query: number): number | null {

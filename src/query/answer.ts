@@ -5,6 +5,7 @@ import { InputError } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
 import { type Steps, strides } from '../core/steps.ts';
 import type { Tally } from '../learn/tally.ts';
+import { WITNESSES } from '../learn/uncertainty/signs.ts';
 import type { Visitor } from '../search/search-index.ts';
 import { Neighbors } from './neighbors.ts';
 import type { Queries } from './question.ts';
@@ -89,7 +90,8 @@ export class Collector<Point, Points> implements Found {
     for (const source of rows) size += source.size;
     this.room = most;
     this.mostEach = Math.min(most, options.mostEach ?? most);
-    this.k = Math.max(1, Math.min(Math.min(k, this.mostEach + 1) + (hasExcept ? 1 : 0) + (flagsMore ? 1 : 0), size));
+    const wanted = Math.max(Math.min(k, this.mostEach + 1) + (flagsMore ? 1 : 0), tally?.signs ? WITNESSES : 0);
+    this.k = Math.max(1, Math.min(wanted + (hasExcept ? 1 : 0), size));
     this.counts = new Int32Array(count);
     this.nearest = new Float64Array(count);
     this.more = flagsMore ? new Uint8Array(count) : undefined;
@@ -152,8 +154,9 @@ export class Collector<Point, Points> implements Found {
     this.record(answer, count, found, distances[first]);
     if (tally === undefined) return;
     neighbors.counts[answer] = count;
-    const targets = this.targetsFor(tied);
-    for (let i = 0; i < tied; i++) targets[i] = this.rows[sources[first + i]].targetOf(rows[first + i]);
+    const seen = tally.signs ? Math.max(tied, Math.min(found, WITNESSES)) : tied;
+    const targets = this.targetsFor(seen);
+    for (let i = 0; i < seen; i++) targets[i] = this.rows[sources[first + i]].targetOf(rows[first + i]);
     tally.add(
       answer,
       targets,
@@ -162,6 +165,7 @@ export class Collector<Point, Points> implements Found {
       count,
     );
     if (tied > count) tally.addTies?.(answer, targets, tied);
+    if (tally.signs) tally.addWitnesses(answer, targets, distances.subarray(first), seen);
   }
 
   private tallyNow(answer: number, rows: Int32Array, distances: Float64Array, found: number): void {
@@ -172,11 +176,13 @@ export class Collector<Point, Points> implements Found {
     if (count > most) throw tooMany('neighbors', most);
     let tied = count;
     while (hasTies && tied < found && distances[tied] === distances[count - 1]) tied++;
-    const targets = this.targetsFor(tied);
-    for (let i = 0; i < tied; i++) targets[i] = source.targetOf(rows[i]);
+    const seen = tally.signs ? Math.max(tied, Math.min(found, WITNESSES)) : tied;
+    const targets = this.targetsFor(seen);
+    for (let i = 0; i < seen; i++) targets[i] = source.targetOf(rows[i]);
     this.record(answer, count, found, distances[0]);
     tally.add(answer, targets, rows, distances, count);
     if (tied > count) tally.addTies?.(answer, targets, tied);
+    if (tally.signs) tally.addWitnesses(answer, targets, distances, seen);
   }
 
   private record(answer: number, count: number, found: number, nearest: number): void {

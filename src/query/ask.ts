@@ -2,7 +2,8 @@
 import { forEach, type Steps } from '../core/steps.ts';
 import { LabelCodes } from '../learn/labels.ts';
 import { marksTies } from '../learn/model.ts';
-import { Means, Votes } from '../learn/tally.ts';
+import { type LabelTotals, Means, needsTotals, Votes, voteRulesOf } from '../learn/tally.ts';
+import { type Uncertainty, uncertaintyOf } from '../learn/uncertainty/uncertainty.ts';
 import type { Point, Points } from '../table/geometry.ts';
 import type { Row, Segment } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
@@ -31,6 +32,8 @@ export interface Answers extends Found {
   labels: readonly string[];
   means?: Means;
   summaries?: Summaries;
+  /** Given if the question has a `model`. */
+  uncertainty?: Uncertainty;
   /** The label's code, or the value, of a row of one of the segments. */
   targetOf(segment: number, row: number): number;
 }
@@ -72,14 +75,22 @@ const FEW_GROUPS = 32;
 /** Indexes of the rows that pass a filter may hold this many times the places, and this many more. */
 const ISOLATED = { times: 2, more: 1_000_000 };
 
-/** Returns what a vote for each label is multiplied by, so that every label has the same weight in all. */
-function* balance(segments: readonly Segment[], { label, filter }: Classify, { names }: LabelCodes<string>) {
+function* labelTotals(segments: readonly Segment[], { label, filter }: Classify, { names }: LabelCodes<string>) {
   const parts = yield* countLabels(segments, label, filter?.fixed);
-  const factors: number[] = [];
-  return (code: number) => {
-    factors[code] ??= 1 / parts.reduce((sum, counts) => sum + (counts.get(names[code]) ?? 0), 0);
-    return factors[code];
+  const known: number[] = [];
+  let total = 0;
+  let seen = 0;
+  for (const counts of parts) {
+    for (const [name, count] of counts) {
+      if (name !== null) total += count;
+      if (++seen % 4096 === 0) yield;
+    }
+  }
+  const of = (code: number) => {
+    known[code] ??= parts.reduce((sum, counts) => sum + (counts.get(names[code]) ?? 0), 0);
+    return known[code];
   };
+  return { of, total };
 }
 
 function* rowsOf(segments: readonly Segment[], question: Question, labels: LabelCodes<string>): Steps<Rows[]> {
@@ -131,14 +142,14 @@ interface Shared extends Pick<Answers, 'segments' | 'targetOf'> {
   split: boolean;
   hasTies: boolean;
   cases: Cases;
-  factorOf: ((code: number) => number) | undefined;
+  totals: LabelTotals | undefined;
   width: number;
 }
 
 /** It stands outside `prepare`, since V8 makes a new prototype and map for each generator function that it creates. */
 function* answer(shared: Shared, queries: Queries<Point, Points>, details: Details): Steps<Answers> {
   const { segments, question, limits, labels, rows, groups, groupReaders, split, hasTies, cases } = shared;
-  const { factorOf, width, targetOf } = shared;
+  const { totals, width, targetOf } = shared;
   const { kind, k } = question;
   const { mayBlock = false, neighbors: most = Infinity, pairs = most } = limits;
   const count = countOf(queries) * width;
@@ -159,10 +170,8 @@ function* answer(shared: Shared, queries: Queries<Point, Points>, details: Detai
     yield* cases.forEach(queries, (sources, some, answerOf) => summer.gather(sources, some, answerOf));
     found = summaries;
   } else {
-    if (kind === 'classify') {
-      const { weights, minConfidence } = question;
-      votes = new Votes(count, { weights, minConfidence, factorOf, keepsShares: details.shares });
-    } else if (kind === 'estimate') means = new Means(count, question.weights);
+    if (kind === 'classify') votes = new Votes(count, voteRulesOf(question, totals, details.shares));
+    else if (kind === 'estimate') means = new Means(count, question.weights, question.uncertainty);
     const isCut = question.maxDistance !== undefined && k < Infinity && !(kind === 'nearest' && hasTies);
     const collector = new Collector<Point, Points>(rows, count, {
       k,
@@ -182,6 +191,8 @@ function* answer(shared: Shared, queries: Queries<Point, Points>, details: Detai
     if (split) found = yield* joinGroups(found, countOf(queries), width);
     yield* (found.neighbors as Neighbors).rankInGroups(groups.values.length, (at, row) => groupReaders[at](row));
   }
+  const signs = (votes ?? means)?.signs;
+  const uncertainty = signs && question.model && (yield* uncertaintyOf(question.model, signs));
   const { counts, nearest, more, neighbors } = found;
   return {
     counts,
@@ -194,6 +205,7 @@ function* answer(shared: Shared, queries: Queries<Point, Points>, details: Detai
     labels: labels.names,
     means,
     summaries,
+    uncertainty,
     targetOf,
   };
 }
@@ -215,8 +227,8 @@ export function* prepare(segments: readonly Segment[], question: Question, limit
     ? { rows: rows.reduce((sum, { size }) => sum + ISOLATED.times * size, ISOLATED.more) }
     : undefined;
   const cases = new Cases(segments, question, { groups, isSplit: split, keepsTies: hasTies, allowance });
-  const isBalanced = kind === 'classify' && question.classWeights === 'balanced';
-  const factorOf = isBalanced ? yield* balance(segments, question, labels) : undefined;
+  const totals =
+    kind === 'classify' && needsTotals(question) ? yield* labelTotals(segments, question, labels) : undefined;
   const width = kind === 'nearest' ? cases.width : (groups?.values.length ?? 1);
   const targetOf = (segment: number, row: number) => rows[segment].targetOf(row);
 
@@ -231,7 +243,7 @@ export function* prepare(segments: readonly Segment[], question: Question, limit
     split,
     hasTies,
     cases,
-    factorOf,
+    totals,
     width,
     targetOf,
   };

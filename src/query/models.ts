@@ -5,9 +5,16 @@ import { NO_LABEL } from '../learn/ballot.ts';
 import { codeLabels, type Label, type Labels } from '../learn/labels.ts';
 import { toValues, type Values } from '../learn/mean.ts';
 import { checkTargets, MODEL_OPTIONS, type ModelOptions, voterSearch } from '../learn/model.ts';
-import { classFactors, VOTE_RULES, type VoteRules } from '../learn/rules.ts';
-import { Means, type Tally, type Vote, type VoteOptions, Votes } from '../learn/tally.ts';
-import type { Weights } from '../learn/weights.ts';
+import { countLabels, VOTE_RULES, type VoteRules } from '../learn/rules.ts';
+import { Means, needsTotals, type Tally, type Vote, type VoteOptions, Votes, voteRulesOf } from '../learn/tally.ts';
+import type { Teacher } from '../learn/uncertainty/trials.ts';
+import {
+  learnUncertainty,
+  type Uncertainty,
+  type UncertaintyModel,
+  uncertaintyAt,
+  uncertaintyOf,
+} from '../learn/uncertainty/uncertainty.ts';
 import type { Neighbor, SearchOptions } from '../search/options.ts';
 import type { SearchIndex, Visitor } from '../search/search-index.ts';
 import { Collector, type Found, type Rows, type Source } from './answer.ts';
@@ -17,6 +24,8 @@ import { countOf, type Queries } from './question.ts';
 export interface ClassifierOptions extends ModelOptions, VoteRules {}
 
 export interface Prediction<L extends Label = Label> extends Vote<L> {
+  /** With `uncertainty`: the chance that the label is right. Null where there is no label. */
+  probability?: number | null;
   /** The rows that voted, nearest first. */
   neighbors: (Neighbor & { label: L })[];
 }
@@ -24,6 +33,8 @@ export interface Prediction<L extends Label = Label> extends Vote<L> {
 export interface Predictions<L extends Label = Label> {
   labels: (L | null)[];
   confidences: Float64Array;
+  /** With `uncertainty`. NaN where there is no label. */
+  probabilities?: Float64Array;
   /** To each query's nearest voter; Infinity where there is none. */
   distances: Float64Array;
 }
@@ -31,12 +42,18 @@ export interface Predictions<L extends Label = Label> {
 export interface Estimate {
   /** Null when no neighbor is in range, or none has any weight. */
   value: number | null;
+  /** With `uncertainty`: a range that holds nine in ten true values. Null where there is no estimate. */
+  low?: number | null;
+  high?: number | null;
   /** The rows that were averaged, nearest first. */
   neighbors: (Neighbor & { value: number })[];
 }
 
 export interface Estimates {
   values: (number | null)[];
+  /** With `uncertainty`. NaN where there is no estimate. */
+  lows?: Float64Array;
+  highs?: Float64Array;
   /** To each query's nearest voter; Infinity where there is none. */
   distances: Float64Array;
 }
@@ -44,6 +61,7 @@ export interface Estimates {
 class IndexSource<Point, Points> implements Source<Point, Points>, Rows {
   readonly size: number;
   readonly visitsOnce = true;
+  private model: UncertaintyModel | undefined;
 
   constructor(
     readonly index: SearchIndex<Point, Points>,
@@ -61,10 +79,21 @@ class IndexSource<Point, Points> implements Source<Point, Points>, Rows {
     return this.targets[row];
   }
 
-  *search(queries: Queries<Point, Points>, _k: number, visit: Visitor): Steps {
-    if ('point' in queries) this.index.visitNearest(queries.point, this.options, undefined, visit);
-    else this.index.forEachNearest(queries.points, this.options, visit);
+  *search(queries: Queries<Point, Points>, k: number, visit: Visitor): Steps {
+    const options = k > (this.options.k as number) ? { ...this.options, k } : this.options;
+    if ('point' in queries) this.index.visitNearest(queries.point, options, undefined, visit);
+    else this.index.forEachNearest(queries.points, options, visit);
     yield;
+  }
+
+  learn(kind: UncertaintyModel['kind'], newTally: Teacher['newTally']): void {
+    const { index, targets, options } = this;
+    this.model = finish(learnUncertainty(kind, { index, targets, search: options as Teacher['search'], newTally }));
+  }
+
+  /** Undefined unless it has learned. */
+  uncertaintyOf({ signs }: Tally): Uncertainty | undefined {
+    return this.model && signs && finish(uncertaintyOf(this.model, signs));
   }
 
   /** Tallies one point, and gives what `describe` makes of each neighbor. */
@@ -115,14 +144,15 @@ export class KnnClassifier<Point, Points, L extends Label = Label> {
       codes,
     );
     checkValues(VOTE_RULES, options);
-    const { weights, minConfidence, classWeights, filter } = options;
-    const factors = classFactors(coded, classWeights, filter);
-    this.names = names;
-    this.rules = {
-      weights,
-      minConfidence,
-      factorOf: classWeights === 'balanced' ? (code) => factors[code] : undefined,
+    const counts = needsTotals(options) ? countLabels(coded, options.filter) : undefined;
+    const totals = counts && {
+      of: (code: number) => counts[code],
+      total: counts.reduce((sum, count) => sum + count, 0),
     };
+    this.names = names;
+    this.rules = voteRulesOf(options, totals);
+    if (options.uncertainty)
+      this.source.learn('labels', (count) => new Votes(count, { ...this.rules, minConfidence: undefined }));
   }
 
   predict(point: Point): Prediction<L> {
@@ -133,7 +163,8 @@ export class KnnClassifier<Point, Points, L extends Label = Label> {
       distance,
       label: names[source.targetOf(index)],
     }));
-    return Object.assign(votes.at(0, names), { neighbors });
+    const uncertainty = source.uncertaintyOf(votes);
+    return Object.assign(votes.at(0, names), uncertainty && uncertaintyAt(uncertainty, 0), { neighbors });
   }
 
   /** `predict` for many points at once, several times faster, in query order. */
@@ -145,7 +176,7 @@ export class KnnClassifier<Point, Points, L extends Label = Label> {
     const labels: (L | null)[] = new Array(count);
     for (let query = 0; query < count; query++)
       labels[query] = winners[query] === NO_LABEL ? null : this.names[winners[query]];
-    return { labels, confidences, distances };
+    return { labels, confidences, distances, ...this.source.uncertaintyOf(votes) };
   }
 }
 
@@ -157,32 +188,39 @@ export class KnnClassifier<Point, Points, L extends Label = Label> {
  */
 export class KnnRegressor<Point, Points> {
   private readonly source: IndexSource<Point, Points>;
-  private readonly weights: Weights | undefined;
+  private readonly newMeans: (count: number) => Means;
 
   constructor(index: SearchIndex<Point, Points>, values: Values, options: ModelOptions = {}) {
     checkTargets(index, values, 'values');
     const checked = toValues(values);
     const canVote = checked.includes(Number.NaN) ? (row: number) => !Number.isNaN(checked[row]) : undefined;
     this.source = new IndexSource(index, voterSearch(index, options, canVote), checked);
-    this.weights = options.weights;
+    const { weights, uncertainty } = options;
+    this.newMeans = (count) => new Means(count, weights, uncertainty);
+    if (uncertainty) this.source.learn('values', this.newMeans);
   }
 
   predict(point: Point): Estimate {
     const { source } = this;
-    const means = new Means(1, this.weights);
+    const means = this.newMeans(1);
     const neighbors = source.answerOne(point, means, (index, distance) => ({
       index,
       distance,
       value: source.targetOf(index),
     }));
-    return { value: means.at(0), neighbors };
+    const uncertainty = source.uncertaintyOf(means);
+    return { value: means.at(0), ...(uncertainty && uncertaintyAt(uncertainty, 0)), neighbors };
   }
 
   /** `predict` for many points at once, several times faster, in query order. */
   predictMany(points: Points): Estimates {
     const count = this.source.index.count(points);
-    const means = new Means(count, this.weights);
+    const means = this.newMeans(count);
     const distances = this.source.answerMany(points, count, means);
-    return { values: Array.from(means.values, (_, query) => means.at(query)), distances };
+    return {
+      values: Array.from(means.values, (_, query) => means.at(query)),
+      distances,
+      ...this.source.uncertaintyOf(means),
+    };
   }
 }

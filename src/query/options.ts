@@ -45,6 +45,7 @@ export const QUESTION_OPTIONS = {
     label: { type: 'property', help: 'the column or property that holds the labels', required: 'command' },
     k: { type: 'count', help: `how many places vote: ${USUAL_VOTERS}` },
     weights,
+    uncertainty: { type: 'switch', help: 'add the chance that each label is right, learned from the places' },
     ...VOTE_RULES,
     ties: {
       type: 'switch',
@@ -57,6 +58,7 @@ export const QUESTION_OPTIONS = {
     value: { type: 'property', help: 'the column or property that holds the numbers to average', required: true },
     k: { type: 'count', help: `how many places are averaged: ${USUAL_VOTERS}` },
     weights,
+    uncertainty: { type: 'switch', help: 'add a range that holds nine in ten true values, learned from the places' },
     ...SEARCH,
   },
   summarize: {

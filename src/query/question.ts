@@ -4,6 +4,7 @@ import { msg, option } from '../core/message.ts';
 import { pick, type Values } from '../core/options.ts';
 import type { Filter } from '../filter/filter.ts';
 import { rangeOf } from '../learn/model.ts';
+import type { UncertaintyModel } from '../learn/uncertainty/uncertainty.ts';
 import { DEFAULT_K } from '../search/options.ts';
 import { Target } from '../search/target.ts';
 import type { Point, Points } from '../table/geometry.ts';
@@ -15,6 +16,8 @@ import { defaultVoters } from './shapes.ts';
 export interface Search extends Values<typeof SEARCH, Filter> {
   /** With `within`, it is Infinity, and `maxDistance` is set. */
   k: number;
+  /** What `uncertainty` needs, from `learnFrom` in uncertainty.ts. */
+  model?: UncertaintyModel;
   /** The last neighbor of the previous page. */
   after?: { distance: number; rank: number };
 }

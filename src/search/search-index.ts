@@ -2,6 +2,7 @@ import { InputError, optionError } from '../core/errors.ts';
 import { msg, setting } from '../core/message.ts';
 import { checkValue } from '../core/options.ts';
 import { type Steps, strides } from '../core/steps.ts';
+import { type Gap, GapMask } from './gaps.ts';
 import { Groups } from './groups.ts';
 import { checkSearchOptions, DEFAULT_K, type Neighbor, type NeighborTable, type SearchOptions } from './options.ts';
 import * as shared from './scratch.ts';
@@ -60,8 +61,8 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   private positionOf: Int32Array | undefined = undefined;
 
   protected constructor(
-    /** The row at each position of the index's own order. */
-    private readonly rowAt: Int32Array,
+    /** @internal The row at each position of the index's own order. */
+    readonly rowAt: Int32Array,
     private readonly scale: Scale,
   ) {
     this.size = rowAt.length;
@@ -73,6 +74,8 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   abstract batchOf(points: Points, maxDistance?: number): Batch;
   /** The stored points as a batch. */
   protected abstract encodeOwn(): Batch;
+  /** The coordinates of the stored row at a position. */
+  protected abstract encodeAt(position: number): Float64Array;
   /** Offers the list every row that could be among the nearest to the `query`-th point of `coordinates`. */
   protected abstract search(coordinates: Float64Array, query: number, list: Shortlist): void;
   /** Searches for a block of queries at once, if it can. No row may be refused, and none is wanted past `list.reach`. */
@@ -178,6 +181,27 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
 
   /** @internal Says that many batches will follow, so that the first already prepares what makes them faster. */
   expectManyQueries(): void {}
+
+  /** @internal The same rows, in an index whose order is that of a tree. */
+  asTree(): SearchIndex {
+    return this;
+  }
+
+  /** @internal Searches from the rows of the gaps `from..to`, with checked options. A gap's number is its query. */
+  visitAcross(gaps: readonly Gap[], from: number, to: number, options: SearchOptions, visit: Visitor): void {
+    const mask = new GapMask();
+    const list = this.borrowList(options.k ?? DEFAULT_K, options, mask);
+    try {
+      for (let at = from; at < to; at++) {
+        mask.start = gaps[at].start;
+        mask.end = gaps[at].end;
+        const count = this.run(this.encodeAt(gaps[at].position), 0, list, undefined);
+        visit(at, scratch.rows, scratch.distances, count);
+      }
+    } finally {
+      returnList(list);
+    }
+  }
 
   /** @internal Searches for one point with checked options, among a selection if there is one. */
   visitNearest(point: Point | Target, options: SearchOptions, among: Selection | undefined, visit: Visitor): void {

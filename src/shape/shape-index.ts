@@ -129,7 +129,11 @@ export class ShapeIndex extends SearchIndex<AnyPlace, AnyPlaces> {
     return oneQuery;
   }
 
-  protected encodeOwn(): Batch {
+  protected encodeAt(): never {
+    return this.encodeOwn();
+  }
+
+  protected encodeOwn(): never {
     throw new InputError(
       'Shapes have nothing to score by leaving one out, since the label of a shape is exact. Give test points to score them.',
     );

@@ -134,6 +134,11 @@ export class BallTree extends SearchIndex<Vector, Vectors> {
     return { order, coordinates };
   }
 
+  protected encodeAt(position: number): Float64Array {
+    const { data, dimensions } = this.parts;
+    return data.subarray(position * dimensions, (position + 1) * dimensions);
+  }
+
   protected encodeOwn(): Batch {
     const { data, dimensions, rows } = this.parts;
     return {

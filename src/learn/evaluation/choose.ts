@@ -12,14 +12,19 @@ export interface Losses {
 /**
  * The setting with the least loss, and the first whose loss is within Z standard errors of it. The error is that of
  * their difference row by row: settings share most of their mistakes, so it is far smaller than that of either score.
- * A setting with over `mostRatio` times the least loss is never taken.
+ * A setting whose loss is over what `mostLoss` gives for the least is never taken: a few rows that weigh much make the
+ * standard error so wide that a far worse setting would pass for as good.
  */
-export function choose(losses: Losses, rows: number, mostRatio = Infinity): { top: number; best: number } {
+export function choose(
+  losses: Losses,
+  rows: number,
+  mostLoss = (_least: number) => Infinity,
+): { top: number; best: number } {
   const { totals } = losses;
   let top = 0;
   for (let setting = 1; setting < totals.length; setting++) if (totals[setting] < totals[top]) top = setting;
 
-  const isFarWorse = (setting: number) => totals[setting] > mostRatio * totals[top];
+  const isFarWorse = (setting: number) => totals[setting] > mostLoss(totals[top]);
   let first = 0;
   while (first < top && isFarWorse(first)) first++;
   const squares = new Float64Array(top);

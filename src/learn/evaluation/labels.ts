@@ -6,9 +6,14 @@ import { codeLabels, type Label, type Labels } from '../labels.ts';
 import { classFactors, countLabels, VOTE_RULES } from '../rules.ts';
 import { choose, Z } from './choose.ts';
 import { LabelScorer } from './label-scorer.ts';
+import { type Matching, matchQueries, withExpectation } from './matching.ts';
 import { measureRange, NO_BAND } from './range.ts';
+import { labelSuspicion, rankSuspects } from './suspects.ts';
 import { runTrials, type Task } from './trials.ts';
 import type { LabelEvaluation, LabelOptions, LabelScores } from './types.ts';
+
+/** The best setting never scores more than this below the top one. */
+const MOST_SHORTFALL = 0.02;
 
 const ratio = (part: number, whole: number) => (whole > 0 ? part / whole : null);
 const sum = (values: ArrayLike<number> & Iterable<number>) => [...values].reduce((a, b) => a + b, 0);
@@ -56,21 +61,44 @@ export function evaluateLabels<Points, L extends Label>(
   const codes = all.codes.subarray(0, labels.length);
   const truths = test ? all.codes.subarray(labels.length) : codes;
   const factors = classFactors({ names, codes }, classWeights);
-  const stakes = classFactors({ names, codes: truths }, classWeights);
   const task: Task = {
     canVote: codes.includes(NO_LABEL) ? (row) => codes[row] !== NO_LABEL : undefined,
     isScored: (row) => truths[row] !== NO_LABEL,
   };
-  const rules = { codes, truths, factors, stakes, minConfidence };
-  const trials = runTrials(index, task, options, (ks, rows) => new LabelScorer(rules, ks, rows));
-  const { rows, scorer, settings } = trials;
+  const commonest = countLabels({ names, codes }).reduce(
+    (most, count, code, counts) => (count > counts[most] ? code : most),
+    0,
+  );
 
-  const actual = countLabels({ names, codes: truths });
-  const tallies = scorer.counts().map((counts): Tally => ({ actual, ...counts }));
-  const results = settings.map((setting, i) => ({ ...setting, ...scoresOf(tallies[i]) }));
-  const { top, best } = choose(scorer, rows.length);
+  function score(matching?: Matching) {
+    const scored = { names, codes: matching ? Int32Array.from(matching.gaps, ({ row }) => codes[row]) : truths };
+    const actual = countLabels(scored);
+    const stakes = classFactors(scored, classWeights);
+    const rules = { codes, truths: matching ? codes : truths, factors, stakes, minConfidence };
+    const trials = runTrials(index, task, options, (ks, rows) => new LabelScorer(rules, ks, rows), matching);
+    const tallies = trials.scorer.counts().map((counts): Tally => ({ actual, ...counts }));
+    const atStake = sum(actual.map((count, code) => (count > 0 ? count * stakes[code] : 0)));
+    const trivial = { actual, given: new Float64Array(names.length), right: new Float64Array(names.length) };
+    trivial.given[commonest] = trials.rows.length;
+    trivial.right[commonest] = actual[commonest];
+    return {
+      trials,
+      tallies,
+      results: trials.settings.map((setting, i) => ({ ...setting, ...scoresOf(tallies[i]) })),
+      baseline: scoresOf(trivial),
+      ...choose(trials.scorer, trials.rows.length, (least) => least + MOST_SHORTFALL * atStake),
+    };
+  }
+
+  const own = score();
+  const { trials, tallies, results } = own;
+  const { rows, scorer } = trials;
+  const matching = matchQueries(index, task.canVote, options);
+  const matched = matching && score(matching);
+  const { top, best } = matched && !test ? matched : own;
   const given = scorer.answersAt(best);
   const tally = tallies[best];
+  const { actual } = tally;
 
   const { bands, bandAt, ...range } = measureRange(index, task, trials, options);
   const rightInBand = new Int32Array(bands.length);
@@ -91,14 +119,6 @@ export function evaluateLabels<Points, L extends Label>(
     } else if (bandAt[i] !== NO_BAND) rightInBand[bandAt[i]]++;
   }
 
-  const commonest = countLabels({ names, codes }).reduce(
-    (most, count, code, counts) => (count > counts[most] ? code : most),
-    0,
-  );
-  const trivial = { actual, given: new Float64Array(names.length), right: new Float64Array(names.length) };
-  trivial.given[commonest] = rows.length;
-  trivial.right[commonest] = actual[commonest];
-
   return {
     kind: 'labels',
     scheme: trials.scheme,
@@ -106,8 +126,12 @@ export function evaluateLabels<Points, L extends Label>(
     results,
     best: results[best],
     top: results[top],
-    baseline: { label: names[commonest], ...scoresOf(trivial) },
+    baseline: { label: names[commonest], ...own.baseline },
     ...range,
+    ...withExpectation(range, matching, matched, best),
+    ...(options.suspects && {
+      suspects: rankSuspects(index, task, options, { targets: codes, truths, suspicion: labelSuspicion }),
+    }),
     byDistance: bands.map((band, i) => ({ ...band, accuracy: ratio(rightInBand[i], band.rows) })),
     labels: seenCodes(tally)
       .sort((a, b) => actual[b] - actual[a])

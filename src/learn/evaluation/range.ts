@@ -68,6 +68,7 @@ function bandsOf(distances: Float64Array, edges: number[]): { bandAt: Int8Array;
 export interface Range {
   distances: Spread | null;
   unanswered: number;
+  nearest: Float64Array;
   /** Those that hold a row or a query. */
   bands: Band[];
   /** For each row of the trials, its place in `bands`. */
@@ -97,7 +98,9 @@ export function measureRange<Points>(
   for (let i = 0; i < bandAt.length; i++) if (bandAt[i] !== NO_BAND) bandAt[i] = places[bandAt[i]];
 
   const distances = earned.count > 0 ? spreadOf(earned) : null;
-  const range: Range = { distances, unanswered: trials.rows.length - earned.count, bands, bandAt };
+  const nearest = new Float64Array(trials.size).fill(Infinity);
+  for (let i = 0; i < trials.rows.length; i++) nearest[trials.rows[i]] = trials.distances[i];
+  const range: Range = { distances, nearest, unanswered: trials.rows.length - earned.count, bands, bandAt };
   if (used.count === 0 || distances === null) return range;
   const beyond = toQueries.filter((distance) => distance > distances.p90 && distance < Infinity).length / used.count;
   return {

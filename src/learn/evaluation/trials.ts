@@ -2,11 +2,13 @@
 
 import { InputError } from '../../core/errors.ts';
 import { checkValue } from '../../core/options.ts';
+import type { SearchOptions } from '../../search/options.ts';
 import type { SearchIndex, Visitor } from '../../search/search-index.ts';
 import { NO_LABEL } from '../ballot.ts';
 import { codeLabels } from '../labels.ts';
 import { checkTargets } from '../model.ts';
 import { WEIGHTINGS } from '../weights.ts';
+import type { Matching } from './matching.ts';
 import type { EvaluateOptions, Evaluation, Setting } from './types.ts';
 
 const DEFAULT_KS = Array.from({ length: 25 }, (_, i) => i + 1);
@@ -54,21 +56,37 @@ function groupCodes(index: SearchIndex, groups: EvaluateOptions<unknown>['groups
   return codes.map((code, row) => (code === NO_LABEL ? names.length + row : code));
 }
 
+/** A row's own group stays out, as it does without gaps. */
+function scoreAcross({ index, gaps }: Matching, search: SearchOptions, groups: Int32Array | undefined, score: Visitor) {
+  const { filter: canVote } = search;
+  let own = 0;
+  const filter = groups ? (row: number) => groups[row] !== groups[own] && (canVote?.(row) ?? true) : canVote;
+  const options = { ...search, filter };
+  const visit: Visitor = (_, voters, distances, count) => score(own, voters, distances, count);
+  for (let gap = 0; gap < gaps.length; gap++) {
+    own = gaps[gap].row;
+    index.visitAcross(gaps, gap, gap + 1, options, visit);
+  }
+}
+
 export function runTrials<Points, Scores extends Scorer>(
   index: SearchIndex<unknown, Points>,
   task: Task,
   options: EvaluateOptions<Points> & { test?: { points: Points } },
   newScorer: (ks: Int32Array, rows: number) => Scores,
+  /** Scores across these gaps, in place of the rows, a buffer or a test set. */
+  matching?: Matching,
 ): Trials<Scores> {
-  const { buffer = 0, maxDistance, metric, test, onProgress } = options;
+  const { buffer = 0, maxDistance, metric, test } = options;
+  const onProgress = matching ? undefined : options.onProgress;
   checkValue('buffer', buffer, 'distance');
   if (test && options.groups) throw new InputError('Groups part the rows of the index. Give groups or test, not both.');
   const groups = groupCodes(index, options.groups);
   const ks = toKs(options.k);
   const settings = ks.flatMap((k) => WEIGHTINGS.map((weights) => ({ k, weights })));
   const size = test ? index.count(test.points) : index.size;
-  let total = 0;
-  for (let row = 0; row < size; row++) total += +task.isScored(row);
+  let total = matching?.gaps.length ?? 0;
+  for (let row = 0; !matching && row < size; row++) total += +task.isScored(row);
   if (total === 0) throw new InputError('No row has a label or value to be scored against.');
   if (total * settings.length > MAX_OUTCOMES) {
     throw new InputError(`${total} rows at ${ks.length} values of k are too many to score at once. Try fewer k.`);
@@ -83,7 +101,7 @@ export function runTrials<Points, Scores extends Scorer>(
   );
   let done = 0;
   const score: Visitor = (row, voters, distances, count) => {
-    if (!task.isScored(row)) return;
+    if (!matching && !task.isScored(row)) return;
     scorer.add(row, voters, distances, count);
     nearest[done] = count > 0 ? distances[0] : Infinity;
     rows[done++] = row;
@@ -91,7 +109,8 @@ export function runTrials<Points, Scores extends Scorer>(
   };
 
   const search = { k: ks[ks.length - 1], maxDistance, metric, minDistance: buffer, filter: task.canVote };
-  if (test) index.forEachNearest(test.points, search, score);
+  if (matching) scoreAcross(matching, { ...search, minDistance: 0 }, groups, score);
+  else if (test) index.forEachNearest(test.points, search, score);
   else index.forEachOther({ ...search, groups }, score);
   const apart = buffer > 0 ? 'buffer' : 'leave-one-out';
   const scheme = test ? 'test' : groups ? (buffer > 0 ? 'group and buffer' : 'group') : apart;

@@ -13,8 +13,10 @@ export interface EvaluateOptions<Points> {
   buffer?: number;
   /** Leaves out every row of the group of the one being scored. A row whose group is null is alone in its own. */
   groups?: Labels;
-  /** The points that you mean to label, to compare their distances with those in the evaluation. */
+  /** The points that you mean to label. Every setting is also scored at their distances, and `best` is chosen there. */
   queries?: Points;
+  /** Also rank the rows by how likely their own label or value is to be a mistake. */
+  suspects?: boolean;
   onProgress?: (done: number, total: number) => void;
 }
 
@@ -79,6 +81,17 @@ export interface RangeComparison {
   isShorter: boolean;
 }
 
+/** What the queries will get. It is missing among lines and polygons, and with a single labeled row. */
+export interface Expectation<Scores> {
+  /** At the best setting. */
+  expected: Setting & Scores;
+  /** As `results`, but at the queries' distances, and the same for the baseline. */
+  results: (Setting & Scores)[];
+  baseline: Scores;
+  /** The share of the queries that lie far beyond any distance that could be scored at. They will fare worse. */
+  unmatched: number;
+}
+
 interface Common<Scores, BandScores> {
   scheme: 'leave-one-out' | 'buffer' | 'group' | 'group and buffer' | 'test';
   /** How many labeled rows were scored. */
@@ -89,13 +102,17 @@ interface Common<Scores, BandScores> {
   results: (Setting & Scores)[];
   /** The simplest setting that the data can't tell from `top`: the smallest k, and then the first weighting. */
   best: Setting & Scores;
-  /** The setting that scored highest. */
+  /** The setting that scored highest. With `queries` and no `test`, both are chosen by the scores at their distances. */
   top: Setting & Scores;
   /** Of the distances to the nearest voter; null if no row had one. */
   distances: Spread | null;
   /** The best setting's score by distance to the nearest voter. */
   byDistance: (Band & BandScores)[];
-  queries?: RangeComparison;
+  queries?: RangeComparison & Partial<Expectation<Scores>>;
+  /** For each row of the index, or of the test set: the distance to its nearest voter. Infinity for none. */
+  nearest: Float64Array;
+  /** With `suspects`, for each such row: its rank among the likeliest mistakes, from 1, or 0 if it is not scored. */
+  suspects?: Int32Array;
 }
 
 export interface LabelEvaluation<L extends Label = Label> extends Common<LabelScores, { accuracy: number | null }> {

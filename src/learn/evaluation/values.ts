@@ -2,12 +2,14 @@
 import type { SearchIndex } from '../../search/search-index.ts';
 import { Mean, toValues, type Values } from '../mean.ts';
 import { choose } from './choose.ts';
+import { type Matching, matchQueries, withExpectation } from './matching.ts';
 import { measureRange, NO_BAND } from './range.ts';
+import { rankSuspects, valueSuspicion } from './suspects.ts';
 import { runTrials, type Task } from './trials.ts';
 import type { ValueEvaluation, ValueOptions, ValueScores } from './types.ts';
 import { ValueScorer } from './value-scorer.ts';
 
-/** A few huge errors make the standard error so wide that a far worse setting would pass for as good. */
+/** The best setting never has more than this times the RMSE of the top one. */
 const MOST_RMSE_RATIO = 1.05;
 
 /** Sums up errors, beside Welford's running spread of the true values. */
@@ -49,28 +51,37 @@ export function evaluateValues<Points>(
     canVote: values.includes(Number.NaN) ? (row) => !Number.isNaN(values[row]) : undefined,
     isScored: (row) => !Number.isNaN(truths[row]),
   };
-  const trials = runTrials(index, task, options, (ks, rows) => new ValueScorer(values, truths, ks, rows));
-  const { rows, scorer, settings } = trials;
-  const sumUp = (errorAt: (i: number, truth: number) => number) => {
-    const sums = new Errors();
-    for (let i = 0; i < rows.length; i++) sums.add(errorAt(i, truths[rows[i]]), truths[rows[i]]);
-    return sums;
-  };
-
   const overall = new Mean();
   for (let row = 0; row < values.length; row++) if (!Number.isNaN(values[row])) overall.add(values[row], 1);
-  const trivial = sumUp((_, truth) => overall.value - truth);
-  // Every setting answers the rows that have a voter, unless a mean overflowed. Then its sums are NaN.
-  const answered = sumUp((i) => (trials.distances[i] < Infinity ? 0 : Number.NaN));
-  const results = settings.map((setting, at) => {
-    if (!Number.isNaN(scorer.totals[at]))
-      return { ...setting, ...answered.scores(scorer.totals[at], scorer.absolutes[at]) };
-    const sums = sumUp((i) => scorer.errorAt(i, at));
-    scorer.totals[at] = sums.squares;
-    return { ...setting, ...sums.scores() };
-  });
 
-  const { top, best } = choose(scorer, rows.length, MOST_RMSE_RATIO ** 2);
+  function score(matching?: Matching) {
+    const actual = matching ? values : truths;
+    const trials = runTrials(index, task, options, (ks, rows) => new ValueScorer(values, actual, ks, rows), matching);
+    const { rows, scorer, settings } = trials;
+    const sumUp = (errorAt: (i: number, truth: number) => number) => {
+      const sums = new Errors();
+      for (let i = 0; i < rows.length; i++) sums.add(errorAt(i, actual[rows[i]]), actual[rows[i]]);
+      return sums;
+    };
+    // Every setting answers the rows that have a voter, unless a mean overflowed. Then its sums are NaN.
+    const answered = sumUp((i) => (trials.distances[i] < Infinity ? 0 : Number.NaN));
+    const results = settings.map((setting, at) => {
+      if (!Number.isNaN(scorer.totals[at]))
+        return { ...setting, ...answered.scores(scorer.totals[at], scorer.absolutes[at]) };
+      const sums = sumUp((i) => scorer.errorAt(i, at));
+      scorer.totals[at] = sums.squares;
+      return { ...setting, ...sums.scores() };
+    });
+    const baseline = sumUp((_, truth) => overall.value - truth).scores();
+    return { trials, results, baseline, ...choose(scorer, rows.length, (least) => least * MOST_RMSE_RATIO ** 2) };
+  }
+
+  const own = score();
+  const { trials, results } = own;
+  const { rows, scorer } = trials;
+  const matching = matchQueries(index, task.canVote, options);
+  const matched = matching && score(matching);
+  const { top, best } = matched && !options.test ? matched : own;
   const { bands, bandAt, ...range } = measureRange(index, task, trials, options);
   const inBands = bands.map(() => new Errors());
   const errors = new Float64Array(trials.size).fill(Number.NaN);
@@ -85,8 +96,12 @@ export function evaluateValues<Points>(
     results,
     best: results[best],
     top: results[top],
-    baseline: { value: overall.value, ...trivial.scores() },
+    baseline: { value: overall.value, ...own.baseline },
     ...range,
+    ...withExpectation(range, matching, matched, best),
+    ...(options.suspects && {
+      suspects: rankSuspects(index, task, options, { targets: values, truths, suspicion: valueSuspicion(values) }),
+    }),
     byDistance: bands.map((band, i) => {
       const { rmse, mae } = inBands[i].scores();
       return { ...band, rmse, mae };

@@ -1,0 +1,114 @@
+// The range that holds nine in ten true values. A model predicts how large an estimate's error tends to be. The errors of
+// the trials, in units of that, then give how many such units the range reaches down and up.
+import { forEach, type Steps, strides } from '../../core/steps.ts';
+import { fadeAt, PIECES, type Reach, reachOf, stageOf, writePieces } from './reach.ts';
+import { dot, fitScale } from './regression.ts';
+import { ANSWER, FARTHEST, LEAN, NEAR_SPREAD, NEAREST, SIGNS, WIDE_SPREAD } from './signs.ts';
+import type { Trials } from './trials.ts';
+
+/** Plain data. */
+export interface IntervalModel extends Reach {
+  kind: 'values';
+  /** The mean of the values, their mean distance from it, and the range that holds nine in ten of them. */
+  centre: number;
+  unit: number;
+  base: [low: number, high: number];
+  /** The least value and the greatest. */
+  bounds: [least: number, most: number];
+  coefficients: number[];
+  /** How many units of error the range reaches down and up, at the start of each piece of the scale and at its end. */
+  reaches: [down: number, up: number][];
+}
+
+export interface Intervals {
+  lows: Float64Array;
+  highs: Float64Array;
+}
+
+const TAIL = 0.05;
+const CLUES = 5;
+const WIDTH = 1 + PIECES + 2 * CLUES;
+const PENALTY = 2;
+/** In units of the values' own spread, what stands for no spread at all. */
+const LEAST_SPREAD = 0.01;
+const FEWEST_FOR_TAILS = 400;
+
+type Frame = Reach & Pick<IntervalModel, 'centre' | 'unit'>;
+
+function writeTerms(frame: Frame, signs: Float64Array, from: number, terms: Float64Array, at: number): number {
+  const { floor, centre, unit } = frame;
+  const stage = stageOf(frame, signs[from + NEAREST]);
+  const offset = (signs[from + ANSWER] - centre) / unit;
+  terms[at] = 1;
+  writePieces(stage, terms, at + 1);
+  const clues = at + 1 + PIECES;
+  terms[clues] = Math.log(signs[from + NEAR_SPREAD] / unit + LEAST_SPREAD) / 2;
+  terms[clues + 1] = Math.log(signs[from + WIDE_SPREAD] / unit + LEAST_SPREAD) / 2;
+  terms[clues + 2] = Math.sqrt(1 - (signs[from + NEAREST] + floor) / (signs[from + FARTHEST] + floor));
+  terms[clues + 3] = Math.log1p(Math.abs(offset));
+  terms[clues + 4] = Math.log1p(Math.abs(signs[from + LEAN]) / unit);
+  for (let clue = 0; clue < CLUES; clue++)
+    terms[clues + CLUES + clue] = terms[clues + clue] * (2 * Math.min(1, stage) - 1);
+  return stage;
+}
+
+/** The numbers that leave a TAIL of new ones below and above, which lie a little further out than among few known ones. */
+function tailsOf(numbers: Float64Array): [number, number] {
+  const rank = Math.max(0, Math.floor(TAIL * (numbers.length + 1)) - 1);
+  numbers.sort();
+  return [numbers[rank], numbers[numbers.length - 1 - rank]];
+}
+
+export function* learnInterval(trials: Trials): Steps<IntervalModel> {
+  const { signs, outcomes: values } = trials;
+  const { length } = values;
+  const centre = values.reduce((sum, value) => sum + value / length, 0);
+  const unit = values.reduce((sum, value) => sum + Math.abs(value - centre) / length, 0) || 1;
+  const frame = { ...reachOf(trials), centre, unit };
+  const terms = new Float64Array(WIDTH * length);
+  const stages = new Float64Array(length);
+  yield* forEach(length, (trial) => {
+    stages[trial] = writeTerms(frame, signs, SIGNS * trial, terms, WIDTH * trial);
+  });
+  const errors = values.map((value, trial) => (value - signs[SIGNS * trial + ANSWER]) / unit);
+  const outcomes = errors.map((error) => Math.abs(error) + LEAST_SPREAD / 10);
+  const coefficients = yield* fitScale({ terms, width: WIDTH, outcomes }, PENALTY);
+  const scaled = errors.map((error, trial) => error * Math.exp(-dot(coefficients, terms, WIDTH * trial)));
+  const reaches: IntervalModel['reaches'] = [];
+  for (let knot = 0; knot <= PIECES; knot++) {
+    yield;
+    const gaps = stages.map((stage) => Math.abs(PIECES * stage - knot));
+    const gap = Math.max(0.75, gaps.slice().sort()[Math.min(FEWEST_FOR_TAILS, length - 1)]);
+    const [down, up] = tailsOf(scaled.filter((_, trial) => gaps[trial] <= gap));
+    reaches.push([Math.min(0, down), Math.max(0, up)]);
+  }
+  const sorted = values.slice();
+  const base = tailsOf(sorted);
+  return { kind: 'values', ...frame, base, bounds: [sorted[0], sorted[length - 1]], coefficients, reaches };
+}
+
+/** For each answer whose signs these are; NaN where there is no estimate. A range always holds its estimate. */
+export function* intervalsOf(model: IntervalModel, signs: Float64Array): Steps<Intervals> {
+  const { reaches, base, bounds, unit } = model;
+  const [lows, highs] = [0, 1].map(() => new Float64Array(signs.length / SIGNS).fill(Number.NaN));
+  const terms = new Float64Array(WIDTH);
+  const coefficients = Float64Array.from(model.coefficients);
+  const run = (from: number, to: number) => {
+    for (let answer = from; answer < to; answer++) {
+      const stage = writeTerms(model, signs, SIGNS * answer, terms, 0);
+      if (Number.isNaN(stage)) continue;
+      const estimate = signs[SIGNS * answer + ANSWER];
+      const scale = unit * Math.exp(dot(coefficients, terms));
+      const fade = fadeAt(model, stage);
+      const piece = Math.min(PIECES - 1, Math.floor(PIECES * stage));
+      const along = terms[1 + piece];
+      const endAt = (side: number) =>
+        (1 - fade) * (estimate + scale * ((1 - along) * reaches[piece][side] + along * reaches[piece + 1][side])) +
+        fade * base[side];
+      lows[answer] = Math.min(estimate, Math.max(bounds[0], endAt(0)));
+      highs[answer] = Math.max(estimate, Math.min(bounds[1], endAt(1)));
+    }
+  };
+  yield* strides(lows.length, run, 512);
+  return { lows, highs };
+}

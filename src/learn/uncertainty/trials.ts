@@ -1,0 +1,71 @@
+// Makes the examples that uncertainty is learned from: places that are predicted from the others, across gaps.
+import { counted } from '../../core/counts.ts';
+import { optionError } from '../../core/errors.ts';
+import { msg, option } from '../../core/message.ts';
+import { type Steps, strides } from '../../core/steps.ts';
+import type { SearchOptions } from '../../search/options.ts';
+import type { SearchIndex, Visitor } from '../../search/search-index.ts';
+import { drawGaps } from '../gaps.ts';
+import type { Means, Votes } from '../tally.ts';
+import { NEAREST, SIGNS, WITNESSES } from './signs.ts';
+
+/** Places with their signs, and an outcome for each: 1 for a right label and 0 for a wrong one, or the true value. */
+export interface Trials {
+  signs: Float64Array;
+  outcomes: Float64Array;
+}
+
+export interface Teacher {
+  index: SearchIndex;
+  /** By row, its label's code or its value. */
+  targets: ArrayLike<number>;
+  /** The search of a vote or an estimate. Its filter says which rows take part. */
+  search: SearchOptions & { k: number };
+  /** Gives a tally for so many answers, which keeps their signs. */
+  newTally(count: number): Votes | Means;
+}
+
+const FEWEST_PLACES = 30;
+const TRIALS = { alone: 2000, wider: 6000 };
+/** A place that is tried more often than this teaches nothing more, and would only make the model too sure. */
+const MOST_TRIALS_PER_PLACE = 5;
+const TRIALS_PER_STEP = 16;
+
+const tooFew = (count: number, which: string) =>
+  optionError(
+    msg`${option('uncertainty')} is learned from the places, and needs ${FEWEST_PLACES}${which}, but there ${count === 1 ? 'is' : 'are'} only ${counted(count, 'place')}. Add more, or leave it out.`,
+    'uncertainty',
+    true,
+  );
+
+export function* runTrials({ index: given, targets, search, newTally }: Teacher): Steps<Trials> {
+  if (given.shapeCount > 0) {
+    const why = msg`${option('uncertainty')} is learned from points. The label of a line or a polygon is exact, so leave it out.`;
+    throw optionError(why, 'uncertainty', true);
+  }
+  const index = given.asTree();
+  const wider = Math.min(TRIALS.wider, MOST_TRIALS_PER_PLACE * index.size);
+  const { gaps, places } = yield* drawGaps(index, search.filter, { alone: TRIALS.alone, wider });
+  if (places < FEWEST_PLACES) throw tooFew(places, '');
+
+  const tally = newTally(gaps.length);
+  const signs = tally.signs as Float64Array;
+  const seen = new Float64Array(Math.min(index.size, Math.max(search.k, WITNESSES)));
+  const outcomes: number[] = [];
+  const answered = new Set<number>();
+  // A trial that gets no answer leaves its slot to the next.
+  const visit: Visitor = (at, rows, distances, found) => {
+    const slot = outcomes.length;
+    for (let i = 0; i < found; i++) seen[i] = targets[rows[i]];
+    tally.add(slot, seen, rows, distances, Math.min(found, search.k));
+    tally.addWitnesses(slot, seen, distances, found);
+    if (Number.isNaN(signs[SIGNS * slot + NEAREST])) return;
+    const truth = targets[gaps[at].row];
+    outcomes.push('winners' in tally ? +(tally.winners[slot] === truth) : truth);
+    answered.add(gaps[at].row);
+  };
+  const options = { ...search, k: seen.length };
+  yield* strides(gaps.length, (from, to) => index.visitAcross(gaps, from, to, options, visit), TRIALS_PER_STEP);
+  if (answered.size < FEWEST_PLACES) throw tooFew(answered.size, ' that have another in range');
+  return { signs: signs.subarray(0, SIGNS * outcomes.length), outcomes: Float64Array.from(outcomes) };
+}
