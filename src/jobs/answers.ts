@@ -2,6 +2,7 @@
 import type { CellWriter } from '../io/write/format.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
 import type { Means, Votes } from '../learn/tally.ts';
+import type { Intervals } from '../learn/uncertainty/interval.ts';
 import type { Answers } from '../query/ask.ts';
 import type { Neighbors } from '../query/neighbors.ts';
 import { type Summaries, statisticsOf } from '../query/summaries.ts';
@@ -12,7 +13,10 @@ import type { PlaceSearch } from './places.ts';
 import type { JobQuestion } from './question.ts';
 
 /** As much of Answers as a job needs. That of a vote or an estimate can cross to another process. */
-export type JobAnswers = Pick<Answers, 'counts' | 'nearest' | 'more' | 'labels' | 'neighbors' | 'summaries'> & {
+export type JobAnswers = Pick<
+  Answers,
+  'counts' | 'nearest' | 'more' | 'labels' | 'neighbors' | 'summaries' | 'uncertainty'
+> & {
   votes?: Pick<Votes, 'winners' | 'confidences' | 'ties' | 'shares' | 'shareStarts'>;
   means?: Pick<Means, 'values'>;
 };
@@ -33,6 +37,18 @@ function fillEmpty(output: CellWriter, count: number): null {
   return null;
 }
 
+/** To four decimals. A learned chance is never quite 0 or 1, so rounding doesn't make it so. */
+const roundChance = (chance: number) => Math.min(9999, Math.max(1, Math.round(chance * 1e4))) / 1e4;
+
+/** Writes a range to four digits of its width, but never so that it loses its estimate. */
+function fillRange(output: CellWriter, estimate: number, low: number, high: number): void {
+  let scale = 1;
+  while ((high - low) * scale < 1000 && scale < 1e22) scale *= 10;
+  const canRound = scale < 1e22;
+  output.nextNumber(canRound ? Math.min(estimate, Math.round(low * scale) / scale) : low);
+  output.nextNumber(canRound ? Math.max(estimate, Math.round(high * scale) / scale) : high);
+}
+
 function shareFiller(shown: string[], output: CellWriter) {
   const positions = new Map(shown.map((label, position) => [label, position]));
   const row = new Float64Array(shown.length);
@@ -47,16 +63,20 @@ function shareFiller(shown: string[], output: CellWriter) {
 }
 
 function voteFiller(question: Asking<'classify'>, output: CellWriter, round: Round): AnswerFiller {
-  const { ties: marksTies, shareLabels } = question;
+  const { ties: marksTies, shareLabels, uncertainty } = question;
   const doubt = `confidence below ${question.minConfidence}`;
   const fillShares = shareLabels && shareFiller(shareLabels, output);
-  const cellCount = 3 + (marksTies ? 1 : 0) + (shareLabels?.length ?? 0);
+  const cellCount = 3 + (uncertainty ? 1 : 0) + (marksTies ? 1 : 0) + (shareLabels?.length ?? 0);
   return (answers, answer) => {
     if (answers.counts[answer] === 0) return fillEmpty(output, cellCount);
     const { winners, confidences, ties } = answers.votes as Votes;
     const hasLabel = winners[answer] !== NO_LABEL;
     output.nextCell(hasLabel ? answers.labels[winners[answer]] : null);
     output.nextNumber(confidences[answer]);
+    if (uncertainty) {
+      const chances = answers.uncertainty?.probabilities as Float64Array;
+      output.nextCell(hasLabel ? roundChance(chances[answer]) : null);
+    }
     if (marksTies) output.nextCell(ties[answer] === 1);
     output.nextNumber(round(answers.nearest[answer]));
     fillShares?.(answers, answer);
@@ -64,10 +84,16 @@ function voteFiller(question: Asking<'classify'>, output: CellWriter, round: Rou
   };
 }
 
-function meanFiller(output: CellWriter, round: Round): AnswerFiller {
-  return ({ counts, means, nearest }, answer) => {
-    if (counts[answer] === 0) return fillEmpty(output, 2);
-    output.nextNumber((means as Means).values[answer]);
+function meanFiller(question: Asking<'estimate'>, output: CellWriter, round: Round): AnswerFiller {
+  const hasRange = question.uncertainty === true;
+  return ({ counts, means, nearest, uncertainty }, answer) => {
+    if (counts[answer] === 0) return fillEmpty(output, hasRange ? 4 : 2);
+    const estimate = (means as Means).values[answer];
+    output.nextNumber(estimate);
+    if (hasRange) {
+      const { lows, highs } = uncertainty as Intervals;
+      fillRange(output, estimate, lows[answer], highs[answer]);
+    }
     output.nextNumber(round(nearest[answer]));
     return null;
   };
@@ -110,7 +136,7 @@ export function fillerFor(question: JobQuestion, output: CellWriter, { round, ta
     question.kind === 'classify'
       ? voteFiller(question, output, round)
       : question.kind === 'estimate'
-        ? meanFiller(output, round)
+        ? meanFiller(question, output, round)
         : summaryFiller(question, output, round);
   const width = widthOf(question);
   if (width === 1) return (answers, query) => output.nextCell(fill(answers, query));

@@ -36,12 +36,13 @@ function answerColumns(question: JobQuestion): Added[] {
       return [
         { name: 'label' },
         number('confidence'),
+        ...(question.uncertainty ? [number('probability')] : []),
         ...(question.ties ? [{ name: 'tie', type: 'boolean' } as const] : []),
         distance,
         ...(question.shareLabels ?? []).map((label) => number(`share_${label}`)),
       ];
     case 'estimate':
-      return [number('value'), distance];
+      return [number('value'), ...(question.uncertainty ? [number('low'), number('high')] : []), distance];
     case 'summarize':
       return [
         { name: 'count', type: 'integer' },

@@ -14,8 +14,9 @@ import { type JobQuestion, toJobQuestion } from '../../jobs/question.ts';
 import { ownRowsOf } from '../../jobs/self.ts';
 import { PLAN_BYTES, startThreadsFor } from '../../jobs/threads.ts';
 import type { Kind } from '../../query/options.ts';
-import { type Question, toQuestion } from '../../query/question.ts';
+import { type Classify, type Estimate, type Question, toQuestion } from '../../query/question.ts';
 import { defaultVoters } from '../../query/shapes.ts';
+import { checkLearnable, learnFrom } from '../../query/uncertainty.ts';
 import { notBetweenPoints } from '../../search/search-index.ts';
 import { segmentOf } from '../../table/segment.ts';
 import { withoutUnits } from '../distance.ts';
@@ -77,9 +78,13 @@ function requiringGeometry(output: Output): Output {
   };
 }
 
-function checkUsage({ filter }: Question, point: Point | undefined, flags: AskFlags): void {
+const wantsModel = (question: Question): question is Classify | Estimate =>
+  (question.kind === 'classify' || question.kind === 'estimate') && question.uncertainty === true;
+
+function checkUsage(question: Question, point: Point | undefined, flags: AskFlags): void {
   checkScale(flags);
-  const [cell] = filter?.queryProperties ?? [];
+  if (wantsModel(question)) checkLearnable(question);
+  const [cell] = question.filter?.queryProperties ?? [];
   if (point && cell !== undefined) {
     throw optionError(
       `--filter names ${show(`query.${cell}`)}, but one point has no cells. Write the value in its place, or give a file of queries.`,
@@ -106,7 +111,9 @@ function questionFor(places: Dataset, prepared: Prepared, flags: AskFlags, key?:
   const k = hasDefaultK && asked.kind !== 'nearest' ? defaultVoters(segments) : asked.k;
   if (k !== asked.k) tell(`most places are lines or polygons, so -k is ${k} and the nearest alone answers`);
   const { prefix, shares, self } = flags;
-  const question = { ...finish(toJobQuestion(segments, { ...asked, k }, { prefix, shares, hasDefaultK })), self };
+  const settled = { ...asked, k };
+  if (wantsModel(settled)) settled.model = finish(learnFrom(segments[0], settled));
+  const question = { ...finish(toJobQuestion(segments, settled, { prefix, shares, hasDefaultK })), self };
   if (!key) return question;
   // Under a prefix of the user's, the place's `id` would only repeat the added one, and take its name.
   const repeatsId = prefix !== undefined && places.idField?.name === 'id';
