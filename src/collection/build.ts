@@ -4,12 +4,15 @@ import { firstWhere, type List, sortByKey } from '../core/arrays.ts';
 import { runToEnd } from '../core/scheduler.ts';
 import { forEach, forEachWeighed, type Steps, strides } from '../core/steps.ts';
 import { allRows } from '../search/nodes.ts';
+import type { SearchIndex } from '../search/search-index.ts';
 import { TableBuilder } from '../table/builder.ts';
 import { type Item, workOf, workOfVertices } from '../table/item.ts';
 import type { PlaceGeometry } from '../table/places.ts';
 import type { RowSet } from '../table/row-set.ts';
 import type { Table } from '../table/table.ts';
 import { Texts } from '../table/texts.ts';
+import type { VectorGeometry } from '../table/vectors.ts';
+import { BallTree } from '../vector/ball-tree.ts';
 
 /** Up to this many places, a tree is built in about a millisecond. */
 const MOST_BUILT_HERE = 8192;
@@ -39,6 +42,20 @@ async function buildTree(places: PlaceGeometry): Promise<void> {
   const transferList = [copy.lat.buffer, copy.lon.buffer, ...shapes.buffers] as never;
   workers ??= startWorkers();
   places.useTree(await (await workers).run(parts, { transferList }));
+}
+
+/** The index of some places that belong to no table. */
+export async function indexPlaces(places: PlaceGeometry): Promise<SearchIndex> {
+  if (places.size > MOST_BUILT_HERE) await buildTree(places);
+  return places.index;
+}
+
+/** The index of some vectors that belong to no table. Their array passes to the thread that builds it. */
+export async function indexVectors({ points, metric, scale }: VectorGeometry): Promise<SearchIndex> {
+  if (points.data.length <= MOST_BUILT_HERE) return BallTree.from(points, { metric, scale });
+  workers ??= startWorkers();
+  const transferList = [points.data.buffer] as never;
+  return BallTree.load(await (await workers).run({ points, metric, scale }, { transferList }));
 }
 
 /** Builds the index of a complete table, and that of its ids. While nothing is served yet, `isIdle`, it may take this thread. */

@@ -16,6 +16,7 @@ import { type Item, type Properties, workOfVertices } from '../table/item.ts';
 import { PlaceGeometry } from '../table/places.ts';
 import { liveCount, type Row, type Segment } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
+import { Models } from './models.ts';
 import { cellOf, NO_QUERY, refuseQueryNames } from './query-cells.ts';
 import { Segments } from './segments.ts';
 
@@ -63,6 +64,9 @@ const PLACES = new PlaceGeometry();
  * Writes go through a Catalog, which makes them durable and then applies them to `rows`.
  */
 export class Collection {
+  /** @internal */
+  readonly models: Models;
+
   private constructor(
     readonly name: string,
     public settings: Settings,
@@ -70,7 +74,9 @@ export class Collection {
     readonly rows: Segments,
     /** @internal The one table of a file that is served as it is. */
     readonly file: Table | undefined,
-  ) {}
+  ) {
+    this.models = new Models(rows);
+  }
 
   /** @internal The table is indexed. A stored one has ranks, in whose order it is. */
   static async of(name: string, settings: Settings, table?: Table): Promise<Collection> {

@@ -18,3 +18,11 @@ export const LIMITS = {
   /** A hundred years, in seconds. */
   ttl: 3_155_760_000,
 } as const;
+
+/** For `uncertainty`. docs/limits.md states these. */
+export const MODEL_LIMITS = {
+  /** Questions whose models a collection keeps, for each kind of caller. */
+  kept: 32,
+  /** Neighbors of one answer. */
+  voters: 1000,
+} as const;

@@ -78,6 +78,7 @@ function suitsRecent(items: List<Item>): boolean {
 export class Segments {
   private list: readonly StoredSegment[] = [];
   private changedAt = ++lastRevision;
+  private changedRows = 0;
   private nextExpiry = Infinity;
   private recent: TableBuilder | undefined;
   /** Held while a change is prepared, so that the segments that it marks rows in are still there when it is shown. */
@@ -101,6 +102,12 @@ export class Segments {
   get revision(): number {
     this.expire();
     return this.changedAt;
+  }
+
+  /** How many rows have been written, deleted or have expired so far. */
+  get changes(): number {
+    this.expire();
+    return this.changedRows;
   }
 
   /** The row that the store holds under an id, and whether it has expired. */
@@ -166,6 +173,7 @@ export class Segments {
       await runToEnd(forEach(count, mark));
       this.show(add(this.list.map((segment) => withRemoved(segment, rows.get(segment.table)))));
       this.changedAt = ++lastRevision;
+      this.changedRows += count;
       this.mergeIfDue(SIZE_RATIO);
       this.awaitPause();
     });
@@ -200,6 +208,7 @@ export class Segments {
       const gone = segment.expiry.next > now ? segment.gone : segment.gone.with(segment.expiry.due(now));
       if (gone.size === segment.gone.size) return segment;
       this.changedAt = ++lastRevision;
+      this.changedRows += gone.size - segment.gone.size;
       return { ...segment, gone };
     };
     this.show(this.list.map(expire));

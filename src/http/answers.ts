@@ -4,6 +4,7 @@ import { type Bytes, utf8 } from '../core/bytes.ts';
 import { finish, type Steps } from '../core/steps.ts';
 import { NO_LABEL } from '../learn/ballot.ts';
 import type { Votes } from '../learn/tally.ts';
+import { type Uncertainty, uncertaintyAt } from '../learn/uncertainty/uncertainty.ts';
 import { type Answers, prefetchNeighbors } from '../query/ask.ts';
 import type { Neighbors } from '../query/neighbors.ts';
 import type { Row } from '../table/segment.ts';
@@ -24,6 +25,9 @@ const TEXTS = {
   share: ',"share":',
   value: '"value":',
   estimate: '"estimate":',
+  probability: ',"probability":',
+  low: ',"low":',
+  high: ',"high":',
   neighbors: ',"neighbors":[',
   none: 'null',
   endOfList: ']',
@@ -100,14 +104,22 @@ export class AnswerWriter implements ResultWriter {
   /** A vote, or a mean under the given key. */
   private tally(answer: number, key: Uint8Array): Steps | undefined {
     const { bytes } = this;
-    const { votes, means, more } = this.answers;
+    const { votes, means, uncertainty, more } = this.answers;
     if (votes) this.vote(votes, answer);
     else {
       bytes.append(key);
       bytes.json(means?.at(answer));
     }
+    if (uncertainty) this.uncertainty(uncertainty, answer);
     if (more?.[answer]) bytes.append(PARTS.more);
     return this.form.neighbors ? this.neighbors(answer) : undefined;
+  }
+
+  private uncertainty(uncertainty: Uncertainty, answer: number): void {
+    for (const [name, figure] of Object.entries(uncertaintyAt(uncertainty, answer))) {
+      this.bytes.append(PARTS[name as keyof typeof PARTS]);
+      this.bytes.json(figure);
+    }
   }
 
   private *neighbors(answer: number): Steps {

@@ -1,4 +1,5 @@
 // What a request may ask for. docs/limits.md states these.
+import type { Allowance } from '../collection/learner.ts';
 import { MEMORY_BYTES } from '../core/memory.ts';
 
 const MIB = 2 ** 20;
@@ -32,6 +33,8 @@ export interface CallerLimits {
   range: { neighbors: number; groups: number; summed: number };
   /** In all the shapes that one request asks about, and in all those that a batch gives back. */
   vertices: { asked: number; answered: number };
+  /** What may be learned in a minute for new questions that have `uncertainty`, if there is a limit. */
+  learning?: Allowance;
   upload: {
     bytes: number;
     /** After decompression, or unzipping a workbook. */
@@ -74,6 +77,7 @@ export const PUBLIC_LIMITS: CallerLimits = {
   batch: { points: 10_000, neighbors: 100_000, atOnce: 32 },
   range: { neighbors: 10_000, groups: 1000, summed: 1_000_000 },
   vertices: { asked: 20_000, answered: 5_000_000 },
+  learning: { models: 12, seconds: 15 },
   upload: {
     bytes: MIB,
     unpackedBytes: 8 * MIB,

@@ -52,7 +52,7 @@ export function runFor<Result>({ request }: Pick<Call, 'request'>, steps: Steps<
   return runQuery(steps, new ClientGone(request));
 }
 
-class ClientGone {
+export class ClientGone {
   constructor(private readonly request: Request) {}
 
   get aborted(): boolean {

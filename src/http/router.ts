@@ -86,7 +86,8 @@ function handlerOf(route: Route, siblings: Route[], service: Service): RequestHa
     checkIntent(route, request);
     const query = parseQuery(request.url);
     // A plain read is spared the look at its key, and a writer has passed the guard.
-    const mayBeLarge = isPostedRead || (query.id ?? query.within ?? query.per ?? query.ties) !== undefined;
+    const mayBeLarge =
+      isPostedRead || (query.id ?? query.within ?? query.per ?? query.ties ?? query.uncertainty) !== undefined;
     const limits = mayBeLarge && route.access === 'read' ? limitsFor(request, response) : FULL_LIMITS;
     const body = route.body && check(route.body.schema, await readBody(request, route.body.bytes, limits));
     const call = { request, response, catalog, params, query, body, limits, publicUrl };

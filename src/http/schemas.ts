@@ -172,13 +172,17 @@ const vote = z
   .object({
     label: text.nullable(),
     confidence: number,
+    probability: number.nullish().describe('With `uncertainty`: the chance that the label is right.'),
     tie: z.boolean(),
     votes: z.array(z.object({ label: text, share: number })),
     neighbors: z.array(feature.extend({ label: text })).optional(),
     more,
   })
   .meta({ id: 'Vote' });
-const average = z.object({ value: number.nullable(), neighbors: features.optional(), more }).meta({ id: 'Estimate' });
+const rangeEnd = number.nullish().describe('With `uncertainty`: `low` to `high` holds nine in ten true values.');
+const average = z
+  .object({ value: number.nullable(), low: rangeEnd, high: rangeEnd, neighbors: features.optional(), more })
+  .meta({ id: 'Estimate' });
 const groupsOf = (answer: z.ZodObject) =>
   z.array(z.object({ ...answer.shape, value: text })).describe('With `per`, the answer for each of its values.');
 export const votes = z.union([vote, z.object({ groups: groupsOf(vote) })]);

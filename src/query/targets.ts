@@ -29,6 +29,13 @@ export function targetReader(column: Column, { kind }: Target, labels: LabelCode
   };
 }
 
+/** As `targetReader`, for one pass over many rows. Values seldom repeat, and a growing list of them would pause the thread. */
+export function bulkTargetReader(column: Column, target: Target, labels: LabelCodes<string>): (row: number) => number {
+  return target.kind === 'classify'
+    ? targetReader(column, target, labels)
+    : (row) => column.amount(column.entryOf(row));
+}
+
 /** The rows of a table that have a label or a value. Neither member is set if all have. */
 export interface Voters {
   has?: (row: number) => boolean;

@@ -16,7 +16,7 @@ export class VectorGeometry implements Geometry {
   constructor(
     readonly points: FlatVectors,
     readonly metric: MetricName,
-    private readonly scale?: FittedScale,
+    readonly scale?: FittedScale,
   ) {
     this.dimensions = points.dimensions;
   }

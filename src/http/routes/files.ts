@@ -12,6 +12,7 @@ import { type Declarations, pick } from '../../core/options.ts';
 import { runToEnd } from '../../core/scheduler.ts';
 import { READ_OPTIONS, WRITE_OPTIONS } from '../../io/options.ts';
 import { JOB_OPTIONS } from '../../jobs/options.ts';
+import { refuseShapes } from '../../query/uncertainty.ts';
 import { countVertices } from '../../shape/geometry.ts';
 import { tableOf } from '../../table/transfer.ts';
 import { askLimits, questionOf } from '../asked.ts';
@@ -22,6 +23,7 @@ import { withNamesChecked } from '../property-names.ts';
 import { GEOJSON_TYPE, JSON_TYPE, json } from '../reply.ts';
 import { type Call, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
+import { addModel, wantsModel } from '../uncertainty.ts';
 import { type SearchRequest, serveSearches } from '../uploads/remote.ts';
 import type { Results } from '../uploads/tasks.ts';
 import { FILE_TYPE, withUpload } from '../uploads/upload.ts';
@@ -83,11 +85,13 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
   const name = nameOf(query);
   return withUpload(call, name, async ({ run, output, signal }) => {
     const showing = { ...pick(JOB_OPTIONS[kind], query), hasDefaultK: (query as { k?: number }).k === undefined };
+    if (wantsModel(asked)) await addModel(call, collection, asked);
     const serving = serveSearches(collection, asked, showing, askLimits(call.limits, asked));
     const { question, respond, note } = await runFor(call, withNamesChecked(collection, asked, serving));
     // A file comes in pieces, so it is each of its shapes that must keep to the limit.
     function* respondWithin(search: SearchRequest) {
       const shapes = 'points' in search && 'shapes' in search.points ? search.points.shapes : undefined;
+      if (asked.model && shapes?.size) refuseShapes();
       for (const shape of shapes?.values() ?? []) checkVertices(countVertices(shape), call.limits);
       return yield* respond(search);
     }

@@ -13,8 +13,9 @@ import type { Place } from '../../geo/places.ts';
 import { type Answers, ask, type Limits } from '../../query/ask.ts';
 import type { Neighbors } from '../../query/neighbors.ts';
 import { QUESTION_OPTIONS } from '../../query/options.ts';
-import { countOf, type Queries, type Question } from '../../query/question.ts';
+import { countOf, hasShapes, type Queries, type Question } from '../../query/question.ts';
 import { statisticsOf } from '../../query/summaries.ts';
+import { refuseShapes } from '../../query/uncertainty.ts';
 import type { Point, Points } from '../../table/geometry.ts';
 import type { Segment } from '../../table/segment.ts';
 import { AnswerWriter, batchBody, oneBody, type ResultWriter, verticesOf } from '../answers.ts';
@@ -30,6 +31,7 @@ import { GEOJSON_TYPE, JSON_TYPE } from '../reply.ts';
 import { type Call, type Route, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
 import { SummaryWriter } from '../summary-writer.ts';
+import { addModel, wantsModel } from '../uncertainty.ts';
 
 interface QuestionRoutes {
   kind: Question['kind'];
@@ -74,6 +76,7 @@ function* answer(
   shown: Shown,
   caller: CallerLimits,
 ): Steps<(bytes: Bytes) => ResultWriter> {
+  if (question.model && hasShapes(queries)) refuseShapes();
   const limits = askLimits(caller, question);
   if (question.kind === 'summarize') {
     // Each pair of a point and a group has totals for every property.
@@ -224,6 +227,10 @@ function forOne({ kind, summary, options, answer: schema }: QuestionRoutes): Rou
       const origin = originOf(collection, query, { limits, filter: question.filter });
       const shown = { neighbors: true, properties: namesIn(query.properties, 'properties') };
       const names = { shown: shown.properties, readsItems: true };
+      if (wantsModel(question)) {
+        if (hasShapes(origin)) refuseShapes();
+        await addModel(call, collection, question);
+      }
       const asking = answer(collection.segments, question, origin, shown, limits);
       return { body: oneBody(await run(call, collection, question, asking, names)) };
     },
@@ -284,6 +291,7 @@ function forMany({ kind, summary, options, batchOptions, answer: schema }: Quest
         throw new HttpError(413, `${cause}. Split the batch.${advice}`);
       }
       const shown = { neighbors, properties: namesIn(properties, 'properties') };
+      if (wantsModel(question)) await addModel(call, collection, question);
       function* asking() {
         const { segments } = collection;
         const asker = { limits, filter: question.filter };

@@ -49,7 +49,7 @@ export function* serveSearches(
     if ('swap' in search) return swapBeside(segments[0].table, search.swap);
     const answers = yield* answerBatch(answerer, job, search);
     if (answers === undefined) return undefined;
-    const { counts, nearest, more, votes, means, labels } = answers;
+    const { counts, nearest, more, votes, means, uncertainty, labels } = answers;
     const news = labels.slice(labelsSent);
     labelsSent = labels.length;
     const ballots = votes && {
@@ -65,6 +65,7 @@ export function* serveSearches(
       more,
       votes: ballots,
       means: means && { values: means.values },
+      uncertainty,
       labels: news,
     } satisfies JobAnswers;
   }

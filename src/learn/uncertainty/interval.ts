@@ -64,7 +64,9 @@ export function* learnInterval(trials: Trials): Steps<IntervalModel> {
   const { length } = values;
   const centre = values.reduce((sum, value) => sum + value / length, 0);
   const unit = values.reduce((sum, value) => sum + Math.abs(value - centre) / length, 0) || 1;
+  yield;
   const frame = { ...reachOf(trials), centre, unit };
+  yield;
   const terms = new Float64Array(WIDTH * length);
   const stages = new Float64Array(length);
   yield* forEach(length, (trial) => {
@@ -82,6 +84,7 @@ export function* learnInterval(trials: Trials): Steps<IntervalModel> {
     const [down, up] = tailsOf(scaled.filter((_, trial) => gaps[trial] <= gap));
     reaches.push([Math.min(0, down), Math.max(0, up)]);
   }
+  yield;
   const sorted = values.slice();
   const base = tailsOf(sorted);
   return { kind: 'values', ...frame, base, bounds: [sorted[0], sorted[length - 1]], coefficients, reaches };

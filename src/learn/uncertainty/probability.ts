@@ -40,7 +40,9 @@ function writeTerms(reach: Reach, signs: Float64Array, from: number, terms: Floa
 
 export function* learnProbability(trials: Trials): Steps<ProbabilityModel> {
   const { signs, outcomes } = trials;
+  yield;
   const reach = reachOf(trials);
+  yield;
   const terms = new Float64Array(WIDTH * outcomes.length);
   yield* forEach(outcomes.length, (trial) => writeTerms(reach, signs, SIGNS * trial, terms, WIDTH * trial));
   return { kind: 'labels', ...reach, coefficients: yield* fitLogistic({ terms, width: WIDTH, outcomes }, PENALTY) };

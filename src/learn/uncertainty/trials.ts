@@ -1,5 +1,5 @@
 // Makes the examples that uncertainty is learned from: places that are predicted from the others, across gaps.
-import { counted } from '../../core/counts.ts';
+import { counted, formatCount } from '../../core/counts.ts';
 import { optionError } from '../../core/errors.ts';
 import { msg, option } from '../../core/message.ts';
 import { type Steps, strides } from '../../core/steps.ts';
@@ -21,6 +21,8 @@ export interface Teacher {
   targets: ArrayLike<number>;
   /** The search of a vote or an estimate. Its filter says which rows take part. */
   search: SearchOptions & { k: number };
+  /** The most places that may take part in one vote. The time to learn grows with them. */
+  mostVoters?: number;
   /** Gives a tally for so many answers, which keeps their signs. */
   newTally(count: number): Votes | Means;
 }
@@ -29,7 +31,6 @@ const FEWEST_PLACES = 30;
 const TRIALS = { alone: 2000, wider: 6000 };
 /** A place that is tried more often than this teaches nothing more, and would only make the model too sure. */
 const MOST_TRIALS_PER_PLACE = 5;
-const TRIALS_PER_STEP = 16;
 
 const tooFew = (count: number, which: string) =>
   optionError(
@@ -38,23 +39,39 @@ const tooFew = (count: number, which: string) =>
     true,
   );
 
-export function* runTrials({ index: given, targets, search, newTally }: Teacher): Steps<Trials> {
-  if (given.shapeCount > 0) {
-    const why = msg`${option('uncertainty')} is learned from points. The label of a line or a polygon is exact, so leave it out.`;
-    throw optionError(why, 'uncertainty', true);
-  }
+export function checkPlaceCount(count: number): void {
+  if (count < FEWEST_PLACES) throw tooFew(count, '');
+}
+
+const tooMany = (most: number) =>
+  optionError(
+    msg`${option('uncertainty')} is learned from answers of at most ${formatCount(most)} neighbors, and these have more. Give a smaller ${option('k')} or a shorter range, or leave it out.`,
+    'uncertainty',
+    true,
+  );
+
+export const notFromShapes = () =>
+  optionError(
+    msg`${option('uncertainty')} is learned from points. The label of a line or a polygon is exact, so leave it out.`,
+    'uncertainty',
+    true,
+  );
+
+export function* runTrials({ index: given, targets, search, mostVoters = Infinity, newTally }: Teacher): Steps<Trials> {
+  if (given.shapeCount > 0) throw notFromShapes();
   const index = given.asTree();
   const wider = Math.min(TRIALS.wider, MOST_TRIALS_PER_PLACE * index.size);
   const { gaps, places } = yield* drawGaps(index, search.filter, { alone: TRIALS.alone, wider });
-  if (places < FEWEST_PLACES) throw tooFew(places, '');
+  checkPlaceCount(places);
 
   const tally = newTally(gaps.length);
   const signs = tally.signs as Float64Array;
-  const seen = new Float64Array(Math.min(index.size, Math.max(search.k, WITNESSES)));
+  const seen = new Float64Array(Math.min(index.size, Math.max(Math.min(search.k, mostVoters + 1), WITNESSES)));
   const outcomes: number[] = [];
   const answered = new Set<number>();
   // A trial that gets no answer leaves its slot to the next.
   const visit: Visitor = (at, rows, distances, found) => {
+    if (found > mostVoters) throw tooMany(mostVoters);
     const slot = outcomes.length;
     for (let i = 0; i < found; i++) seen[i] = targets[rows[i]];
     tally.add(slot, seen, rows, distances, Math.min(found, search.k));
@@ -65,7 +82,7 @@ export function* runTrials({ index: given, targets, search, newTally }: Teacher)
     answered.add(gaps[at].row);
   };
   const options = { ...search, k: seen.length };
-  yield* strides(gaps.length, (from, to) => index.visitAcross(gaps, from, to, options, visit), TRIALS_PER_STEP);
+  yield* strides(gaps.length, (from, to) => index.visitAcross(gaps, from, to, options, visit), 1);
   if (answered.size < FEWEST_PLACES) throw tooFew(answered.size, ' that have another in range');
   return { signs: signs.subarray(0, SIGNS * outcomes.length), outcomes: Float64Array.from(outcomes) };
 }
