@@ -133,3 +133,18 @@ export async function openOutput(flags: OutputFlags, inputs: string[], piped: Ou
     },
   };
 }
+
+/** Vectors have no place on a map, so they make GeoJSON only where their rows bring a geometry. */
+export function forFeatures(output: Output, features: unknown): Output {
+  if (output.format !== 'geojson' || features === undefined) return output;
+  return {
+    ...output,
+    write(spec, produce) {
+      if (spec.geometryColumn !== undefined) return output.write(spec, produce);
+      throw optionError(
+        'GeoJSON needs a place for each row, and --features reads vectors. Write CSV or JSON, or, if the columns ' +
+          'hold degrees, leave out --features.',
+      );
+    },
+  };
+}

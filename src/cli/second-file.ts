@@ -127,7 +127,7 @@ export class SecondFile implements QueryFile {
   }
 
   /** Reads the whole file's points into memory. */
-  async load(path: string, places: Dataset, prepared: Table, keep: string[]): Promise<Dataset> {
+  async load(path: string, places: Dataset, prepared: Table, keep: string[] | undefined): Promise<Dataset> {
     const table = await this.open(path);
     try {
       const layout = forPointsOnly(table, this.layout(table, places), 'it is a shape, and only points can be scored');

@@ -4,7 +4,7 @@ import { contentOf } from './content.ts';
 import { dataBlock, html, Markup } from './html.ts';
 import type { Scored } from './rows.ts';
 import { details, summary } from './sections.ts';
-import { type Context, describeScheme } from './words.ts';
+import { type Context, describeMatching, describeScheme } from './words.ts';
 
 export interface ReportOptions extends Scored {
   context: Context;
@@ -40,7 +40,7 @@ export async function renderReport(options: ReportOptions): Promise<string> {
 </head>
 <body>
 <main>
-<header><h1>${title}</h1><p class="note">${describeScheme(evaluation, context)}</p></header>
+<header><h1>${title}</h1><p class="note">${(evaluation.queries?.expected ? describeMatching : describeScheme)(evaluation, context)}</p></header>
 ${summary(evaluation, context, command)}
 <noscript><p class="warning">The charts need JavaScript.</p></noscript>
 ${details(evaluation, context, content, places !== undefined)}

@@ -38,7 +38,7 @@ test.each([
     best: { k: 1, weights: 'uniform', accuracy },
     baseline: { label: '007' },
   });
-  expect(found).not.toHaveProperty('predictions');
+  for (const byRow of ['predictions', 'nearest', 'suspects']) expect(found).not.toHaveProperty(byRow);
 });
 
 test('values get RMSE and MAE, and a command that estimates', async () => {
@@ -76,12 +76,12 @@ test('a test file has its own layout, and its own options in any advice', async 
 
 test('the table says when the queries lie farther off than the scored rows did', async () => {
   const { run } = folder({ 'far.csv': 'lat,lon\n3,0\n4,1\n', 'near.csv': 'lat,lon\n0,0.0005\n' });
-  const text = async (queries) => (await run(...ZONE, '--queries', queries, '--format', 'table')).stdout;
+  const text = async (queries) =>
+    (await run(...ZONE, '--queries', queries, '--format', 'table')).stdout.replace(/\s+/g, ' ');
   const far = await text('far.csv');
-  expect(far).toMatch(/^ *1 +uniform +100\.0% .*← best$/m);
-  expect(far).toMatch(/baseline +66\.7% .*always "007"/);
-  expect(far).toContain('The score was earned at shorter range');
-  expect(await text('near.csv')).not.toContain('The score was earned at shorter range');
+  expect(far).toContain('earned at shorter range');
+  expect(far).toContain('50.0% of the queries lie far beyond');
+  expect(await text('near.csv')).not.toMatch(/shorter range|far beyond/);
 });
 
 test('the command that it prints runs in a shell, with the same reading and voting options', async () => {
@@ -133,6 +133,11 @@ test.each([
   [['--features', 'lat,lon', '--buffer', '2km'], 'no unit'],
   [['--test-sheet', '2'], 'Name it with --test'],
   [['--report', './places.csv'], 'same file as the input'],
+  [['--predictions', './places.csv'], 'same file as the input'],
+  [['--predictions', 'a.json', '-o', 'a.json'], 'a file of its own'],
+  [['--predictions', '-'], 'a file of its own'],
+  [['--predictions', 'a.gpkg'], 'End it in one of .csv'],
+  [['--features', 'lat,lon', '--predictions', 'a.geojson', '-o', 'a.json'], 'GeoJSON needs a place'],
   [['--report', 'a.json', '-o', 'a.json'], 'a file of its own'],
 ])('refuses %j', async (args, message) => {
   const { cwd, run } = folder();

@@ -49,7 +49,7 @@ testInBrowser('the matrix shows the counts, and vectors get no map', async (page
   const evaluation = evaluate(BallTree.from([[0], [1], [2], [4], [10], [11], [12]]), truths, { k: 1 });
   await open(page, { ...basics, context: { target: 'kind', unit: 'plain' }, evaluation, truths });
   expect(await texts(page, '#matrix [aria-label="text"] text')).toEqual(['3', '2', '1']);
-  expect(await texts(page, '#labels tbody tr:last-child td')).toEqual(['b', '3', '100.0%', '66.7%', '80.0%']);
+  expect(await texts(page, '#labels tbody tr:last-child td')).toEqual(['b', '3*', '100.0%', '66.7%', '80.0%']);
   expect((await texts(page, 'dd')).slice(0, 2)).toEqual(['83.3%', 'baseline 50.0%']);
   expect(await page.locator('#map, #outline').count()).toBe(0);
 });
@@ -79,7 +79,7 @@ testInBrowser('places across 180° lie side by side, and the map zooms and moves
   for (const i of [1, 2, 3]) expect((xs[i] - xs[i - 1]) / (xs[3] - xs[0])).toBeCloseTo(1 / 3, 2);
   expect(xs[3] - xs[0]).toBeGreaterThan(800);
   expect(await page.locator('#errors svg').count()).toBe(2);
-  expect(await page.textContent('.warning')).toContain('shorter range');
+  expect(await page.textContent('.warning')).toContain('100.0% of the queries lie far beyond');
 
   await page.click('text=Zoom out');
   const far = await mapDots(page);
@@ -119,6 +119,26 @@ for (const truths of [
     await page.goto('about:blank');
     await open(page, reportOn(line(3, 0), truths, { buffer: 10 }));
     expect(await page.textContent('.verdict')).toContain('No row had a neighbor left');
+  });
+}
+
+for (const [kind, truthOf] of Object.entries({
+  labels: (row) => `a long name ${row >> 4}`,
+  values: (row) => 1e5 * Math.sin(row / 9),
+})) {
+  testInBrowser(`on a phone, every chart of ${kind} is whole and of full size`, async (page) => {
+    await page.setViewportSize({ width: 390, height: 800 });
+    await open(page, reportOn(line(320, 0.01), series(320, truthOf), { queries: line(50, 0.09), calibration: true }));
+    expect(await page.textContent('.verdict')).toMatch(/^Expect/);
+    expect(await page.locator('#promise svg').count()).toBe(2);
+    expect(await page.innerHTML('main')).not.toMatch(/NaN|undefined/);
+    const widths = await page.$$eval('figure > svg, figure div > svg', (all) =>
+      all.map((svg) => svg.viewBox.baseVal.width),
+    );
+    expect(Math.max(...widths)).toBeLessThanOrEqual(350.01);
+    expect(
+      await page.$$eval('html, figure', (all) => all.filter((one) => one.scrollWidth > one.clientWidth).length),
+    ).toBe(0);
   });
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { evaluate, GeoIndex } from '../../src/index.ts';
-import { formatDistance, formatNumber, formatPercent, verdict } from '../../src/report/words.ts';
+import { verdict } from '../../src/report/verdict.ts';
+import { formatDistance, formatNumber, formatPercent } from '../../src/report/words.ts';
 
 test('rounding never makes a score look perfect, or a number look like nothing', () => {
   expect([0, 1e-5, 0.98, 0.99999, 1].map(formatPercent)).toEqual(['0.0%', '0.1%', '98.0%', '99.9%', '100.0%']);
@@ -20,6 +21,24 @@ test('the verdict says what a setting was chosen by, where that is not accuracy'
   const index = GeoIndex.from({ lat: [0, 0, 0, 0], lon: [0, 1, 5, 6] });
   const rules = { classWeights: 'balanced', minConfidence: 0.7 } as const;
   const said = verdict(evaluate(index, ['a', 'a', 'b', 'b'], rules), rules).join(' ');
-  expect(said).toContain("scores 100.0% to the baseline's 50.0%");
+  expect(said).toMatch(
+    /^100.0% of the rows .* every label counts equally. That beats always answering "a", which scores 50.0%/,
+  );
   expect(said).toContain('no answer counted as 0.3 of a mistake');
+});
+
+test('with a least confidence, the verdict leads with the answers that are right, and how many there are', () => {
+  const index = GeoIndex.from({ lat: [0, 0, 0, 0, 0], lon: [0, 1, 2, 3.1, 50] });
+  const rules = { minConfidence: 0.9 };
+  const [lead] = verdict(evaluate(index, ['a', 'a', 'a', 'b', 'b'], { k: 2, ...rules }), rules);
+  expect(lead).toBe('66.7% of the answers are right, and 60.0% of the rows get one.');
+});
+
+test('an average error stands beside an average error', () => {
+  const index = GeoIndex.from({ lat: [0, 0, 0, 0], lon: [0, 1, 5, 6] });
+  expect(verdict(evaluate(index, { values: [0, 2, 10, 12] }, { k: 1 })).slice(0, 3)).toEqual([
+    'The estimates are off by 2 on average.',
+    'That beats always answering the mean, 6, which is off by 5.',
+    'When large misses count for more (RMSE), the two are off by 2 and 5.099.',
+  ]);
 });

@@ -14,6 +14,8 @@ const WORKBOOK_ROWS = 100_000;
 const MOST_MEGABYTES = 400;
 /** How many times as long as CSV another format may take. */
 const MOST_BESIDE_CSV = 2;
+/** How many times as long as the plain job one with --uncertainty may take. */
+const MOST_BESIDE_PLAIN = 2;
 
 /** Places on one spot may come in either order from SciPy, so a few votes may differ. Distances may not. */
 async function compareOutputs(ours: string, theirs: string, rows: number): Promise<void> {
@@ -63,6 +65,17 @@ export async function run(): Promise<void> {
   const queries = writeQueries(at('million.csv'), 1);
   await raceWithPeer(queries, 1);
   await raceWithPeer(writeQueries(at('ten-million.csv'), 10), 10);
+
+  const estimate = [...NEARMOST, 'estimate', PLACES, queries, '--value', 'population', '-o', at('ours.csv')];
+  for (const [name, plain] of Object.entries({ classify: classify(queries), estimate })) {
+    const both = [plain, [...plain, '--uncertainty']].map((command) => contender(command, at('ours.csv')));
+    const [plainTime, time] = await race(both, { budget: 10_000, check() {} });
+    const job = `1M CSV rows, \`${name} --uncertainty\``;
+    report(job, time, both[1].megabytes);
+    const ratio = time / plainTime;
+    const target = `≤ ${MOST_BESIDE_PLAIN}×`;
+    targets.push({ work: `${job}, time beside plain`, target, figure: times(ratio), met: ratio <= MOST_BESIDE_PLAIN });
+  }
 
   execFileSync(python, [peerSource('resave.py'), queries, String(WORKBOOK_ROWS)], quietly);
   const [node, main, ...toGeoJson] = classify(queries, 'million.geojson');

@@ -11,7 +11,7 @@ import { withExamples, withOutputFlags } from '../options.ts';
 const MOST_KS = 1000;
 
 /** Every other option means the same to classify and estimate. */
-const ONLY_HERE = /^--(buffer|group|queries|report|output|format|raw|(no-)?test(-.*)?)$/;
+const ONLY_HERE = /^--(buffer|group|queries|report|predictions|output|format|raw|(no-)?test(-.*)?)$/;
 
 function parseKs(text: string): number[] {
   const ks = new Set<number>();
@@ -50,7 +50,11 @@ export function addEvaluate(program: Command): void {
       ]),
     )
     .option('-k <counts>', 'the values of k to score, such as 5, 1..25 or 1,3,5 (default: 1..25)', parseKs)
-    .option('--queries <file>', 'the points that you mean to label, to see whether the score holds at their range')
+    .option('--queries <file>', 'the points that you mean to label, to score and choose k at their distances')
+    .option(
+      '--predictions <file>',
+      'also write each scored row with its prediction, ranked by how likely it is mislabeled',
+    )
     .option('--report <file>', 'also write a self-contained HTML page, with charts and a map of the mistakes')
     .helpOption('-h, --help', 'show this help')
     .optionsGroup('What to hold out (default: each row in turn):')
@@ -68,6 +72,7 @@ export function addEvaluate(program: Command): void {
   withExamples(command, [
     'places.csv --label zone --queries gps.csv',
     'houses.csv --value price --buffer 500m --report report.html',
+    'places.csv --label zone --predictions checked.xlsx',
     'train.csv --label digit --features 1-64 --test test.csv -k 1..9',
   ]).action(async (places, flags) => {
     const { runEvaluate } = await import('../run/evaluate.ts');

@@ -22,7 +22,7 @@ import { segmentOf } from '../../table/segment.ts';
 import { withoutUnits } from '../distance.ts';
 import { FLAG_WORDING } from '../flags.ts';
 import { checkScale, splitMetric } from '../options.ts';
-import { type Output, type OutputFlags, openOutput } from '../output.ts';
+import { forFeatures, type OutputFlags, openOutput } from '../output.ts';
 import { loadPlaces, preparePlaces } from '../places.ts';
 import { rereadable } from '../reread.ts';
 import { answerPoint, listNearest, type Point } from './one-point.ts';
@@ -62,20 +62,6 @@ function checkVector(vector: number[] | undefined, layout: Layout): void {
   if (vector && layout.kind === 'vectors' && vector.length !== layout.dimensions) {
     throw optionError(`--vector has ${vector.length} numbers, but --features gives ${layout.dimensions}.`);
   }
-}
-
-/** Vectors have no place on a map, so they make GeoJSON only where their rows bring a geometry. */
-function requiringGeometry(output: Output): Output {
-  return {
-    ...output,
-    write(spec, produce) {
-      if (spec.geometryColumn !== undefined) return output.write(spec, produce);
-      throw optionError(
-        'GeoJSON needs a place for each row, and --features reads vectors. Write CSV or JSON, or, if the columns ' +
-          'hold degrees, leave out --features.',
-      );
-    },
-  };
 }
 
 const wantsModel = (question: Question): question is Classify | Estimate =>
@@ -131,7 +117,7 @@ export async function ask(kind: Kind, path: string, queries: string | undefined,
   const room = asked.per !== undefined || asked.filter?.queryProperties.length ? PLAN_BYTES : 0;
   const started = point ? [] : startThreadsFor(queries ?? path, flags.threads, room);
   const opened = await openOutput(flags, queries === undefined ? [path] : [path, queries]);
-  const output = opened.format === 'geojson' && flags.features !== undefined ? requiringGeometry(opened) : opened;
+  const output = forFeatures(opened, flags.features);
 
   const placesFile = flags.self ? await rereadable(path) : () => path;
   const keep = kind === 'nearest' ? undefined : namesIn(asked);

@@ -15,7 +15,10 @@ import { shapesOf } from '../../jobs/shapes.ts';
 import { evaluate } from '../../learn/evaluation/evaluate.ts';
 import type { Evaluation } from '../../learn/evaluation/types.ts';
 import type { VoteRules } from '../../learn/rules.ts';
+import { FEWEST_PLACES } from '../../learn/uncertainty/trials.ts';
+import type { Classify, Estimate, Question } from '../../query/question.ts';
 import { defaultVoters } from '../../query/shapes.ts';
+import { learnFrom } from '../../query/uncertainty.ts';
 import type { Context } from '../../report/words.ts';
 import { allRows } from '../../search/nodes.ts';
 import type { Points } from '../../table/geometry.ts';
@@ -34,6 +37,8 @@ export interface ScoreFlags extends ReadOptions, VoteRules {
   test?: string;
   testColumn?: string;
   queries?: string;
+  predictions?: string;
+  report?: string;
   maxDistance?: number;
   filter?: Filter;
 }
@@ -45,11 +50,16 @@ interface Scored {
   points: Points;
   truths: Truths;
   ids: (row: number) => string;
+  /** Their file, and the row of it that each is, unless they are all its rows. */
+  dataset: Dataset;
+  rows?: Int32Array;
 }
 
 export interface Scores extends Scored {
   evaluation: Evaluation;
   context: Context;
+  /** Whether --uncertainty would work at the best setting. */
+  isLearnable: boolean;
 }
 
 async function loadTest(
@@ -63,7 +73,8 @@ async function loadTest(
   // A column that was given by its number goes by its name in a test file that has one of that name.
   const { name } = findField(places.file, column, 'label');
   const wanted = flags.testColumn === undefined ? [name, column] : [flags.testColumn];
-  const test = await new SecondFile('test', flags, scale).load(path, places, table, wanted);
+  const keep = flags.predictions === undefined ? wanted : undefined;
+  const test = await new SecondFile('test', flags, scale).load(path, places, table, keep);
   if (!flags.buffer && test.size === places.size && places.shapeCount === 0 && areAmong(test.points, places.points)) {
     console.error(
       `${test.file.name}: these rows are the places, so each votes for itself and the scores are too high. ` +
@@ -80,7 +91,7 @@ async function loadTest(
     );
   }
   if (blanks > 0) console.error(`${test.file.name}: left out ${blanks} of ${test.size} rows, with no ${own}`);
-  return { points: test.points, truths, ids: (row) => test.id(row) };
+  return { points: test.points, truths, ids: (row) => test.id(row), dataset: test };
 }
 
 /** Only a point can be left out and scored by its neighbors. */
@@ -99,6 +110,19 @@ function withoutShapes({ file }: Dataset, prepared: Prepared): Prepared {
   return { ...prepared, table: finish(table.select(kept, table.ids)), rows: kept.map((row) => rows[row]) };
 }
 
+function isLearnable({ table, question }: Prepared, search: Pick<Question, 'k' | 'maxDistance' | 'metric'>): boolean {
+  if (table.geometry.shapeCount > 0 || table.size < FEWEST_PLACES) return false;
+  // Only a range can leave too few of them with a neighbor.
+  if (search.maxDistance === undefined) return true;
+  try {
+    finish(learnFrom(segmentOf(table), { ...question, ...search, uncertainty: true } as Classify | Estimate));
+    return true;
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
+}
+
 export async function score(path: string, column: string, given: ScoreFlags): Promise<Scores> {
   const { reading: flags, metric } = splitMetric(given);
   const { group, filter, scale, classWeights, minConfidence } = flags;
@@ -109,7 +133,10 @@ export async function score(path: string, column: string, given: ScoreFlags): Pr
     );
   }
   const keep = [column, ...(group === undefined ? [] : [group]), ...(filter?.properties ?? [])];
-  const places = await loadPlaces(path, { ...flags, keep });
+  const places = await loadPlaces(path, {
+    ...flags,
+    keep: flags.predictions === undefined || flags.test !== undefined ? keep : undefined,
+  });
   const tell = (note: string) => console.error(`${places.file.name}: ${note}`);
   const nameOf = (name: string, option: string) => {
     const field = findField(places.file, name, option);
@@ -150,9 +177,23 @@ export async function score(path: string, column: string, given: ScoreFlags): Pr
   };
   const progress = process.stderr.isTTY ? await startProgress() : undefined;
   const onProgress = (done: number, total: number) => progress?.update(done, done / total);
-  const options = { k, buffer, groups, metric, maxDistance: flags.maxDistance, queries: queries?.points, onProgress };
-  const scored = (truths: Truths): Scored =>
-    test ?? { points: table.geometry.points, truths, ids: (row) => places.id(rows[row]) };
+  const options = {
+    k,
+    buffer,
+    groups,
+    metric,
+    maxDistance: flags.maxDistance,
+    queries: queries?.points,
+    onProgress,
+    suspects: flags.predictions !== undefined,
+    calibration: flags.report !== undefined,
+  };
+  const scoresOf = (evaluation: Evaluation, truths: Truths): Scores => ({
+    evaluation,
+    context,
+    isLearnable: isLearnable(prepared, { k: evaluation.best.k, maxDistance: flags.maxDistance, metric }),
+    ...(test ?? { points: table.geometry.points, truths, ids: (row) => places.id(rows[row]), dataset: places, rows }),
+  });
   try {
     if (target.kind === 'classify') {
       const labels = Array.from(rows, (_, row) => targets.label(targets.entryOf(row)));
@@ -166,11 +207,11 @@ export async function score(path: string, column: string, given: ScoreFlags): Pr
         minConfidence,
         test: held,
       });
-      return { evaluation, context, ...scored(labels) };
+      return scoresOf(evaluation, labels);
     }
     const values = Float64Array.from(rows, (_, row) => targets.amount(targets.entryOf(row)));
     const held = test && { points: test.points, values: test.truths as Float64Array };
-    return { evaluation: evaluate(index, { values }, { ...options, test: held }), context, ...scored(values) };
+    return scoresOf(evaluate(index, { values }, { ...options, test: held }), values);
   } finally {
     progress?.stop();
   }

@@ -5,13 +5,13 @@ import { freeSuffix } from '../../io/write/format.ts';
 import { cutNote } from '../../jobs/answer-table.ts';
 import type { JobAnswers } from '../../jobs/answers.ts';
 import { outputSpec } from '../../jobs/columns.ts';
-import { placeColumnsOf, placeReader } from '../../jobs/place-columns.ts';
+import { type PlaceColumn, placeColumnsOf, placeReader } from '../../jobs/place-columns.ts';
 import { placesIn } from '../../jobs/places.ts';
 import type { Prepared } from '../../jobs/prepare.ts';
 import type { JobQuestion } from '../../jobs/question.ts';
 import { rowWorker } from '../../jobs/work.ts';
 import type { Neighbors } from '../../query/neighbors.ts';
-import type { Cell } from '../../table/cell.ts';
+import type { Cell, ColumnType } from '../../table/cell.ts';
 import type { Table } from '../../table/table.ts';
 import { FLAG_WORDING } from '../flags.ts';
 import type { Output } from '../output.ts';
@@ -22,6 +22,30 @@ const ROWS_PER_CHUNK = 4096;
 
 const tellOfCut = (question: JobQuestion) => console.error(`Note: ${word(cutNote(question), FLAG_WORDING)}.`);
 
+/** An output of a file's own `columns`, and then the `added` ones. `isWhole` says that none of its own is left out. */
+export function specForPlaces(
+  { file, layout }: Dataset,
+  columns: PlaceColumn[],
+  added: Record<string, ColumnType | undefined>,
+  isWhole: boolean,
+) {
+  const own = columns.map(({ heading }) => heading);
+  const suffix = freeSuffix(Object.keys(added), new Set(own));
+  const positionOf = (column: number | undefined) => {
+    const found = columns.findIndex(({ position }) => position === column);
+    return column === undefined || found < 0 ? undefined : found;
+  };
+  return {
+    columns: [...own, ...Object.keys(added).map((name) => name + suffix)],
+    headings: isWhole ? file.headings : undefined,
+    idColumn: positionOf(file.idColumn),
+    geometryColumn: positionOf(file.geometryColumn),
+    numberStyles: columns.map(({ style }) => style),
+    types: [...columns.map(({ type }) => type), ...Object.values(added)],
+    hasPlaces: layout.kind === 'places',
+  };
+}
+
 /** The places themselves, each with its rank and distance. */
 export async function listNearest(
   places: Dataset,
@@ -30,25 +54,15 @@ export async function listNearest(
   point: Point,
   output: Output,
 ) {
-  const { file } = places;
   const placeColumns = placeColumnsOf(places, kept);
   const readPlace = placeReader(table, placeColumns);
-  const own = placeColumns.map(({ heading }) => heading);
-  const added = ['rank', 'distance'].map((name) => (question.prefix ?? 'knn_') + name);
-  const suffix = freeSuffix(added, new Set(own));
-  const positionOf = (column: number | undefined) => {
-    const found = placeColumns.findIndex(({ position }) => position === column);
-    return column === undefined || found < 0 ? undefined : found;
-  };
-  const spec = {
-    columns: [...own, ...added.map((name) => name + suffix)],
-    headings: kept ? undefined : file.headings,
-    idColumn: positionOf(file.idColumn),
-    geometryColumn: positionOf(file.geometryColumn),
-    numberStyles: placeColumns.map(({ style }) => style),
-    types: [...placeColumns.map(({ type }) => type), 'integer' as const, 'number' as const],
-    hasPlaces: !Array.isArray(point),
-  };
+  const { prefix = 'knn_' } = question;
+  const spec = specForPlaces(
+    places,
+    placeColumns,
+    { [`${prefix}rank`]: 'integer', [`${prefix}distance`]: 'number' },
+    !kept,
+  );
 
   const batch = { points: table.geometry.batch([point]), count: 1 };
   const { counts, more, neighbors } = (await placesIn(table, question).answer(batch)) as JobAnswers;

@@ -9,7 +9,18 @@ import { evaluateLabels } from './labels.ts';
 import type { Evaluation, LabelEvaluation, LabelOptions, ValueEvaluation, ValueOptions } from './types.ts';
 import { evaluateValues } from './values.ts';
 
-const OPTIONS = ['k', 'maxDistance', 'metric', 'buffer', 'groups', 'test', 'queries', 'suspects', 'onProgress'];
+const OPTIONS = [
+  'k',
+  'maxDistance',
+  'metric',
+  'buffer',
+  'groups',
+  'test',
+  'queries',
+  'suspects',
+  'calibration',
+  'onProgress',
+];
 
 function checkTest<Points>(
   index: SearchIndex<unknown, Points>,

@@ -4,12 +4,14 @@ import type { SearchIndex } from '../../search/search-index.ts';
 import { NO_LABEL } from '../ballot.ts';
 import { codeLabels, type Label, type Labels } from '../labels.ts';
 import { classFactors, countLabels, VOTE_RULES } from '../rules.ts';
+import { Votes, voteRulesOf } from '../tally.ts';
+import { calibrateLabels } from './calibration.ts';
 import { choose, Z } from './choose.ts';
 import { LabelScorer } from './label-scorer.ts';
 import { type Matching, matchQueries, withExpectation } from './matching.ts';
 import { measureRange, NO_BAND } from './range.ts';
 import { labelSuspicion, rankSuspects } from './suspects.ts';
-import { runTrials, type Task } from './trials.ts';
+import { runTrials, searchFor, type Task } from './trials.ts';
 import type { LabelEvaluation, LabelOptions, LabelScores } from './types.ts';
 
 /** The best setting never scores more than this below the top one. */
@@ -34,13 +36,14 @@ interface Tally {
 const f1 = ({ actual, given, right }: Tally, code: number) => (2 * right[code]) / (actual[code] + given[code]);
 const seenCodes = ({ actual, given }: Tally) => [...actual.keys()].filter((code) => actual[code] + given[code] > 0);
 
-function scoresOf(tally: Tally): LabelScores {
+/** `distinct` is how many different rows the tally stands for, where it holds some more than once. */
+function scoresOf(tally: Tally, distinct?: number): LabelScores {
   const [rows, answered, right] = [tally.actual, tally.given, tally.right].map(sum);
   const seen = seenCodes(tally);
   const recalls = seen.filter((code) => tally.actual[code] > 0).map((code) => tally.right[code] / tally.actual[code]);
   return {
     accuracy: right / rows,
-    interval: wilson(right, rows),
+    interval: distinct ? wilson((right / rows) * distinct, distinct) : wilson(right, rows),
     balancedAccuracy: sum(recalls) / recalls.length,
     macroF1: sum(seen.map((code) => f1(tally, code))) / seen.length,
     coverage: answered / rows,
@@ -65,10 +68,8 @@ export function evaluateLabels<Points, L extends Label>(
     canVote: codes.includes(NO_LABEL) ? (row) => codes[row] !== NO_LABEL : undefined,
     isScored: (row) => truths[row] !== NO_LABEL,
   };
-  const commonest = countLabels({ names, codes }).reduce(
-    (most, count, code, counts) => (count > counts[most] ? code : most),
-    0,
-  );
+  const totals = countLabels({ names, codes });
+  const commonest = totals.reduce((most, count, code, counts) => (count > counts[most] ? code : most), 0);
 
   function score(matching?: Matching) {
     const scored = { names, codes: matching ? Int32Array.from(matching.gaps, ({ row }) => codes[row]) : truths };
@@ -81,11 +82,12 @@ export function evaluateLabels<Points, L extends Label>(
     const trivial = { actual, given: new Float64Array(names.length), right: new Float64Array(names.length) };
     trivial.given[commonest] = trials.rows.length;
     trivial.right[commonest] = actual[commonest];
+    const distinct = matching && new Set(trials.rows).size;
     return {
       trials,
       tallies,
-      results: trials.settings.map((setting, i) => ({ ...setting, ...scoresOf(tallies[i]) })),
-      baseline: scoresOf(trivial),
+      results: trials.settings.map((setting, i) => ({ ...setting, ...scoresOf(tallies[i], distinct) })),
+      baseline: scoresOf(trivial, distinct),
       ...choose(trials.scorer, trials.rows.length, (least) => least + MOST_SHORTFALL * atStake),
     };
   }
@@ -119,6 +121,13 @@ export function evaluateLabels<Points, L extends Label>(
     } else if (bandAt[i] !== NO_BAND) rightInBand[bandAt[i]]++;
   }
 
+  function calibrate() {
+    const choices = { weights: results[best].weights, classWeights, uncertainty: true };
+    const rules = voteRulesOf(choices, { of: (code) => totals[code], total: sum(totals) });
+    const search = searchFor(results[best], task, options);
+    return calibrateLabels({ index, targets: codes, search, newTally: (count) => new Votes(count, rules) }, matching);
+  }
+
   return {
     kind: 'labels',
     scheme: trials.scheme,
@@ -150,5 +159,6 @@ export function evaluateLabels<Points, L extends Label>(
         rows,
       })),
     predictions,
+    ...(options.calibration && { calibration: calibrate() }),
   };
 }

@@ -37,7 +37,7 @@ function roundest(low: number, high: number): number {
 }
 
 /** Round upper edges that share out each set of distances, however wide or narrow its spread. */
-function edgesFor(sets: Quantiles[]): number[] {
+export function edgesFor(sets: Quantiles[]): number[] {
   const positive = sets.filter((set) => set.count > set.zeros);
   const edges = [0];
   for (const set of positive) {

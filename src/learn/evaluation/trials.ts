@@ -69,6 +69,14 @@ function scoreAcross({ index, gaps }: Matching, search: SearchOptions, groups: I
   }
 }
 
+/** The search that a model with this setting makes. */
+export const searchFor = ({ k }: Setting, { canVote }: Task, { maxDistance, metric }: EvaluateOptions<unknown>) => ({
+  k,
+  maxDistance,
+  metric,
+  filter: canVote,
+});
+
 export function runTrials<Points, Scores extends Scorer>(
   index: SearchIndex<unknown, Points>,
   task: Task,

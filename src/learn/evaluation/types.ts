@@ -17,6 +17,8 @@ export interface EvaluateOptions<Points> {
   queries?: Points;
   /** Also rank the rows by how likely their own label or value is to be a mistake. */
   suspects?: boolean;
+  /** Also check what `uncertainty` would promise at the best setting against what happens. */
+  calibration?: boolean;
   onProgress?: (done: number, total: number) => void;
 }
 
@@ -92,6 +94,30 @@ export interface Expectation<Scores> {
   unmatched: number;
 }
 
+/** Trials in up to ten bins by the chance that was promised. `error` is the mean gap between the two, over the trials. */
+export interface Reliability {
+  error: number;
+  bins: { trials: number; promised: number; actual: number }[];
+}
+
+export interface LabelCalibration {
+  trials: number;
+  probability: Reliability;
+  /** The same for the winner's share of the vote. */
+  confidence: Reliability;
+}
+
+/** The share of the trials whose range held the true value, and the mean width of their ranges. */
+export interface RangeCheck {
+  trials: number;
+  held: number;
+  width: number;
+}
+
+export interface ValueCalibration extends RangeCheck {
+  byDistance: (Pick<Band, 'from' | 'to'> & RangeCheck)[];
+}
+
 interface Common<Scores, BandScores> {
   scheme: 'leave-one-out' | 'buffer' | 'group' | 'group and buffer' | 'test';
   /** How many labeled rows were scored. */
@@ -125,6 +151,8 @@ export interface LabelEvaluation<L extends Label = Label> extends Common<LabelSc
   confusion: { actual: L; predicted: L | null; rows: number }[];
   /** At the best setting, for each row of the index, or of the test set. */
   predictions: (L | null)[];
+  /** If it was asked for. Null where `uncertainty` can't be learned. */
+  calibration?: LabelCalibration | null;
 }
 
 export interface ValueEvaluation extends Common<ValueScores, { rmse: number | null; mae: number | null }> {
@@ -133,6 +161,8 @@ export interface ValueEvaluation extends Common<ValueScores, { rmse: number | nu
   baseline: { value: number } & ValueScores;
   /** The estimate less the true value, at the best setting, for each row of the index or of the test set. NaN for none. */
   errors: Float64Array;
+  /** If it was asked for. Null where `uncertainty` can't be learned. */
+  calibration?: ValueCalibration | null;
 }
 
 export type Evaluation = LabelEvaluation | ValueEvaluation;

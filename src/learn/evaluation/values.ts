@@ -1,11 +1,13 @@
 // The evaluation of a regressor.
 import type { SearchIndex } from '../../search/search-index.ts';
 import { Mean, toValues, type Values } from '../mean.ts';
+import { Means } from '../tally.ts';
+import { calibrateValues } from './calibration.ts';
 import { choose } from './choose.ts';
 import { type Matching, matchQueries, withExpectation } from './matching.ts';
 import { measureRange, NO_BAND } from './range.ts';
 import { rankSuspects, valueSuspicion } from './suspects.ts';
-import { runTrials, type Task } from './trials.ts';
+import { runTrials, searchFor, type Task } from './trials.ts';
 import type { ValueEvaluation, ValueOptions, ValueScores } from './types.ts';
 import { ValueScorer } from './value-scorer.ts';
 
@@ -89,6 +91,14 @@ export function evaluateValues<Points>(
   for (let i = 0; i < rows.length; i++)
     if (bandAt[i] !== NO_BAND) inBands[bandAt[i]].add(errors[rows[i]], truths[rows[i]]);
 
+  function calibrate() {
+    const newTally = (count: number) => new Means(count, results[best].weights, true);
+    return calibrateValues(
+      { index, targets: values, search: searchFor(results[best], task, options), newTally },
+      matching,
+    );
+  }
+
   return {
     kind: 'values',
     scheme: trials.scheme,
@@ -107,5 +117,6 @@ export function evaluateValues<Points>(
       return { ...band, rmse, mae };
     }),
     errors,
+    ...(options.calibration && { calibration: calibrate() }),
   };
 }

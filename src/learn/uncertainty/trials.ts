@@ -3,6 +3,7 @@ import { counted, formatCount } from '../../core/counts.ts';
 import { optionError } from '../../core/errors.ts';
 import { msg, option } from '../../core/message.ts';
 import { type Steps, strides } from '../../core/steps.ts';
+import type { Gap } from '../../search/gaps.ts';
 import type { SearchOptions } from '../../search/options.ts';
 import type { SearchIndex, Visitor } from '../../search/search-index.ts';
 import { drawGaps } from '../gaps.ts';
@@ -13,6 +14,8 @@ import { NEAREST, SIGNS, WITNESSES } from './signs.ts';
 export interface Trials {
   signs: Float64Array;
   outcomes: Float64Array;
+  /** Of each place in the tree. */
+  positions: Int32Array;
 }
 
 export interface Teacher {
@@ -27,7 +30,7 @@ export interface Teacher {
   newTally(count: number): Votes | Means;
 }
 
-const FEWEST_PLACES = 30;
+export const FEWEST_PLACES = 30;
 const TRIALS = { alone: 2000, wider: 6000 };
 /** A place that is tried more often than this teaches nothing more, and would only make the model too sure. */
 const MOST_TRIALS_PER_PLACE = 5;
@@ -57,17 +60,23 @@ export const notFromShapes = () =>
     true,
   );
 
-export function* runTrials({ index: given, targets, search, mostVoters = Infinity, newTally }: Teacher): Steps<Trials> {
+/** Across the `chosen` gaps, or else a draw of its own. */
+export function* runTrials(
+  { index: given, targets, search, mostVoters = Infinity, newTally }: Teacher,
+  chosen?: Gap[],
+): Steps<Trials> {
   if (given.shapeCount > 0) throw notFromShapes();
   const index = given.asTree();
   const wider = Math.min(TRIALS.wider, MOST_TRIALS_PER_PLACE * index.size);
-  const { gaps, places } = yield* drawGaps(index, search.filter, { alone: TRIALS.alone, wider });
+  const { gaps: drawn, places } = yield* drawGaps(index, search.filter, { alone: TRIALS.alone, wider });
   checkPlaceCount(places);
 
+  const gaps = chosen ?? drawn;
   const tally = newTally(gaps.length);
   const signs = tally.signs as Float64Array;
   const seen = new Float64Array(Math.min(index.size, Math.max(Math.min(search.k, mostVoters + 1), WITNESSES)));
   const outcomes: number[] = [];
+  const positions: number[] = [];
   const answered = new Set<number>();
   // A trial that gets no answer leaves its slot to the next.
   const visit: Visitor = (at, rows, distances, found) => {
@@ -79,10 +88,15 @@ export function* runTrials({ index: given, targets, search, mostVoters = Infinit
     if (Number.isNaN(signs[SIGNS * slot + NEAREST])) return;
     const truth = targets[gaps[at].row];
     outcomes.push('winners' in tally ? +(tally.winners[slot] === truth) : truth);
+    positions.push(gaps[at].position);
     answered.add(gaps[at].row);
   };
   const options = { ...search, k: seen.length };
   yield* strides(gaps.length, (from, to) => index.visitAcross(gaps, from, to, options, visit), 1);
-  if (answered.size < FEWEST_PLACES) throw tooFew(answered.size, ' that have another in range');
-  return { signs: signs.subarray(0, SIGNS * outcomes.length), outcomes: Float64Array.from(outcomes) };
+  if (!chosen && answered.size < FEWEST_PLACES) throw tooFew(answered.size, ' that have another in range');
+  return {
+    signs: signs.subarray(0, SIGNS * outcomes.length),
+    outcomes: Float64Array.from(outcomes),
+    positions: Int32Array.from(positions),
+  };
 }

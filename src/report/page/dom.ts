@@ -1,7 +1,15 @@
 import { type PlotOptions, plot } from '@observablehq/plot';
+import { formatNumber } from '../words.ts';
 
-/** A phone scrolls a chart sideways rather than shrink its text. */
-export const WIDTH = 920;
+/** Charts are laid out for the width of the text, so that a phone shows them whole and in type of full size. */
+export const WIDTH = Math.max(280, document.querySelector('header')?.clientWidth || 920);
+export const IS_NARROW = WIDTH < 700;
+/** Of two charts that stand side by side where there is room. */
+export const PAIR_WIDTH = IS_NARROW ? WIDTH : Math.floor(WIDTH / 2) - 10;
+
+const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 6 }).format;
+/** Short, so that the ticks of an axis don't run into each other. */
+export const formatTick = (value: number) => (Math.abs(value) >= 1e4 ? compact(value) : formatNumber(value, 6));
 
 export const BLUE = 'var(--blue)';
 export const ORANGE = 'var(--orange)';

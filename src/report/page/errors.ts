@@ -2,7 +2,7 @@ import * as Plot from '@observablehq/plot';
 import type { Content } from '../content.ts';
 import type { ErrorBin, Outcome } from '../rows.ts';
 import { formatCount, formatNumber } from '../words.ts';
-import { BLUE, chart, element, legend, MUTED, ORANGE, WIDTH } from './dom.ts';
+import { BLUE, chart, element, formatTick, legend, MUTED, ORANGE, PAIR_WIDTH } from './dom.ts';
 
 export const errorOf = ({ truth, answer }: Outcome) => (answer as number) - (truth as number);
 export const errorColor = (error: number) => (error > 0 ? ORANGE : error < 0 ? BLUE : MUTED);
@@ -16,13 +16,19 @@ export function drawErrors({ marked, bins, target }: Content & { kind: 'values' 
   const answered = marked.filter(({ answer }) => answer !== null);
   const values = answered.flatMap(({ truth, answer }) => [truth, answer] as number[]);
   const domain = [Math.min(...values), Math.max(...values)];
-  const size = { width: WIDTH / 2, height: 420, marginLeft: 64, marginBottom: 42, marginTop: 30 };
+  const size = {
+    width: PAIR_WIDTH,
+    height: Math.min(420, PAIR_WIDTH),
+    marginLeft: 52,
+    marginBottom: 42,
+    marginTop: 30,
+  };
   const scatter = chart('Estimates against true values', {
     ...size,
     grid: true,
     inset: 6,
-    x: { domain, label: `True ${target}`, ticks: 5 },
-    y: { domain, label: 'Estimate', ticks: 5 },
+    x: { domain, label: `True ${target}`, ticks: 4, tickFormat: formatTick },
+    y: { domain, label: 'Estimate', ticks: 4, tickFormat: formatTick },
     marks: [
       Plot.line(domain, { x: (value) => value, y: (value) => value, stroke: MUTED }),
       Plot.dot(answered, {
@@ -37,7 +43,7 @@ export function drawErrors({ marked, bins, target }: Content & { kind: 'values' 
   });
   const histogram = chart('How the errors are spread', {
     ...size,
-    x: { label: 'Error', ticks: 5 },
+    x: { label: 'Error', ticks: 4, tickFormat: formatTick },
     y: { label: 'Rows', grid: true },
     marks: [
       Plot.rectY(bins, {

@@ -1,4 +1,5 @@
 import type { LabelScore } from '../confusion.ts';
+import { FEWEST_TO_JUDGE } from '../measure.ts';
 import { formatCount, formatPercent } from '../words.ts';
 import { button, controls, element } from './dom.ts';
 
@@ -16,7 +17,7 @@ const rowOf = ({ label, rows, precision, recall, f1 }: LabelScore) =>
     'tr',
     {},
     element('td', {}, label),
-    element('td', {}, formatCount(rows)),
+    element('td', {}, formatCount(rows) + (rows < FEWEST_TO_JUDGE ? '*' : '')),
     ...[precision, recall, f1].map(shareCell),
   );
 

@@ -6,11 +6,13 @@ import { drawErrors } from './errors.ts';
 import { drawLabels } from './labels.ts';
 import { drawMap } from './map.ts';
 import { drawMatrix } from './matrix.ts';
+import { drawPromise } from './promise.ts';
 import { drawByDistance, drawByK } from './scores.ts';
 
 const content = readBlock<Content>('content');
 const fill = (id: string, draw: () => Node[]) => document.getElementById(id)?.append(...draw());
 
+fill('promise', () => drawPromise(content));
 fill('by-k', () => drawByK(content));
 fill('by-distance', () => drawByDistance(content));
 fill('map', () => drawMap(content));

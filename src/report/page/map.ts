@@ -16,7 +16,7 @@ const LEAST_DRAG = 5;
 
 /** A scale bar of a round length, and where the map's center is. */
 function bearings({ center: [lon, lat], scale }: NonNullable<View>): Plot.Markish {
-  const most = (160 * EARTH_RADIUS) / scale;
+  const most = (Math.min(160, WIDTH / 4) * EARTH_RADIUS) / scale;
   const power = 10 ** Math.floor(Math.log10(most));
   const metres = power * ([5, 2].find((step) => step * power <= most) ?? 1);
   const length = (metres * scale) / EARTH_RADIUS;

@@ -2,10 +2,12 @@
 import * as Plot from '@observablehq/plot';
 import { type Cell, type Matrix, NO_ANSWER, OTHER, WINDOW_LABELS } from '../confusion.ts';
 import { formatCount, formatPercent } from '../words.ts';
-import { BLUE, button, chart, controls, element, legend, MUTED, ORANGE, WIDTH } from './dom.ts';
+import { BLUE, button, chart, controls, element, IS_NARROW, legend, MUTED, ORANGE, WIDTH } from './dom.ts';
 
 const OVERVIEW_SIZE = 300;
-const NAME_WIDTH = 14;
+/** A phone has room for fewer labels, and for less of each name. */
+const WINDOW = IS_NARROW ? 8 : WINDOW_LABELS;
+const NAME_WIDTH = IS_NARROW ? 11 : 14;
 
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact' }).format;
 const colorOf = ([actual, predicted]: Cell) => (actual === predicted ? BLUE : predicted === NO_ANSWER ? MUTED : ORANGE);
@@ -28,9 +30,9 @@ function drawWindow({ labels, cells }: Matrix, places: number[]) {
   const columns = [...places, ...extras];
   const room = (some: number[]) => Math.min(NAME_WIDTH * 12, 7.5 * Math.max(...some.map((p) => nameOf(p).length)));
   const isSlanted = room(columns) > 24;
-  const marginLeft = room(places) + 36;
-  const marginTop = isSlanted ? room(columns) * 0.75 + 44 : 44;
-  const marginRight = isSlanted ? room(columns) * 0.7 : 4;
+  const marginLeft = room(places) + (IS_NARROW ? 28 : 36);
+  const marginTop = isSlanted ? room(columns) * (IS_NARROW ? 1 : 0.75) + 44 : 44;
+  const marginRight = isSlanted && !IS_NARROW ? room(columns) * 0.7 : 4;
   const side = Math.min(52, (WIDTH - marginLeft - marginRight) / columns.length);
   const exactBelow = side < 26 ? 1e3 : side < 48 ? 1e4 : 1e5;
   const shareOf = ([actual, , rows]: Cell) => rows / labels[actual].rows;
@@ -46,7 +48,7 @@ function drawWindow({ labels, cells }: Matrix, places: number[]) {
     x: { domain: columns, padding: 0, round: false },
     y: { domain: places, padding: 0, round: false },
     marks: [
-      Plot.axisX({ ...names, anchor: 'top', label: 'Answer', tickRotate: isSlanted ? -45 : 0 }),
+      Plot.axisX({ ...names, anchor: 'top', label: 'Answer', tickRotate: isSlanted ? (IS_NARROW ? -90 : -45) : 0 }),
       Plot.axisY({ ...names, label: 'True label' }),
       Plot.cell(
         places.flatMap((row) => columns.map((column) => [row, column])),
@@ -77,16 +79,16 @@ function partnersOf({ cells }: Matrix, place: number): number[] {
     .filter(([actual, predicted]) => predicted >= 0 && (actual === place || predicted === place))
     .sort((a, b) => b[2] - a[2])
     .map(([actual, predicted]) => (actual === place ? predicted : actual));
-  return [...new Set([place, ...partners])].slice(0, WINDOW_LABELS);
+  return [...new Set([place, ...partners])].slice(0, WINDOW);
 }
 
 /** Where the window holds the most mistakes. */
 function worstStart({ labels, cells }: Matrix): number {
-  const mistakes = new Array<number>(labels.length - WINDOW_LABELS + 1).fill(0);
+  const mistakes = new Array<number>(labels.length - WINDOW + 1).fill(0);
   for (const [actual, predicted, rows] of cells) {
     if (predicted < 0 || actual === predicted) continue;
     const last = Math.min(actual, predicted, mistakes.length - 1);
-    for (let start = Math.max(0, Math.max(actual, predicted) - WINDOW_LABELS + 1); start <= last; start++) {
+    for (let start = Math.max(0, Math.max(actual, predicted) - WINDOW + 1); start <= last; start++) {
       mistakes[start] += rows;
     }
   }
@@ -109,7 +111,7 @@ function drawOverview({ labels, cells }: Matrix) {
 export function drawMatrix(matrix: Matrix): Node[] {
   const count = matrix.labels.length;
   const key = legend(['■', BLUE, 'right'], ['■', ORANGE, 'wrong']);
-  if (count <= WINDOW_LABELS) return [key, drawWindow(matrix, range(0, count))];
+  if (count <= WINDOW) return [key, drawWindow(matrix, range(0, count))];
 
   const detail = element('div');
   const status = element('output');
@@ -120,13 +122,13 @@ export function drawMatrix(matrix: Matrix): Node[] {
   const picker = element('select', { ariaLabel: 'Label' }, new Option('One label and its confusions…', ''), ...options);
   let start = 0;
   const moveTo = (place: number) => {
-    start = Math.max(0, Math.min(count - WINDOW_LABELS, Math.round(place)));
+    start = Math.max(0, Math.min(count - WINDOW, Math.round(place)));
     picker.value = '';
     frame.hidden = false;
     frame.style.inset = `${(100 * start) / count}%`;
-    frame.style.width = frame.style.height = `${(100 * WINDOW_LABELS) / count}%`;
-    status.value = `Labels ${start + 1} to ${start + WINDOW_LABELS} of ${count}`;
-    detail.replaceChildren(drawWindow(matrix, range(start, WINDOW_LABELS)));
+    frame.style.width = frame.style.height = `${(100 * WINDOW) / count}%`;
+    status.value = `Labels ${start + 1} to ${start + WINDOW} of ${count}`;
+    detail.replaceChildren(drawWindow(matrix, range(start, WINDOW)));
   };
   picker.onchange = () => {
     if (picker.value === '') return moveTo(start);
@@ -134,13 +136,13 @@ export function drawMatrix(matrix: Matrix): Node[] {
     status.value = 'One label and those that it is most confused with';
     detail.replaceChildren(drawWindow(matrix, partnersOf(matrix, Number(picker.value))));
   };
-  canvas.onclick = ({ offsetY }) => moveTo((offsetY / OVERVIEW_SIZE) * count - WINDOW_LABELS / 2);
+  canvas.onclick = ({ offsetY }) => moveTo((offsetY / OVERVIEW_SIZE) * count - WINDOW / 2);
   canvas.style.width = `${OVERVIEW_SIZE}px`;
   moveTo(worstStart(matrix));
 
   const steps = controls(
-    button('Previous', () => moveTo(start - WINDOW_LABELS)),
-    button('Next', () => moveTo(start + WINDOW_LABELS)),
+    button('Previous', () => moveTo(start - WINDOW)),
+    button('Next', () => moveTo(start + WINDOW)),
     picker,
   );
   const hint = element('p', { className: 'note' }, 'The square is enlarged below. Click the overview to move it.');

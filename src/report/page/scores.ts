@@ -1,11 +1,13 @@
 import * as Plot from '@observablehq/plot';
 import type { Content, Result } from '../content.ts';
-import { formatBand, formatCount, formatNumber, formatPercent, formatSetting } from '../words.ts';
-import { BLUE, chart, legend, MUTED, ORANGE, VIOLET } from './dom.ts';
+import { FEWEST_TO_JUDGE } from '../measure.ts';
+import { formatCount, formatNumber, formatPercent, formatSetting } from '../words.ts';
+import { type Bar, bandChart } from './bands.ts';
+import { BLUE, chart, element, formatTick, IS_NARROW, legend, MUTED, ORANGE, VIOLET } from './dom.ts';
 
 type ScoredBand = Content['bands'][number];
 
-const MARGINS = { marginLeft: 64, marginRight: 24, marginTop: 36 };
+const MARGINS = { marginLeft: 52, marginRight: 24, marginTop: 36 };
 
 const WEIGHTINGS: Record<string, { sign: string; color: string; symbol: string }> = {
   uniform: { sign: '●', color: BLUE, symbol: 'circle' },
@@ -13,10 +15,11 @@ const WEIGHTINGS: Record<string, { sign: string; color: string; symbol: string }
   'inverse-square': { sign: '▲', color: VIOLET, symbol: 'triangle' },
 };
 
-const scoring = ({ kind }: Content) =>
-  kind === 'labels'
-    ? { format: formatPercent, axis: { label: 'Accuracy', tickFormat: '~%', grid: true, ticks: 5 } }
-    : { format: formatNumber, axis: { label: 'RMSE', grid: true, ticks: 5 } };
+function scoring({ kind, measure }: Content) {
+  const isLabels = kind === 'labels';
+  const axis = { label: measure, tickFormat: isLabels ? '~%' : formatTick, grid: true, ticks: 5 };
+  return { format: isLabels ? formatPercent : formatNumber, axis };
+}
 
 export function drawByK(content: Content): Node[] {
   const { results, best, baseline } = content;
@@ -43,7 +46,12 @@ export function drawByK(content: Content): Node[] {
       ...MARGINS,
       height: 320,
       marginBottom: 40,
-      x: { label: 'k, the number of neighbors', tickFormat: 'd', inset: 14, ticks: ks.length <= 30 ? ks : undefined },
+      x: {
+        label: 'k, the number of neighbors',
+        tickFormat: 'd',
+        inset: 14,
+        ticks: ks.length <= (IS_NARROW ? 10 : 30) ? ks : undefined,
+      },
       y: { ...axis, nice: true, insetBottom: 10 },
       marks: [
         Plot.areaY(results, { ...band, fill: color, fillOpacity: 0.1 }),
@@ -51,7 +59,7 @@ export function drawByK(content: Content): Node[] {
         Plot.line(results, { ...at, z: 'weights', stroke: color, strokeWidth: 2 }),
         Plot.dot(results, {
           ...at,
-          r: 3.5,
+          r: IS_NARROW ? 2.5 : 3.5,
           fill: color,
           symbol: ({ weights }: Result) => WEIGHTINGS[weights].symbol,
           title: (result: Result) => `${formatSetting(result)}\n${format(result.score)}`,
@@ -72,64 +80,28 @@ export function drawByK(content: Content): Node[] {
 }
 
 export function drawByDistance(content: Content): Node[] {
-  const { bands, best, unit, kind } = content;
-  const { format, axis } = scoring(content);
-  const x = (band: ScoredBand) => formatBand(band, unit);
-  const domain = bands.map(x);
-  const scores = chart('The score by distance to the nearest voter', {
-    ...MARGINS,
-    height: 230,
-    marginBottom: 8,
-    x: { domain, axis: null, padding: 0.25 },
-    y: { ...axis, domain: kind === 'labels' ? [0, 1] : undefined },
-    marks: [
-      Plot.barY(bands, { x, y: 'score', fill: BLUE }),
-      Plot.ruleY([best.score], { strokeDasharray: '5 4', strokeOpacity: 0.6 }),
-      Plot.text(bands, {
-        x,
-        y: 'score',
-        text: (b) => format(b.score),
-        dy: -9,
-        strokeWidth: 7,
-        stroke: 'var(--paper)',
-        fill: 'currentColor',
-      }),
-      Plot.ruleY([0], { stroke: MUTED }),
-    ],
+  const { bands, overall, unit, kind } = content;
+  const { format } = scoring(content);
+  const isLabels = kind === 'labels';
+  const isFaint = ({ rows }: ScoredBand) => rows < FEWEST_TO_JUDGE;
+  const scores = bandChart(isLabels ? 'Accuracy' : 'Average error', bands, unit, {
+    bars: [{ lengthOf: ({ score }) => score, color: BLUE, isFaint, textOf: ({ score }) => format(score) }],
+    isShare: isLabels,
+    line: overall,
   });
-
-  const hasQueries = bands.some(({ queries }) => queries);
-  const spread = (count: 'rows' | 'queries', fill: string, side: number) => {
+  const shareOf = (count: 'rows' | 'queries', color: string): Bar<ScoredBand> => {
     const total = bands.reduce((sum, band) => sum + (band[count] ?? 0), 0);
-    const y = (band: ScoredBand) => (band[count] ?? 0) / total;
-    const half = (scores.scale('x')?.bandwidth ?? 0) / 2;
-    const text = (band: ScoredBand) => (band[count] ? formatCount(band[count]) : '');
-    return [
-      Plot.barY(bands, { x, y, fill, insetLeft: side > 0 ? half : 0, insetRight: side < 0 ? half : 0 }),
-      Plot.text(bands, { x, y, text, dy: -8, dx: (side * half) / 2, fontSize: side ? 10 : 12 }),
-    ];
+    return { lengthOf: (band) => (band[count] ?? 0) / total, color, textOf: (band) => formatCount(band[count] ?? 0) };
   };
-  const spreads = chart('How many rows lie at each distance', {
-    ...MARGINS,
-    height: 190,
-    marginBottom: 58,
-    x: {
-      domain,
-      padding: 0.25,
-      label: 'Distance to the nearest voter',
-      tickFormat: (band: string) => band.replace(' to ', ' to\n'),
-      tickSize: 0,
-    },
-    y: { label: 'Share', tickFormat: '~%', ticks: 3, grid: true },
-    marks: [
-      hasQueries ? [spread('rows', MUTED, -1), spread('queries', ORANGE, 1)] : spread('rows', MUTED, 0),
-      Plot.ruleY([0], { stroke: MUTED }),
-    ],
+  const hasQueries = bands.some(({ queries }) => queries);
+  const spreads = bandChart('How many lie at each distance', bands, unit, {
+    bars: [shareOf('rows', MUTED), ...(hasQueries ? [shareOf('queries', ORANGE)] : [])],
   });
   const keys: Parameters<typeof legend> = [
-    ['╌', 'inherit', `overall ${format(best.score)}`],
+    ['╌', 'inherit', `overall ${format(overall)}`],
     ['■', MUTED, 'scored rows'],
   ];
   if (hasQueries) keys.push(['■', ORANGE, 'queries']);
-  return [legend(...keys), scores, spreads];
+  if (bands.some(isFaint)) keys.push(['', MUTED, 'a pale bar has too few rows to judge']);
+  return [legend(...keys), element('div', { className: 'pair' }, scores, spreads)];
 }

@@ -3,7 +3,7 @@ import { type GeoProjection, geoAzimuthalEqualArea, geoCentroid, geoDistance, ge
 import type { Position } from '../rows.ts';
 import { WIDTH } from './dom.ts';
 
-export const HEIGHT = 500;
+export const HEIGHT = Math.min(500, WIDTH);
 const PADDING = 24;
 /** Places farther than this from their center, in radians, get the whole world. */
 const WIDEST_REGION = 1.2;
