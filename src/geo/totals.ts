@@ -5,7 +5,7 @@ import { type Steps, strides } from '../core/steps.ts';
 import * as nodes from '../search/nodes.ts';
 import { widenKey } from '../search/shortlist.ts';
 import { addTotals, addValue, clearTotals, TOTALS } from '../search/totals.ts';
-import type { KdParts } from './kd-build.ts';
+import { type KdParts, waysOf } from './kd-build.ts';
 import { metres, squaredChord } from './sphere.ts';
 
 const { LEAF, LINK, STACK } = nodes;
@@ -62,6 +62,7 @@ export class Ring {
   /** Every key outside the outer two is out of range, and every key between the inner two is in it. */
   private readonly keys: Float64Array;
   private readonly pending: Int32Array;
+  private readonly ways: Int32Array;
   private inside = new Int32Array(64);
   private readonly measured = new Float64Array(1);
 
@@ -75,6 +76,7 @@ export class Ring {
     const [least, most] = [metres.keyOf(minDistance), metres.keyOf(maxDistance)];
     const narrow = (key: number) => 2 * key - widenKey(key);
     this.keys = Float64Array.of(narrow(least), minDistance > 0 ? widenKey(least) : 0, narrow(most), widenKey(most));
+    this.ways = waysOf(tree.bounds);
     this.pending = new Int32Array(tree.depth + 2);
   }
 
@@ -84,7 +86,7 @@ export class Ring {
    */
   sum(queries: Float64Array, query: number, except: number, totals: Float64Array, first: number): number {
     const { links, bounds, xyz } = this.tree;
-    const { keys, pending, columns, gaps } = this;
+    const { keys, pending, columns, gaps, ways } = this;
     const x = queries[3 * query];
     const y = queries[3 * query + 1];
     const z = queries[3 * query + 2];
@@ -92,7 +94,13 @@ export class Ring {
     let count = 0;
     pending[0] = 0;
     for (let top = 1; top > 0; ) {
-      const node = pending[--top];
+      let node = pending[--top];
+      // While the far side of a plane is out of range, no box is needed to choose the way.
+      for (let way = ways[(node << 4) | 14]; way >> 2 > LEAF; way = ways[(node << 4) | 14]) {
+        const offset = queries[3 * query + (way & 3)] - bounds[(node << 3) | 6];
+        if (offset * offset <= reach) break;
+        node = offset < 0 ? way >> 2 : (way >> 2) + 1;
+      }
       const box = node << 3;
       const dx = abs(x - bounds[box]);
       const dy = abs(y - bounds[box | 1]);
@@ -145,11 +153,17 @@ export class Ring {
     const surelyNear = keys[2];
     let found = 0;
     let sure = 0;
-    for (let at = start, i = 3 * start; at < end; at++, i += 3) {
-      const key = square(xyz[i] - x) + square(xyz[i + 1] - y) + square(xyz[i + 2] - z);
+    // V8 checks each array once a turn of the loop, so a turn takes two places. The tree has room past its last.
+    for (let at = start; at < end; at = (at + 2) | 0) {
+      const i = Math.imul(3, at);
+      const a = square(xyz[i] - x) + square(xyz[(i + 1) | 0] - y) + square(xyz[(i + 2) | 0] - z);
+      const b = square(xyz[(i + 3) | 0] - x) + square(xyz[(i + 4) | 0] - y) + square(xyz[(i + 5) | 0] - z);
+      const hasSecond = +(((at + 1) | 0) < end);
       inside[found] = at;
-      found += +(key <= reach);
-      sure += +(key <= surelyNear);
+      found = (found + +(a <= reach)) | 0;
+      inside[found] = (at + 1) | 0;
+      found = (found + (+(b <= reach) & hasSecond)) | 0;
+      sure = (sure + +(a <= surelyNear) + (+(b <= surelyNear) & hasSecond)) | 0;
     }
     if (sure === found && this.minDistance === 0 && (except < start || except >= end)) return found;
     let kept = 0;

@@ -4,7 +4,7 @@ import { forEach, type Steps, strides } from '../core/steps.ts';
 import { GeoIndex } from '../geo/geo-index.ts';
 import { type Gaps, markGap, Ring, type TreeColumn, treeColumn } from '../geo/totals.ts';
 import { LINK } from '../search/nodes.ts';
-import type { Visitor } from '../search/search-index.ts';
+import { BLOCK, type Visitor } from '../search/search-index.ts';
 import type { Point, Points } from '../table/geometry.ts';
 import { RowSet } from '../table/row-set.ts';
 import type { Segment } from '../table/segment.ts';
@@ -106,17 +106,18 @@ export class RangeSummer {
     const ring = new Ring(index.treeParts, columns, minDistance, maxDistance, gaps);
     const search = { k: except ? 2 : 1, minDistance, maxDistance, filter: gaps && ((row: number) => !gaps.has(row)) };
     const addBlock = (from: number, to: number) => {
+      index.visitBatch(batch, from, to, search, undefined, nearest);
       const block = batch.order.subarray(from, to);
       const xyz = batch.coordinates(block, from);
       for (let i = 0; i < block.length; i++) {
         const answer = answerOf(block[i]);
+        if (summaries.nearest[answer] === Infinity) continue;
         const own = positions ? ownRow(block[i]) : -1;
         const position = own < 0 ? -1 : (positions as Int32Array)[own];
         summaries.counts[answer] += ring.sum(xyz, i, position, summaries.totals, summaries.firstOf(answer));
       }
-      index.visitBatch(batch, from, to, search, undefined, nearest);
     };
-    yield* strides(batch.order.length, addBlock, QUERIES_PER_STEP);
+    yield* strides(batch.order.length, addBlock, this.options.mayBlock ? BLOCK : QUERIES_PER_STEP);
   }
 
   private *addRows(segment: number, source: SegmentSource, queries: AnyQueries, answerOf: AnswerOf): Steps {
