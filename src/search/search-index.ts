@@ -38,6 +38,8 @@ export type Visitor = (query: number, rows: Int32Array, distances: Float64Array,
 const MAX_TABLE_SLOTS = 2 ** 29;
 const WITHIN_OPTIONS = ['minDistance', 'filter', 'after', 'metric'];
 const TABLE_OPTIONS = ['k', 'maxDistance', ...WITHIN_OPTIONS];
+/** By a count of 0 or 1, what to add to a distance, so that a slot is filled with no branch. */
+const NONE_OR_ZERO = Float64Array.of(Infinity, 0);
 const NO_OPTIONS = {};
 /** Up to this many rows that serve one question are measured, and more are walked to. */
 const MOST_MEASURED = 4096;
@@ -134,6 +136,11 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     const table = { indices: new Int32Array(slots), distances: new Float64Array(slots) };
     this.forEachNearest(points, options, (query, rows, found, count) => {
       const { indices, distances } = table;
+      if (k === 1) {
+        indices[query] = rows[0] | (count - 1);
+        distances[query] = found[0] + NONE_OR_ZERO[count];
+        return;
+      }
       const first = query * k;
       for (let i = 0; i < count; i++) {
         indices[first + i] = rows[i];
@@ -286,7 +293,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
         const length = lengths[i];
         const count =
           length < 0 ? this.run(coordinates, i, list, undefined) : list.take(positions, distances, from, length);
-        if (length > 0) from += length;
+        from += length & ~(length >> 31);
         visit(queries[i], scratch.rows, scratch.distances, count);
       }
     }

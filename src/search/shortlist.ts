@@ -198,6 +198,16 @@ export class Shortlist {
 
   /** As `finish`, for `count` measured candidates from slot `from`, which are in order of key. */
   take(positions: Int32Array, measured: Float64Array, from: number, count: number): number {
+    if (count > 1) return this.takeSeveral(positions, measured, from, count);
+    // With no branch, since whether a place is in any polygon can't be predicted. A slot that isn't there is read as 0.
+    const slot = from & -count;
+    const distance = measured[slot];
+    scratch.rows[0] = this.rowAt[positions[slot] & -count];
+    scratch.distances[0] = distance;
+    return count & +(distance <= this.maxDistance);
+  }
+
+  private takeSeveral(positions: Int32Array, measured: Float64Array, from: number, count: number): number {
     this.rankRows(positions, measured, from, count);
     let found = count < this.k ? count : this.k;
     while (this.keepsTies && found < count && scratch.distances[found] === scratch.distances[found - 1]) found++;

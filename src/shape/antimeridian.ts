@@ -22,8 +22,9 @@ function turnsAlongMeridian(path: Path, edge: number, step: 1 | -1): boolean {
 /** Shows each wide edge that is not read as written, and whether it is surely a jump. */
 function forEachJump(path: Path, isRing: boolean, visit: (edge: number, isSure: boolean) => void): void {
   let hasDetail: boolean | undefined;
-  for (let edge = 0; edge < path.length - 1; edge++) {
-    const width = widthOf(path, edge);
+  for (let edge = 0, lon = path[0][0]; edge < path.length - 1; edge++) {
+    const width = Math.abs(path[edge + 1][0] - lon);
+    lon = path[edge + 1][0];
     if (width <= 180) continue;
     const isAtPole = Math.abs(path[edge][1] + path[edge + 1][1]) > 180 - ROUNDING;
     if (isAtPole) continue;

@@ -33,6 +33,9 @@ const BASE = 1;
 const STARTS_ABOVE = 2;
 const ENDS_ABOVE = 4;
 const ENDS_POLYGON = 8;
+/** More than the error of a cross product of differences, relative to its terms and where they underflow. */
+const ROUNDING = 4 * Number.EPSILON;
+const TINY = 1e-300;
 const LEVELS = 30;
 const SIDE = 1 << LEVELS;
 
@@ -170,17 +173,24 @@ export class Quadtree {
       const first = cells[at + 1];
       const flags = cells[at + 2];
       const last = first + (flags >> 4);
-      let east = xy[2 * first] - x;
-      inside ^= (flags & BASE) ^ (+(east > 0) & (flags >> 1));
+      let ax = xy[2 * first] - x;
+      let ay = xy[2 * first + 1] - y;
+      inside ^= (flags & BASE) ^ (+(ax > 0) & (flags >> 1));
       for (let vertex = first; vertex < last; vertex++) {
-        const nextEast = xy[2 * vertex + 2] - x;
-        if (east * nextEast <= 0) {
+        const bx = xy[2 * vertex + 2] - x;
+        const by = xy[2 * vertex + 3] - y;
+        // Rounding decides the side only very near the edge's line. Elsewhere this needs no branch.
+        const side = ay * bx - ax * by;
+        if (Math.abs(side) > ROUNDING * (Math.abs(ay * bx) + Math.abs(ax * by)) + TINY) {
+          inside ^= (+(ax > 0) ^ +(bx > 0)) & (+(side > 0) ^ +(ax > 0));
+        } else if (ax * bx <= 0) {
           const meeting = meetRay(xy, vertex, x, y);
           inside = meeting === TOUCHES ? inside | 2 : inside ^ meeting;
         }
-        east = nextEast;
+        ax = bx;
+        ay = by;
       }
-      inside ^= +(east > 0) & (flags >> 2);
+      inside ^= +(ax > 0) & (flags >> 2);
       if (flags & ENDS_POLYGON) {
         if (inside !== 0) covers.push(cells[at]);
         inside = 0;

@@ -91,14 +91,16 @@ async function raceCell(index: ShapeIndex, peer: PeerProcess, queries: Columns):
       checkMost(name, share, (query) => holds(query, indices[query]));
     }
   }
+  // The peers search twice and keep the shorter time, so their second search finds the cache warm.
+  const twice = (work: () => unknown) => async () => Math.min(await timed(work)(), await timed(work)());
   const contenders = [
-    timed(() => (holding = index.nearestMany(queries, { k: 1, maxDistance: 0 }))),
+    twice(() => (holding = index.nearestMany(queries, { k: 1, maxDistance: 0 }))),
     () => peer.ask('s2'),
     () => peer.ask('geos'),
-    timed(() => (nearest = index.nearestMany(queries, { k: 1 }))),
+    twice(() => (nearest = index.nearestMany(queries, { k: 1 }))),
     () => peer.ask('nearest'),
   ];
-  return race(contenders, { budget: 6000, check });
+  return race(contenders, { budget: 12_000, check });
 }
 
 async function raceFile(counties: Polygons): Promise<Target> {
