@@ -146,7 +146,7 @@ export class Collection {
     return {
       point,
       except: found && [found.table.rank(found.row)],
-      cells: source && ((_, name) => cellOf(source, name)),
+      cells: source && ((_, name, type) => cellOf(source, name, type)),
     };
   }
 

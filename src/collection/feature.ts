@@ -7,7 +7,7 @@ import type { Steps } from '../core/steps.ts';
 import { type AnyDraft, foreignMembers, type Item, type Properties } from '../table/item.ts';
 import type { PlaceGeometry } from '../table/places.ts';
 import type { Table } from '../table/table.ts';
-import { cellOf } from './query-cells.ts';
+import { nestedCell } from './query-cells.ts';
 
 const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON,LAT]},"properties":{}}';
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
@@ -58,7 +58,7 @@ function writeSome(table: Table, row: number, bytes: Bytes, names: string[]): vo
   let mark = '{';
   for (const name of names) {
     const found = table.cells.find(row, name);
-    const nested = found || !name.includes('.') ? null : cellOf({ table, row }, name);
+    const nested = found || !name.includes('.') ? null : nestedCell({ table, row }, name);
     if (!found && nested === null) continue;
     bytes.ascii(mark);
     bytes.json(name);

@@ -2,21 +2,40 @@
 import { optionError, show } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import type { Filter } from '../filter/filter.ts';
+import { type CellType, mismatchOf, readAs } from '../query/comparisons.ts';
+import type { Cell } from '../table/cell.ts';
 import { type Properties, propertyOf } from '../table/item.ts';
 import type { Row } from '../table/segment.ts';
 
 export type QueryRow = Row | { properties: Properties; id?: Json };
 
-/** Names are read as on the other side of a comparison, so `id` is the row's own unless it has such a property. */
-export function cellOf(source: QueryRow, name: string): Json {
-  if ('properties' in source) return propertyOf(source.properties, name) ?? (name === 'id' ? source.id : null) ?? null;
-  const { table, row } = source;
-  const found = table.cells.find(row, name);
-  const cell = found ? found[0].value(found[1]) : name.includes('.') ? nestedCell(source, name) : null;
-  return cell ?? (name === 'id' ? table.ids.at(row) : null);
+/**
+ * Names are read as on the other side of a comparison, so `id` is the row's own unless it has such a property.
+ * A property that came with the point is refused if it is not of the type. An item's is then null.
+ */
+export function cellOf(source: QueryRow, name: string, type: CellType): Json {
+  // A collection's text is compared with the spaces around it, so the query's keeps its own.
+  const read = (cell: Cell) => readAs(type === 'text' ? 'padded text' : type, cell);
+  if (!('properties' in source)) return read(itemCell(source, name, type)) ?? null;
+  const given = propertyOf(source.properties, name) ?? (name === 'id' ? source.id : null);
+  const value = read(given);
+  if (value !== undefined) return value;
+  throw optionError(`A point's property ${mismatchOf(name, type, given)}. Write it that way.`, 'properties');
 }
 
-const nestedCell = ({ table, row }: Row, name: string) => propertyOf(table.item(row, false).properties, name);
+function itemCell(source: Row, name: string, type: CellType): Cell {
+  const { table, row } = source;
+  const [column, entry = 0] = table.cells.find(row, name) ?? [];
+  if (!column || column.value(entry) === null)
+    return name === 'id' ? table.ids.at(row) : name.includes('.') ? nestedCell(source, name) : null;
+  // A code is told by its spelling, and a number by what that means in its own column.
+  if (type === 'text') return column.written(entry);
+  const amount = type === 'number' || type === 'numeral' ? column.amount(entry) : Number.NaN;
+  return Number.isNaN(amount) ? column.value(entry) : amount;
+}
+
+export const nestedCell = ({ table, row }: Row, name: string) =>
+  propertyOf(table.item(row, false).properties, name) ?? null;
 
 /** For a place that has no row to read: refuses a filter that needs one. `why` ends the sentence and gives the cure. */
 export function refuseQueryNames(filter: Filter | undefined, why: string): void {

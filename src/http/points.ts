@@ -98,7 +98,11 @@ export function originOf(collection: Collection, given: Given, { limits, filter 
   collection.geometry.check(point);
   if (!source && pinned && filter?.queryProperties.length) throw missingItem(collection.name, String(given.id));
   if (!source) refuseQueryNames(filter, NO_PROPERTIES);
-  return { point: shape ? Shape.over(shape) : point, except, cells: source && ((_, name) => cellOf(source, name)) };
+  return {
+    point: shape ? Shape.over(shape) : point,
+    except,
+    cells: source && ((_, name, type) => cellOf(source, name, type)),
+  };
 }
 
 /** Whether it is `{ lat, lon }`, with at most its properties. Most points are, and that needs no schema to say so. */
@@ -158,7 +162,7 @@ function* batchOf(
     }
   });
   const batch = geometry.batch(points);
-  const cells = sources && ((query: number, name: string) => cellOf(sources[query], name));
+  const cells: Origin['cells'] = sources && ((query, name, type) => cellOf(sources[query], name, type));
   return { points: shapes.size > 0 ? { ...batch, shapes } : batch, count, except, cells };
 }
 

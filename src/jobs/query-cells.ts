@@ -6,9 +6,9 @@ import type { Layout } from '../io/detect/layout.ts';
 import { ScannedCells } from '../io/read/csv/scanned-cells.ts';
 import { RunCells } from '../io/read/json/run-cells.ts';
 import type { LazyRows, TableReader } from '../io/read/reader.ts';
-import { type Cell, isMissing, textOf } from '../table/cell.ts';
-import { amountOf, type NumberStyle, numberStyleOf } from '../table/numbers.ts';
-import { type CellType, isTime } from './comparisons.ts';
+import { type CellType, mismatchOf, readAs } from '../query/comparisons.ts';
+import type { Cell } from '../table/cell.ts';
+import { type NumberStyle, numberStyleOf } from '../table/numbers.ts';
 
 /** Plain data. */
 export interface QueryField {
@@ -20,30 +20,8 @@ export interface QueryField {
   style?: NumberStyle;
 }
 
-const NUMERAL_SIGNS = /^[\s+-]*\d[\d\s.,]*$/;
-
-/** Undefined for a cell that can't be compared. */
-function compared(given: Cell, { type, style }: QueryField): Json | undefined {
-  const cell = typeof given === 'string' && type !== 'padded text' ? given.trim() : given;
-  if (cell === undefined || cell === null || cell === '') return null;
-  if (type === 'text' || type === 'padded text') return cell;
-  if (type === 'local date') return isTime(cell) ? undefined : cell;
-  if (type === 'time') return isTime(cell) ? cell : isMissing(cell) ? null : undefined;
-  const amount = typeof cell === 'string' ? amountOf(cell, style) : typeof cell === 'number' ? cell : Number.NaN;
-  if (!Number.isNaN(amount)) return amount;
-  if (isMissing(cell)) return null;
-  return type === 'numeral' && !NUMERAL_SIGNS.test(String(cell)) ? cell : undefined;
-}
-
-function faultOf(cell: Cell, { field, type }: QueryField): string {
-  const need =
-    type === 'time'
-      ? 'a date such as 2024-12-31, or a time such as 2024-12-31T18:30'
-      : type === 'local date'
-        ? "a date spelled as the places' are"
-        : 'a plain number, with no thousands separator';
-  return `${show(field.name)} is ${show(textOf(cell))}, but the filter needs ${need}`;
-}
+const compared = (cell: Cell, { type, style }: QueryField) => readAs(type, cell, style);
+const faultOf = (cell: Cell, { field, type }: QueryField) => mismatchOf(field.name, type, cell);
 
 function fieldFor(queries: TableReader, name: string): Field {
   try {

@@ -5,19 +5,17 @@ import { msg, option } from '../core/message.ts';
 import type { Steps } from '../core/steps.ts';
 import { Filter } from '../filter/filter.ts';
 import type { Condition } from '../filter/tree.ts';
+import { typeComparisons } from '../query/comparisons.ts';
 import { Groups, MOST_GROUPS } from '../query/groups.ts';
 import { countLabels } from '../query/label-counts.ts';
 import type { Question } from '../query/question.ts';
 import type { Segment } from '../table/segment.ts';
-import { type CellType, typeComparisons } from './comparisons.ts';
 import type { PlaceColumn } from './place-columns.ts';
 
 export type JobQuestion = Question & {
   filter?: undefined;
   /** The filter, as far as it has yet to be applied. */
   condition?: Condition;
-  /** By each name that follows `query.` in it, what the cell must hold. */
-  cellTypes?: Map<string, CellType>;
   /** Set if the user gave a range and no `k`, and so should hear when `k` cuts it short. */
   countsCuts?: boolean;
   /** What stands for `knn_` and `place_`. */

@@ -1,5 +1,6 @@
 // A table of places, a question, an answer. The command, a request, an upload and a catalog's caller all come here.
 import { forEach, type Steps } from '../core/steps.ts';
+import { Filter } from '../filter/filter.ts';
 import { LabelCodes } from '../learn/labels.ts';
 import { marksTies } from '../learn/model.ts';
 import { Means, Votes } from '../learn/tally.ts';
@@ -8,6 +9,7 @@ import type { Row, Segment } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
 import { Collector, type Found, type Rows, tooMany } from './answer.ts';
 import { Cases } from './cases.ts';
+import { typeComparisons } from './comparisons.ts';
 import { Groups, MOST_GROUPS } from './groups.ts';
 import { countLabels } from './label-counts.ts';
 import type { Neighbors } from './neighbors.ts';
@@ -198,8 +200,15 @@ function* answer(shared: Shared, queries: Queries<Point, Points>, details: Detai
   };
 }
 
+function* withCellTypes(segments: readonly Segment[], question: Question): Steps<Question> {
+  const { condition, cellTypes } = yield* typeComparisons(segments, (question.filter as Filter).condition);
+  return { ...question, filter: new Filter(condition), cellTypes };
+}
+
 /** Does once what all the points of a question share. */
-export function* prepare(segments: readonly Segment[], question: Question, limits: Limits = {}): Steps<Answerer> {
+export function* prepare(segments: readonly Segment[], given: Question, limits: Limits = {}): Steps<Answerer> {
+  const needsTypes = given.filter?.queryProperties.length && !given.cellTypes;
+  const question = needsTypes ? yield* withCellTypes(segments, given) : given;
   const { kind, k, per, filter } = question;
   const { mayBlock = false } = limits;
   const labels = new LabelCodes<string>();

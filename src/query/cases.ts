@@ -92,10 +92,10 @@ export class Cases {
     }
     const cases = new Int32Array(countOf(queries));
     yield* forEach(cases.length, (query) => {
-      const first = cellOf(queries, query, names[0]);
+      const first = this.cellOf(queries, query, names[0]);
       // A lone cell is its own key, unless it could pass for a list of cells.
       const isPlain = names.length === 1 && (typeof first === 'string' ? first[0] !== '[' : typeof first !== 'object');
-      const key = isPlain ? first : JSON.stringify(names.map((name) => cellOf(queries, query, name)));
+      const key = isPlain ? first : JSON.stringify(names.map((name) => this.cellOf(queries, query, name)));
       cases[query] = numbers.get(key) ?? numbers.set(key, numbers.size).size - 1;
     });
     const starts = new Int32Array(numbers.size + 2);
@@ -119,6 +119,10 @@ export class Cases {
     };
   }
 
+  private cellOf({ cells }: AnyQueries, query: number, name: string): Json {
+    return cells?.(query, name, this.question.cellTypes?.get(name) ?? 'text') ?? null;
+  }
+
   private forgetPlans(): void {
     this.plans = [];
     this.weight = 0;
@@ -128,7 +132,7 @@ export class Cases {
     const { question, width } = this;
     const { groups, isSplit, keepsTies, allowance } = this.options;
     const filter =
-      this.names.length > 0 ? question.filter?.bind((name) => cellOf(queries, query, name)) : question.filter;
+      this.names.length > 0 ? question.filter?.bind((name) => this.cellOf(queries, query, name)) : question.filter;
     const target = targetIn(question);
     const sources: Sources = [];
     while (sources.length < width) sources.push([]);
@@ -154,5 +158,3 @@ export class Cases {
     return sources;
   }
 }
-
-const cellOf = ({ cells }: AnyQueries, query: number, name: string): Json => cells?.(query, name) ?? null;

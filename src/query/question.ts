@@ -8,6 +8,7 @@ import { DEFAULT_K } from '../search/options.ts';
 import { Target } from '../search/target.ts';
 import type { Point, Points } from '../table/geometry.ts';
 import type { Segment } from '../table/segment.ts';
+import type { CellType } from './comparisons.ts';
 import { type Kind, QUESTION_OPTIONS, type SEARCH } from './options.ts';
 import { defaultVoters } from './shapes.ts';
 
@@ -17,6 +18,8 @@ export interface Search extends Values<typeof SEARCH, Filter> {
   k: number;
   /** The last neighbor of the previous page. */
   after?: { distance: number; rank: number };
+  /** By each name that follows `query.` in the filter, what the cell must hold. `prepare` finds them if they are not given. */
+  cellTypes?: Map<string, CellType>;
 }
 
 export type OptionsOf<K extends Kind> = Values<(typeof QUESTION_OPTIONS)[K], Filter>;
@@ -51,8 +54,8 @@ export function toQuestion<K extends Kind>(
 export type Queries<Point, Points> = ({ point: Point } | { points: Points; count: number }) & {
   /** For each, the rank of a row to leave out, or -1. */
   except?: ArrayLike<number>;
-  /** What `query.NAME` stands for in a filter. */
-  cells?(query: number, name: string): Json | undefined;
+  /** What `query.NAME` stands for in a filter, read as `type`. */
+  cells?(query: number, name: string, type: CellType): Json | undefined;
 };
 
 export const countOf = (queries: Queries<unknown, unknown>) => ('point' in queries ? 1 : queries.count);

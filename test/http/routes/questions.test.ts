@@ -47,6 +47,24 @@ test("query.NAME is one of a point's properties, and an empty one matches nothin
   await expect(catalog.get('p').list({ filter })).rejects.toThrow('query.kind');
 });
 
+test('query.NAME is read as what it is compared with, as it is in a file of queries', async () => {
+  const { post, ask, catalog } = await serve(
+    'id,price,zone,seen,lat,lon\na,1.50,1.10,2024-05-31T12:00Z,0,1\nb,2,1.1,2024-05-31T13:00+02:00,0,2\nc,3,1.10,2024-05-31 14:00,0,3\n',
+  );
+  const send = (filter, ...cells) =>
+    post('nearest', { filter, points: cells.map((cell) => ({ lat: 0, lon: 0, properties: { cell } })) });
+  const found = async (filter, ...cells) => (await send(filter, ...cells)).results.map(idsOf);
+  expect(await found('price = query.cell', '1.5', 1.5, '2.0')).toEqual([['a'], ['a'], ['b']]);
+  expect(await found('id <> query.cell', '', 'a')).toEqual([[], ['b', 'c']]);
+  expect(await found('seen <= query.cell', '2024-05-31T11:30Z')).toEqual([['b']]);
+  expect((await send('seen <= query.cell', '31/05/2024')).detail).toContain(
+    '"31/05/2024", but the filter needs a date',
+  );
+  expect(idsOf(await ask('nearest?id=a&filter=zone=query.zone'))).toEqual(['c']);
+  const earlier = { filter: parseFilter('seen < query.seen'), except: 'a' };
+  expect(await catalog.get('p').nearest({ lat: 0, lon: 0 }, earlier)).toMatchObject([{ item: { id: 'b' } }]);
+});
+
 test.each([
   ['nearest?lat=1&lon=1&filter=kind=query.kind', 'the point has no properties'],
   ['nearest?id=a&filter=kind=query.knd', 'Did you mean "kind"?'],

@@ -1,12 +1,15 @@
-// Two files may spell the same number or time differently. So each `query.NAME` in a filter gets the type of what it is
-// compared with, and query-cells.ts reads its cells as that type.
+// The queries may spell a number or a time differently from the places. So each `query.NAME` in a filter gets the type of
+// what it is compared with, and its cells are read as that type.
+import { touch } from '../core/cache.ts';
 import { InputError, show } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
 import { msg, option } from '../core/message.ts';
 import { forEach, type Steps } from '../core/steps.ts';
 import type { Condition } from '../filter/tree.ts';
 import { instantOf } from '../filter/values.ts';
-import { type Cell, isMissing } from '../table/cell.ts';
+import { type Cell, isMissing, textOf } from '../table/cell.ts';
 import { type Column, Kind } from '../table/column.ts';
+import { amountOf, type NumberStyle } from '../table/numbers.ts';
 import type { Segment } from '../table/segment.ts';
 
 /**
@@ -22,13 +25,16 @@ type Compare = Extract<Condition, { type: 'compare' }>;
 
 /** A column is judged by this many of its different cells. */
 const CELLS_JUDGED = 1000;
+/** The types of the last few properties, for as long as the segments stay as they are. */
+const judged = new WeakMap<readonly Segment[], Map<string, CellType>>();
+const MOST_KEPT = 16;
 const MONTH = String.raw`\p{L}{3,9}\.?`;
 const LOCAL_DATE = new RegExp(
   String.raw`^(\d{4}([./-])\d\d?\2\d\d?|\d\d?([./-])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d\d([.-])\d\d\4\d\d|\d\d?\.?[ -]${MONTH}[ -](\d\d){1,2}|${MONTH} \d\d?, \d{4})([ T,]|$)`,
   'u',
 );
 
-export const isTime = (cell: Cell) => typeof cell === 'string' && !Number.isNaN(instantOf(cell));
+const isTime = (cell: Cell) => typeof cell === 'string' && !Number.isNaN(instantOf(cell));
 
 export const isPadded = (cell: Cell) => typeof cell === 'string' && cell !== cell.trim();
 
@@ -79,12 +85,21 @@ function* typeFor(segments: readonly Segment[], { subject, comparison, other, le
     if (typeof value === 'number') return isEquality ? 'numeral' : 'number';
     return isTime(value) ? 'time' : 'text';
   }
+  const known = judged.get(segments) ?? new Map<string, CellType>();
+  const key = `${isEquality} ${property}`;
+  const type = known.get(key) ?? (yield* typeOfProperty(segments, property, isEquality));
+  touch(known, key, type, MOST_KEPT);
+  judged.set(segments, known);
+  return type;
+}
+
+function* typeOfProperty(segments: readonly Segment[], property: string, isEquality: boolean): Steps<CellType> {
   const columns: Column[] = [];
   for (const { table } of segments) columns.push(yield* table.column(property));
   const { type, example } = judge(columns);
   if (type === 'local date' && !isEquality) {
     throw new InputError(
-      msg`${option('filter')} can't tell which date is earlier, since the places' ${show(property)} has dates such as ${show(example)}. Write them as 2024-12-31, in both files.`,
+      msg`${option('filter')} can't tell which date is earlier, since the places' ${show(property)} has dates such as ${show(example)}. Write them as 2024-12-31, in the places and the queries.`,
     );
   }
   if (type !== 'number' || !isEquality) return type;
@@ -117,4 +132,30 @@ export function* typeComparisons(segments: readonly Segment[], whole: Condition)
     return type === 'time' ? { ...condition, lens: condition.lens ?? 'TIMESTAMP' } : condition;
   }
   return { condition: yield* visit(whole), cellTypes };
+}
+
+const NUMERAL_SIGNS = /^[\s+-]*\d[\d\s.,]*$/;
+
+/** Undefined for a cell that can't be compared. */
+export function readAs(type: CellType, given: Cell, style?: NumberStyle): Json | undefined {
+  const cell = typeof given === 'string' && type !== 'padded text' ? given.trim() : given;
+  if (cell === undefined || cell === null || cell === '') return null;
+  if (type === 'text' || type === 'padded text') return cell;
+  if (type === 'local date') return isTime(cell) ? undefined : cell;
+  if (type === 'time') return isTime(cell) ? cell : isMissing(cell) ? null : undefined;
+  const amount = typeof cell === 'string' ? amountOf(cell, style) : typeof cell === 'number' ? cell : Number.NaN;
+  if (!Number.isNaN(amount)) return amount;
+  if (isMissing(cell)) return null;
+  return type === 'numeral' && !NUMERAL_SIGNS.test(String(cell)) ? cell : undefined;
+}
+
+/** Why `readAs` gave undefined. */
+export function mismatchOf(name: string, type: CellType, cell: Cell): string {
+  const need =
+    type === 'time'
+      ? 'a date such as 2024-12-31, or a time such as 2024-12-31T18:30'
+      : type === 'local date'
+        ? "a date spelled as the places' are"
+        : 'a plain number, with no thousands separator';
+  return `${show(name)} is ${show(textOf(cell))}, but the filter needs ${need}`;
 }
