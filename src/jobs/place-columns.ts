@@ -3,7 +3,7 @@ import { columnTypesOf } from '../io/column-types.ts';
 import type { Dataset } from '../io/dataset.ts';
 import type { Field } from '../io/detect/fields.ts';
 import type { Cell, ColumnType } from '../table/cell.ts';
-import { Kind } from '../table/column.ts';
+import { type Column, Kind } from '../table/column.ts';
 import type { NumberStyle } from '../table/numbers.ts';
 import type { Table } from '../table/table.ts';
 import { shapesOf } from './shapes.ts';
@@ -27,6 +27,10 @@ export interface Kept {
   name: string;
 }
 
+/** Then `10001` is text in a typed file even if `00501` is not among the rows written. A column of booleans is not meant. */
+const holdsText = (column: Column) =>
+  (column.kindSet & ~Kind.NULL) === Kind.TEXT && column.value(1) !== 'true' && column.value(1) !== 'false';
+
 /** All of the file's columns, or those that are kept. */
 export function placeColumnsOf({ file, layout, names, table }: Dataset, kept?: Kept[]): PlaceColumn[] {
   const types = columnTypesOf(file, layout);
@@ -39,7 +43,7 @@ export function placeColumnsOf({ file, layout, names, table }: Dataset, kept?: K
       name,
       position,
       style: column && column.kindSet & Kind.SPELLED ? column.style : undefined,
-      type: types[position],
+      type: types[position] === 'untyped' && column && holdsText(column) ? 'text' : types[position],
       forShapes: holdsShapes ? 'geometry' : undefined,
     };
   });

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { fileSink } from '../../src/io/write/sink.ts';
 import { Writer } from '../../src/io/write/writer.ts';
-import { read } from '../io/read/read.ts';
+import { fixture, read } from '../io/read/read.ts';
 import { nearmost } from '../support/cli.ts';
 import { tempDirectory, tempFile } from '../support/files.ts';
 
@@ -43,6 +44,20 @@ describe.each(['parquet', 'xlsx'])('-o out.%s', (format) => {
     const { rows, types } = await written(['estimate', places(), path, '--value', 'rooms', '-k', '1']);
     expect(types?.[0]).toBe('datetime');
     expect(rows).toMatchObject([{ day: '2024-02-29', text: '12', knn_value: 3 }]);
+  });
+
+  test("a place's code stays text where no written row shows that it is one", async () => {
+    const shops = tempFile('shops.csv', 'zip,open,lat,lon\n00501,true,0,0\n10001,false,5,5\n');
+    const { rows } = await written(['nearest', shops, '-', '-k', '1'], 'lat,lon\n5,5\n');
+    expect(rows).toMatchObject([{ place_zip: '10001', place_open: false }]);
+  });
+
+  test.each(['layers.gpkg.gz', 'shapes.fgb', 'shapefiles.shp.zip'])('the dates of %s are dates', async (name) => {
+    const bytes = fixture(`gis/${name}`);
+    const path = tempFile(name.replace('.gz', ''), name.endsWith('.gz') ? gunzipSync(bytes) : bytes);
+    const { rows, types } = await written(['nearest', path, '--lat', '0', '--lon', '0', '-k', '99']);
+    const columns = rows.map((row) => Object.values(row).findIndex((cell) => String(cell).startsWith('2024-05-31')));
+    expect(types?.[Math.max(...columns)]).toBe('datetime');
   });
 
   test('export', async () => {

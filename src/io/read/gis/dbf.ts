@@ -2,7 +2,7 @@
 import { isAscii } from 'node:buffer';
 import { InputError, show } from '../../../core/errors.ts';
 import { msg } from '../../../core/message.ts';
-import type { Cell } from '../../../table/cell.ts';
+import type { Cell, ColumnType } from '../../../table/cell.ts';
 import { ENCODING_CURE } from '../decode.ts';
 import type { Input } from '../input.ts';
 import { exactNumber } from '../values.ts';
@@ -78,6 +78,10 @@ export class Dbf {
     dbf.names = dbf.#fields.map(nameOf);
     for (const field of unread) shp.note(`Left out ${show(nameOf(field))} of ${file.name}, a memo or binary field.`);
     return dbf;
+  }
+
+  get types(): (ColumnType | undefined)[] {
+    return this.#fields.map(({ type }) => (type === 'D' ? 'datetime' : undefined));
   }
 
   /** A record's bytes, if they have been read ahead. Records count from 0, and are asked for in order. */

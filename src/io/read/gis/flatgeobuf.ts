@@ -37,8 +37,14 @@ function jsonCell(bytes: Buffer): Json {
   }
 }
 
-/** By a column's type: the size of a value, or 0 if that stands before it, and how to read it. */
-const COLUMN_TYPES: [size: number, read: (bytes: Buffer) => Json][] = [
+/** The size of a value, or 0 if that stands before it, and how to read it. */
+type ValueType = [size: number, read: (bytes: Buffer) => Json];
+
+/** As ISO 8601 text. */
+const DATE_TIME: ValueType = [0, (bytes) => bytes.toString()];
+
+/** By a column's type. */
+const COLUMN_TYPES: ValueType[] = [
   [1, (bytes) => bytes.readInt8()],
   [1, (bytes) => bytes.readUInt8()],
   [1, (bytes) => bytes.readUInt8() !== 0],
@@ -52,8 +58,7 @@ const COLUMN_TYPES: [size: number, read: (bytes: Buffer) => Json][] = [
   [8, (bytes) => scalarCell(bytes.readDoubleLE())],
   [0, (bytes) => bytes.toString()],
   [0, jsonCell],
-  // A date and time, as ISO 8601 text.
-  [0, (bytes) => bytes.toString()],
+  DATE_TIME,
   [0, scalarCell],
 ];
 
@@ -193,5 +198,6 @@ export async function openFlatGeobuf(input: Input): Promise<TableReader> {
     if (count < header.count) throw cutShort(name, `feature ${count + 1} of ${header.count}`);
     yield batch.take();
   }
-  return tableOfFeatures(input, batches(), { format: 'flatgeobuf', columns: header.names, crs: header.crs });
+  const types = header.types.map((type) => (type === DATE_TIME ? ('datetime' as const) : undefined));
+  return tableOfFeatures(input, batches(), { format: 'flatgeobuf', columns: header.names, types, crs: header.crs });
 }

@@ -152,6 +152,7 @@ async function readLayer(input: Input, database: Database, wanted?: string): Pro
   const facts = {
     format: 'geopackage' as const,
     columns: names,
+    types: columns.map(({ type }) => (/^date(time)?$/i.test(type) ? ('datetime' as const) : undefined)),
     idColumn: hasOwnId || key < 0 ? undefined : key,
     progress,
   };

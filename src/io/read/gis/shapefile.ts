@@ -81,6 +81,7 @@ export async function openShapefile(input: Input, options: TableOptions): Promis
   return tableOfFeatures(input, batches(input, await readIndex(input), dbf), {
     format: 'shapefile',
     columns: dbf?.names ?? [],
+    types: dbf?.types,
     encoding: dbf?.encoding,
     crs: await textBeside(input, 'prj'),
   });
