@@ -26,7 +26,10 @@ export const filtering = {
 
 export const timing = {
   datetime: text
-    .refine(periodOf, 'must be a time such as 2030-01-31T12:00:00Z, a date, or start/end with .. for an open end')
+    .refine(
+      periodOf,
+      'must be a time such as 2030-01-31T12:00:00Z, a date, or start/end with the earlier first and .. for one open end',
+    )
     .optional()
     .describe("A time, a date or `start/end`, for the collection's `time` property. Items that have none match."),
 };

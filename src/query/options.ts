@@ -51,6 +51,12 @@ export const QUESTION_OPTIONS = {
       help: 'add the column knn_tie, which says whether the vote was tied',
       only: ['command', 'upload'],
     },
+    // For a file, jobs/options.ts declares it.
+    shares: {
+      type: 'switch',
+      help: "changes nothing here, since votes always has each label's share",
+      only: ['request', 'library'],
+    },
     ...SEARCH,
   },
   estimate: {

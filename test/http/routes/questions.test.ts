@@ -65,6 +65,15 @@ test('query.NAME is read as what it is compared with, as it is in a file of quer
   expect(await catalog.get('p').nearest({ lat: 0, lon: 0 }, earlier)).toMatchObject([{ item: { id: 'b' } }]);
 });
 
+test('a vote takes the option shares, as the command does', async () => {
+  const { ask, post } = await serve();
+  const { votes } = await ask('classify?id=a&label=kind');
+  expect(await ask('classify?id=a&label=kind&shares=true')).toMatchObject({ votes });
+  expect(await post('classify', { points: [{ id: 'a' }], label: 'kind', shares: true })).toMatchObject({
+    results: [{ votes }],
+  });
+});
+
 test.each([
   ['nearest?lat=1&lon=1&filter=kind=query.kind', 'the point has no properties'],
   ['nearest?id=a&filter=kind=query.knd', 'Did you mean "kind"?'],
