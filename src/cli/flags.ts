@@ -76,13 +76,17 @@ export function withFlags(command: Command, declared: Declarations): Command {
 export const withReadFlags = (command: Command) => withFlags(command.optionsGroup('Reading:'), READ_OPTIONS);
 
 /** For the commands that measure: --metric then chooses among the metrics of places too. */
-export function withMeasuringFlags(command: Command): Command {
+export function withMeasuringFlags(command: Command, idHelp: string = READ_OPTIONS.id.help): Command {
   const metric = {
     ...READ_OPTIONS.metric,
     type: [...READ_OPTIONS.metric.type, 'geodesic'],
     help: 'the distance between vectors, by default euclidean; or geodesic, between points on the WGS 84 ellipsoid',
   };
-  return withFlags(command.optionsGroup('Reading:'), { ...READ_OPTIONS, metric });
+  return withFlags(command.optionsGroup('Reading:'), {
+    ...READ_OPTIONS,
+    metric,
+    id: { ...READ_OPTIONS.id, help: idHelp },
+  });
 }
 
 export function withRoleFlags(command: Command, role: Role): Command {

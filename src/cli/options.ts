@@ -45,6 +45,9 @@ export function withOutputFlags(command: Command, format?: Partial<Declaration>)
   return withFlags(command, { ...WRITE_OPTIONS, format: { ...WRITE_OPTIONS.format, ...format } });
 }
 
+const JOINED_ID =
+  "the column of ids, by default a Feature's id, a column named id, a key such as store_id, or the row number";
+
 /** Adds the command for a kind of question: its options, the places, what to ask about, and how to read and write. */
 export function addQuestion(program: Command, kind: Kind, description: string, examples: string[]): void {
   const command = program
@@ -66,7 +69,10 @@ export function addQuestion(program: Command, kind: Kind, description: string, e
     .option('--lat <degrees>', 'its latitude', parseDegrees)
     .option('--lon <degrees>', 'its longitude', parseDegrees)
     .option('--vector <numbers>', 'its value for each of --features, such as 5.1,3.5', parseVector);
-  withExamples(withRoleFlags(withMeasuringFlags(withOutputFlags(command)), 'query'), examples);
+  withExamples(
+    withRoleFlags(withMeasuringFlags(withOutputFlags(command), kind === 'nearest' ? JOINED_ID : undefined), 'query'),
+    examples,
+  );
   const forEvaluate = recordForEvaluate(command);
   command.action(async (places, queries, flags) => {
     const { ask } = await import('./run/ask.ts');

@@ -4,6 +4,7 @@ import { type Message, msg, option } from '../core/message.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { wordsOf } from '../io/detect/coordinates/names.ts';
 import type { Field } from '../io/detect/fields.ts';
+import { withoutJoined } from '../io/detect/joined.ts';
 import { textOf } from '../table/cell.ts';
 import type { Column } from '../table/column.ts';
 import type { Ids } from '../table/ids.ts';
@@ -47,8 +48,9 @@ function isWhole(column: Column): boolean {
 
 /** The file's id, or else the first column that is named like one and tells the rows apart. */
 export function findKey(places: Dataset): Key {
-  const { idField, fields, size } = places;
+  const { idField, size } = places;
   if (idField) return { column: places.column(idField), heading: 'id' };
+  const fields = withoutJoined(places.file, places.fields);
   const named = fields.filter((field) => isNamed(field, ID_WORD));
   const numbered = fields.filter((field) => isNamed(field, NUMBER_WORD) && isWhole(places.column(field)));
   const key = [...named, ...numbered].find((field) => tellsApart(places.column(field), size));

@@ -193,6 +193,16 @@ test.each([
   expect(Object.fromEntries(Object.entries(row).filter(([key]) => /^knn_(id|row)$/.test(key)))).toEqual(expected);
 });
 
+test.each([[[]], [['--prefix', 'shop_']]])(
+  'the ids that a join with %j copied do not name its rows',
+  async (prefix) => {
+    const shops = csv('store_id,lat,lon\nS1,0,0\nS2,5,5\n');
+    const { stdout } = await nearmost(['nearest', shops, '-', '-k', '1', ...prefix], { input: 'lat,lon\n0,0\n5,5\n' });
+    const [row] = await run(['nearest', csv(stdout), '-', '-k', '1'], 'lat,lon\n5,5\n');
+    expect(row.knn_id).toBe('2');
+  },
+);
+
 const ZONES = 'kind,wkt\na,"POLYGON((0 0,1 0,1 1,0 0))"\n';
 test.each(
   [
