@@ -107,31 +107,38 @@ function* typeOfProperty(segments: readonly Segment[], property: string, isEqual
   return 'numeral';
 }
 
+/** A cell that is compared several times gets the strictest of its types. */
+function addType(cellTypes: Map<string, CellType>, name: string | undefined, type: CellType): void {
+  if (name === undefined) return;
+  if (BY_STRICTNESS.indexOf(type) >= BY_STRICTNESS.indexOf(cellTypes.get(name) ?? 'text')) cellTypes.set(name, type);
+}
+
+function* typed(
+  segments: readonly Segment[],
+  condition: Condition,
+  cellTypes: Map<string, CellType>,
+): Steps<Condition> {
+  if ('part' in condition) return { ...condition, part: yield* typed(segments, condition.part, cellTypes) };
+  if ('parts' in condition) {
+    const parts: Condition[] = [];
+    for (const part of condition.parts) parts.push(yield* typed(segments, part, cellTypes));
+    return { ...condition, parts };
+  }
+  if (condition.type !== 'compare') {
+    if ('subject' in condition) addType(cellTypes, condition.subject.query, 'text');
+    return condition;
+  }
+  const names = [condition.subject.query, condition.other.query].filter((name) => name !== undefined);
+  if (names.length === 0) return condition;
+  const type = yield* typeFor(segments, condition);
+  for (const name of names) addType(cellTypes, name, type);
+  return type === 'time' ? { ...condition, lens: condition.lens ?? 'TIMESTAMP' } : condition;
+}
+
 /** The same condition, with times compared as instants, and the type of each of the query's cells in it. */
 export function* typeComparisons(segments: readonly Segment[], whole: Condition) {
   const cellTypes = new Map<string, CellType>();
-  function add(name: string | undefined, type: CellType): void {
-    if (name === undefined) return;
-    if (BY_STRICTNESS.indexOf(type) >= BY_STRICTNESS.indexOf(cellTypes.get(name) ?? 'text')) cellTypes.set(name, type);
-  }
-  function* visit(condition: Condition): Steps<Condition> {
-    if ('part' in condition) return { ...condition, part: yield* visit(condition.part) };
-    if ('parts' in condition) {
-      const parts: Condition[] = [];
-      for (const part of condition.parts) parts.push(yield* visit(part));
-      return { ...condition, parts };
-    }
-    if (condition.type !== 'compare') {
-      if ('subject' in condition) add(condition.subject.query, 'text');
-      return condition;
-    }
-    const names = [condition.subject.query, condition.other.query].filter((name) => name !== undefined);
-    if (names.length === 0) return condition;
-    const type = yield* typeFor(segments, condition);
-    for (const name of names) add(name, type);
-    return type === 'time' ? { ...condition, lens: condition.lens ?? 'TIMESTAMP' } : condition;
-  }
-  return { condition: yield* visit(whole), cellTypes };
+  return { condition: yield* typed(segments, whole, cellTypes), cellTypes };
 }
 
 const NUMERAL_SIGNS = /^[\s+-]*\d[\d\s.,]*$/;
