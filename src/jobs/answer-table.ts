@@ -37,13 +37,17 @@ export function cutNote({ kind, k }: JobQuestion, rows?: number): Message {
   return msg`more than ${k} places are in range${whose}, and only the nearest ${k} ${used}. For all of them, give ${option('within')} in place of ${option('maxDistance')}`;
 }
 
-const NOT_ON_ELLIPSOID = 'it is a shape, and the geodesic metric measures between points only';
+function whyOnlyPoints(question: JobQuestion): string | undefined {
+  if (question.metric === 'geodesic') return 'it is a shape, and the geodesic metric measures between points only';
+  if ('uncertainty' in question && question.uncertainty)
+    return 'it is a shape, and uncertainty is learned for points only';
+}
 
 /** `notes` tell how the answers came out. */
 export async function answerTable({ format, strict, write, onNote, ...job }: TableJob) {
   const { places, question, queries } = job;
   const { hasShapes, areZones } = await places.kinds();
-  const shapeRefusal = hasShapes ? SHAPE_AGAINST_SHAPES : question.metric === 'geodesic' && NOT_ON_ELLIPSOID;
+  const shapeRefusal = hasShapes ? SHAPE_AGAINST_SHAPES : whyOnlyPoints(question);
   const layout = shapeRefusal ? forPointsOnly(queries, job.layout, shapeRefusal) : job.layout;
   if (!question.self)
     await checkAxes(queries.name, layout, () => places.findSwap(readPoints(queries.sample, layout).points));

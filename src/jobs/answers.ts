@@ -75,7 +75,8 @@ function voteFiller(question: Asking<'classify'>, output: CellWriter, round: Rou
     output.nextNumber(confidences[answer]);
     if (uncertainty) {
       const chances = answers.uncertainty?.probabilities as Float64Array;
-      output.nextCell(hasLabel ? roundChance(chances[answer]) : null);
+      if (hasLabel) output.nextNumber(roundChance(chances[answer]));
+      else output.nextCell(null);
     }
     if (marksTies) output.nextCell(ties[answer] === 1);
     output.nextNumber(round(answers.nearest[answer]));

@@ -95,7 +95,10 @@ function advice(evaluation: Evaluation, rules: VoteRules): string[] {
   }
   if (top !== best) {
     const score = rankingScore(top, rules);
-    sentences.push(`The top score is at ${formatSetting(top)} (${score}), but the data can't tell the two apart.`);
+    const where = evaluation.scheme === 'test' ? ' on the test rows' : '';
+    sentences.push(
+      `The top score${where} is at ${formatSetting(top)} (${score}), but the data can't tell the two apart.`,
+    );
   }
   return sentences;
 }
@@ -156,8 +159,11 @@ export function describeRange(evaluation: Evaluation, context: Context): string 
       ? `The score was earned at shorter range than it will be used at, so expect worse. ${both}`
       : both;
   }
-  const score = scoreIn(best, measureOf(evaluation, context));
-  const own = evaluation.kind === 'labels' ? `score ${formatPercent(score)}` : `are off by ${formatNumber(score)}`;
+  const measure = measureOf(evaluation, context);
+  const score = scoreIn(best, measure);
+  const counting = measure === 'balancedAccuracy' ? ' when every label counts equally' : '';
+  const own =
+    evaluation.kind === 'labels' ? `score ${formatPercent(score)}${counting}` : `are off by ${formatNumber(score)}`;
   const caution = queries.isShorter ? ', but that was earned at shorter range than it will be used at' : '';
   return `${both} The ${rows} themselves ${own}${caution}. The expected score allows for the queries' distances.`;
 }

@@ -68,6 +68,12 @@ test('the range is that of the library, and a row with no answer has none', asyn
   expect(new Set(found.map(({ knn_low }) => knn_low === null)).size).toBe(2);
 });
 
+test('a query that is a line gets a note in place of a probability', async () => {
+  const mixed = ['POINT(0.1 0.1)', 'POINT(0.2 0.1)', '"LINESTRING(0 0,1 1)"'].map((wkt) => ({ wkt }));
+  const found = await folder({ 'mixed.csv': mixed }).json('classify p.csv mixed.csv --label zone --uncertainty');
+  expect(found[2]).toMatchObject({ knn_probability: null, knn_note: expect.stringContaining('for points only') });
+});
+
 test('workers give the probabilities that one thread does', async () => {
   const many = Array.from({ length: 120_000 }, () => ({ lat: random(), lon: random() }));
   const { run } = folder({ 'many.csv': many });

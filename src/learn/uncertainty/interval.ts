@@ -75,7 +75,8 @@ export function* learnInterval(trials: Trials): Steps<IntervalModel> {
   const errors = values.map((value, trial) => (value - signs[SIGNS * trial + ANSWER]) / unit);
   const outcomes = errors.map((error) => Math.abs(error) + LEAST_SPREAD / 10);
   const coefficients = yield* fitScale({ terms, width: WIDTH, outcomes }, PENALTY);
-  const scaled = errors.map((error, trial) => error * Math.exp(-dot(coefficients, terms, WIDTH * trial)));
+  const fitted = Float64Array.from(coefficients);
+  const scaled = errors.map((error, trial) => error * Math.exp(-dot(fitted, terms, WIDTH * trial)));
   const reaches: IntervalModel['reaches'] = [];
   for (let knot = 0; knot <= PIECES; knot++) {
     yield;
@@ -92,7 +93,10 @@ export function* learnInterval(trials: Trials): Steps<IntervalModel> {
 
 /** For each answer whose signs these are; NaN where there is no estimate. A range always holds its estimate. */
 export function* intervalsOf(model: IntervalModel, signs: Float64Array): Steps<Intervals> {
-  const { reaches, base, bounds, unit } = model;
+  const { unit } = model;
+  const [baseLow, baseHigh] = model.base;
+  const [least, most] = model.bounds;
+  const [downs, ups] = [0, 1].map((side) => Float64Array.from(model.reaches, (reach) => reach[side]));
   const [lows, highs] = [0, 1].map(() => new Float64Array(signs.length / SIGNS).fill(Number.NaN));
   const terms = new Float64Array(WIDTH);
   const coefficients = Float64Array.from(model.coefficients);
@@ -105,11 +109,10 @@ export function* intervalsOf(model: IntervalModel, signs: Float64Array): Steps<I
       const fade = fadeAt(model, stage);
       const piece = Math.min(PIECES - 1, Math.floor(PIECES * stage));
       const along = terms[1 + piece];
-      const endAt = (side: number) =>
-        (1 - fade) * (estimate + scale * ((1 - along) * reaches[piece][side] + along * reaches[piece + 1][side])) +
-        fade * base[side];
-      lows[answer] = Math.min(estimate, Math.max(bounds[0], endAt(0)));
-      highs[answer] = Math.max(estimate, Math.min(bounds[1], endAt(1)));
+      const low = estimate + scale * ((1 - along) * downs[piece] + along * downs[piece + 1]);
+      const high = estimate + scale * ((1 - along) * ups[piece] + along * ups[piece + 1]);
+      lows[answer] = Math.min(estimate, Math.max(least, (1 - fade) * low + fade * baseLow));
+      highs[answer] = Math.max(estimate, Math.min(most, (1 - fade) * high + fade * baseHigh));
     }
   };
   yield* strides(lows.length, run, 512);

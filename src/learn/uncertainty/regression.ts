@@ -10,7 +10,7 @@ export interface Examples {
 
 const EXAMPLES_PER_STEP = 256;
 
-export function dot(coefficients: ArrayLike<number>, terms: Float64Array, at = 0): number {
+export function dot(coefficients: Float64Array, terms: Float64Array, at = 0): number {
   let sum = 0;
   for (let i = 0; i < coefficients.length; i++) sum += coefficients[i] * terms[at + i];
   return sum;
