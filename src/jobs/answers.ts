@@ -7,9 +7,9 @@ import type { Answers } from '../query/ask.ts';
 import type { Neighbors } from '../query/neighbors.ts';
 import { type Summaries, statisticsOf } from '../query/summaries.ts';
 import type { Cell } from '../table/cell.ts';
+import type { Geometry } from '../table/geometry.ts';
 import type { Table } from '../table/table.ts';
 import { placeReader } from './place-columns.ts';
-import type { PlaceSearch } from './places.ts';
 import type { JobQuestion } from './question.ts';
 
 /** As much of Answers as a job needs. That of a vote or an estimate can cross to another process. */
@@ -26,7 +26,7 @@ export type Filler = (answers: JobAnswers, query: number, rank: number) => void;
 
 /** Writes the cells of one answer, and returns any note. */
 type AnswerFiller = (answers: JobAnswers, answer: number) => string | null;
-type Round = PlaceSearch['round'];
+type Round = Geometry['round'];
 type Asking<Kind> = JobQuestion & { kind: Kind };
 
 /** How many answers a query has. */
@@ -131,7 +131,11 @@ function pairFiller(question: JobQuestion, output: CellWriter, round: Round, tab
 }
 
 /** A join needs the `table` that was asked. */
-export function fillerFor(question: JobQuestion, output: CellWriter, { round, table }: PlaceSearch): Filler {
+export function fillerFor(
+  question: JobQuestion,
+  output: CellWriter,
+  { round, table }: { round: Round; table?: Table },
+): Filler {
   if (question.kind === 'nearest') return pairFiller(question, output, round, table as Table);
   const fill =
     question.kind === 'classify'

@@ -75,7 +75,7 @@ function calibrationError(chances: number[], outcomes: number[]): number {
 
 function scoreLabels(rows: Row[], blocks: number): number[] {
   const [outcomes, probabilities, shares]: number[][] = [[], [], []];
-  let [plain, expected] = [0, 0];
+  let [plain, expected, eachFold] = [0, 0, 0];
   for (const { places, held } of foldsOf(rows, blocks)) {
     const [index, labels] = [GeoIndex.from(places), places.map(({ truth }) => truth)];
     const { best, queries } = evaluate(index, labels, { k: KS, queries: held });
@@ -84,7 +84,9 @@ function scoreLabels(rows: Row[], blocks: number): number[] {
       rightAt(new KnnClassifier(index, labels, { k: best.k, weights: best.weights }).predictMany(held).labels),
     );
     plain += ((best.accuracy - actual) * held.length) / rows.length;
-    expected += (((queries?.expected?.accuracy as number) - actual) * held.length) / rows.length;
+    const gap = (((queries?.expected?.accuracy as number) - actual) * held.length) / rows.length;
+    expected += gap;
+    eachFold += Math.abs(gap);
     const predicted = new KnnClassifier(index, labels, { uncertainty: true }).predictMany(held);
     for (const [row, outcome] of rightAt(predicted.labels).entries()) {
       outcomes.push(outcome);
@@ -94,7 +96,7 @@ function scoreLabels(rows: Row[], blocks: number): number[] {
   }
   const brier = (chances: number[]) => mean(chances.map((chance, row) => (chance - outcomes[row]) ** 2));
   const errors = [shares, probabilities].map((chances) => calibrationError(chances, outcomes));
-  return [Math.abs(plain), Math.abs(expected), ...errors, brier(shares), brier(probabilities)];
+  return [Math.abs(plain), Math.abs(expected), ...errors, brier(shares), brier(probabilities), eachFold];
 }
 
 function coverageOf(rows: Row[], blocks: number): number {
@@ -124,6 +126,7 @@ export async function run(): Promise<void> {
       "The probability's",
       "The share's Brier score",
       "The probability's",
+      '`expected`, for one fold alone',
       'Values in range',
     ],
   );
