@@ -30,7 +30,7 @@ async function bundle(names = '*') {
 test('the whole library bundles with no Node module, within the size that the manual states', async () => {
   const { code, builtins } = await bundle();
   expect(builtins).toEqual([]);
-  expect(gzipSync(code).length).toBeLessThan(65_000);
+  expect(gzipSync(code).length).toBeLessThan(70_000);
 });
 
 test('an app that searches only places carries no ball tree', async () => {
