@@ -41,14 +41,14 @@ export function* treeColumn({ links, rows }: KdParts, valueAt: (row: number) => 
 }
 
 /** Rows to leave out. */
-export interface Gaps {
+export interface Omitted {
   has(row: number): boolean;
   /** By node, 1 if it may hold one of them, so that its totals can't be used. */
   nodes: Uint8Array;
 }
 
 /** Marks the nodes that hold the place at a position. */
-export function markGap({ links }: KdParts, marks: Uint8Array, position: number): void {
+export function markOmitted({ links }: KdParts, marks: Uint8Array, position: number): void {
   for (let node = 0; ; ) {
     marks[node] = 1;
     const child = links[node * LINK];
@@ -71,7 +71,7 @@ export class Ring {
     private readonly columns: TreeColumn[],
     private readonly minDistance: number,
     private readonly maxDistance: number,
-    private readonly gaps?: Gaps,
+    private readonly omitted?: Omitted,
   ) {
     const [least, most] = [metres.keyOf(minDistance), metres.keyOf(maxDistance)];
     const narrow = (key: number) => 2 * key - widenKey(key);
@@ -86,7 +86,7 @@ export class Ring {
    */
   sum(queries: Float64Array, query: number, except: number, totals: Float64Array, first: number): number {
     const { links, bounds, xyz } = this.tree;
-    const { keys, pending, columns, gaps, ways } = this;
+    const { keys, pending, columns, omitted, ways } = this;
     const x = queries[3 * query];
     const y = queries[3 * query + 1];
     const z = queries[3 * query + 2];
@@ -120,8 +120,8 @@ export class Ring {
           ? this.isInRange(squaredChord(xyz, 3 * start, queries, 3 * query))
           : nearest >= surelyFar && farthest <= surelyNear;
       const hasExcept = except >= start && except < end;
-      const hasGaps = gaps !== undefined && gaps.nodes[node] === 1;
-      if (isWhole && !hasGaps && (!hasExcept || columns.length === 0)) {
+      const hasOmitted = omitted !== undefined && omitted.nodes[node] === 1;
+      if (isWhole && !hasOmitted && (!hasExcept || columns.length === 0)) {
         count += end - start - +hasExcept;
         for (let i = 0; i < columns.length; i++)
           addTotals(totals, first + TOTALS * i, columns[i].totals, TOTALS * node);
@@ -130,7 +130,7 @@ export class Ring {
         pending[top++] = child + 1;
       } else if (child === LEAF || isWhole) {
         const inRange = this.scan(queries, query, start, end, except);
-        const found = hasGaps ? this.closeGaps(inRange, gaps) : inRange;
+        const found = hasOmitted ? this.dropOmitted(inRange, omitted) : inRange;
         count += found;
         for (let i = 0; i < columns.length; i++) {
           for (let slot = 0; slot < found; slot++)
@@ -174,11 +174,11 @@ export class Ring {
     return kept;
   }
 
-  private closeGaps(found: number, gaps: Gaps): number {
+  private dropOmitted(found: number, omitted: Omitted): number {
     const { inside } = this;
     const { rows } = this.tree;
     let kept = 0;
-    for (let slot = 0; slot < found; slot++) if (!gaps.has(rows[inside[slot]])) inside[kept++] = inside[slot];
+    for (let slot = 0; slot < found; slot++) if (!omitted.has(rows[inside[slot]])) inside[kept++] = inside[slot];
     return kept;
   }
 

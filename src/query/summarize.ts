@@ -2,7 +2,7 @@
 import { firstWhere } from '../core/arrays.ts';
 import { forEach, type Steps, strides } from '../core/steps.ts';
 import { GeoIndex } from '../geo/geo-index.ts';
-import { type Gaps, markGap, Ring, type TreeColumn, treeColumn } from '../geo/totals.ts';
+import { markOmitted, type Omitted, Ring, type TreeColumn, treeColumn } from '../geo/totals.ts';
 import { LINK } from '../search/nodes.ts';
 import { BLOCK, type Visitor } from '../search/search-index.ts';
 import type { Point, Points } from '../table/geometry.ts';
@@ -27,13 +27,13 @@ const treeColumns = new WeakMap<GeoIndex, Map<string, TreeColumn>>();
 const marked = new WeakMap<GeoIndex, { gone: RowSet; nodes: Uint8Array }>();
 
 /** Rows never come back, so marks are only added, and those of a later moment serve an earlier one too. */
-function* gapsOf(index: GeoIndex, gone: RowSet): Steps<Gaps> {
+function* omittedOf(index: GeoIndex, gone: RowSet): Steps<Omitted> {
   const tree = index.treeParts;
   const known = marked.get(index) ?? { gone: RowSet.EMPTY, nodes: new Uint8Array(tree.links.length / LINK) };
   marked.set(index, known);
   const positions = yield* index.positions();
   const since = gone.minus(known.gone);
-  yield* forEach(since.length, (at) => markGap(tree, known.nodes, positions[since[at]]));
+  yield* forEach(since.length, (at) => markOmitted(tree, known.nodes, positions[since[at]]));
   if (gone.size > known.gone.size) known.gone = gone;
   return { has: (row) => gone.has(row), nodes: known.nodes };
 }
@@ -66,7 +66,7 @@ export class RangeSummer {
         hasTotals && !this.question.filter && this.question.per === undefined && !table.geometry.recent;
       if (part?.table.geometry.index instanceof GeoIndex) yield* this.addTotals(segment, part, queries, answerOf);
       else if (lacksOnlyGone && table.geometry.index instanceof GeoIndex) {
-        yield* this.addTotals(segment, { table }, queries, answerOf, yield* gapsOf(table.geometry.index, gone));
+        yield* this.addTotals(segment, { table }, queries, answerOf, yield* omittedOf(table.geometry.index, gone));
       } else yield* this.addRows(segment, source, queries, answerOf);
     }
   }
@@ -76,7 +76,7 @@ export class RangeSummer {
     { table, rows }: Part,
     queries: AnyQueries,
     answerOf: AnswerOf,
-    gaps?: Gaps,
+    omitted?: Omitted,
   ): Steps {
     const { summaries } = this;
     const { minDistance = 0, maxDistance = Infinity } = this.question;
@@ -103,8 +103,13 @@ export class RangeSummer {
       if (first < count && distances[first] < summaries.nearest[answer]) summaries.nearest[answer] = distances[first];
     };
     const batch = batchFor(queries, table.geometry);
-    const ring = new Ring(index.treeParts, columns, minDistance, maxDistance, gaps);
-    const search = { k: except ? 2 : 1, minDistance, maxDistance, filter: gaps && ((row: number) => !gaps.has(row)) };
+    const ring = new Ring(index.treeParts, columns, minDistance, maxDistance, omitted);
+    const search = {
+      k: except ? 2 : 1,
+      minDistance,
+      maxDistance,
+      filter: omitted && ((row: number) => !omitted.has(row)),
+    };
     const addBlock = (from: number, to: number) => {
       index.visitBatch(batch, from, to, search, undefined, nearest);
       const block = batch.order.subarray(from, to);

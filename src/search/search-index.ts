@@ -3,7 +3,7 @@ import { msg, setting } from '../core/message.ts';
 import { checkValue } from '../core/options.ts';
 import { type Steps, strides } from '../core/steps.ts';
 import { type Gap, GapMask } from './gaps.ts';
-import { Groups } from './groups.ts';
+import { GroupMask } from './group-mask.ts';
 import { checkSearchOptions, DEFAULT_K, type Neighbor, type NeighborTable, type SearchOptions } from './options.ts';
 import * as shared from './scratch.ts';
 import { type Mask, type RowOrder, type Selection, treeSlotsOf } from './selection.ts';
@@ -170,7 +170,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
     const { k = DEFAULT_K } = options;
     const batch = this.encodeOwn();
     if (groups) {
-      const list = this.borrowList(k, options, new Groups(groups, this.rowAt));
+      const list = this.borrowList(k, options, new GroupMask(groups, this.rowAt));
       this.runBatch(batch, 0, this.size, list, visit, undefined, groups);
       return;
     }
@@ -322,7 +322,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
       }
     }
     for (; i < queries.length; i++) {
-      if (groups !== undefined) (list.mask as Groups).excluded = groups[queries[i]];
+      if (groups !== undefined) (list.mask as GroupMask).excluded = groups[queries[i]];
       const count = this.run(coordinates, i, list, measured);
       visit(queries[i], scratch.rows, scratch.distances, count);
     }

@@ -1,17 +1,9 @@
 // Seeded point sets, in the shapes that break spatial indexes.
+import { seeded } from '../../src/core/random.ts';
 
 export type Random = () => number;
 
-/** Numbers in [0, 1), the same for the same seed. */
-export function seeded(seed: number): Random {
-  let state = seed | 0;
-  return () => {
-    state = (state + 0x9e3779b9) | 0;
-    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
-    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-    return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
-  };
-}
+export { seeded };
 
 export const times = <T>(count: number, make: (i: number) => T): T[] =>
   Array.from({ length: count }, (_, i) => make(i));

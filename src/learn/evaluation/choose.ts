@@ -6,7 +6,7 @@ export interface Losses {
   /** By setting, over all rows. */
   readonly totals: Float64Array;
   /** For each setting in `from..top`, adds to `squares` the square of its loss less that of `top`, row by row. */
-  addSquaredGaps(from: number, top: number, squares: Float64Array): void;
+  addSquaredDifferences(from: number, top: number, squares: Float64Array): void;
 }
 
 /**
@@ -28,10 +28,12 @@ export function choose(
   let first = 0;
   while (first < top && isFarWorse(first)) first++;
   const squares = new Float64Array(top);
-  if (first < top) losses.addSquaredGaps(first, top, squares);
+  if (first < top) losses.addSquaredDifferences(first, top, squares);
   const best = squares.findIndex((sum, setting) => {
-    const gap = totals[setting] - totals[top];
-    return !isFarWorse(setting) && (gap / Z) ** 2 <= (sum - (gap * gap) / rows) * (rows / Math.max(1, rows - 1));
+    const excess = totals[setting] - totals[top];
+    return (
+      !isFarWorse(setting) && (excess / Z) ** 2 <= (sum - (excess * excess) / rows) * (rows / Math.max(1, rows - 1))
+    );
   });
   return { top, best: best < 0 ? top : best };
 }

@@ -4,7 +4,7 @@ import { Ballot, NO_LABEL } from '../ballot.ts';
 import { isConfident } from '../rules.ts';
 import { WEIGHTINGS, Weigher } from '../weights.ts';
 import type { Losses } from './choose.ts';
-import type { Scorer } from './trials.ts';
+import type { Scorer } from './scoring.ts';
 
 export interface LabelRules {
   /** The label of each row of the index, and of each that is scored. */
@@ -101,7 +101,7 @@ export class LabelScorer implements Scorer, Losses {
     return counts;
   }
 
-  addSquaredGaps(from: number, top: number, squares: Float64Array): void {
+  addSquaredDifferences(from: number, top: number, squares: Float64Array): void {
     const { table, used } = this;
     for (let line = 0; line < used; line += 1 + this.totals.length) {
       const truth = table[line];
@@ -110,8 +110,8 @@ export class LabelScorer implements Scorer, Losses {
       for (let setting = from; setting < top; setting++) {
         const answer = table[line + 1 + setting];
         if (answer === topAnswer) continue;
-        const gap = this.loss(truth, answer) - least;
-        squares[setting] += gap * gap;
+        const excess = this.loss(truth, answer) - least;
+        squares[setting] += excess * excess;
       }
     }
   }

@@ -10,8 +10,8 @@ import { choose, Z } from './choose.ts';
 import { LabelScorer } from './label-scorer.ts';
 import { type Matching, matchQueries, withExpectation } from './matching.ts';
 import { measureRange, NO_BAND } from './range.ts';
+import { scoreRows, searchFor, type Task } from './scoring.ts';
 import { labelSuspicion, rankSuspects } from './suspects.ts';
-import { runTrials, searchFor, type Task } from './trials.ts';
 import type { LabelEvaluation, LabelOptions, LabelScores } from './types.ts';
 
 /** The best setting never scores more than this below the top one. */
@@ -76,25 +76,25 @@ export function evaluateLabels<Points, L extends Label>(
     const actual = countLabels(scored);
     const stakes = classFactors(scored, classWeights);
     const rules = { codes, truths: matching ? codes : truths, factors, stakes, minConfidence };
-    const trials = runTrials(index, task, options, (ks, rows) => new LabelScorer(rules, ks, rows), matching);
-    const tallies = trials.scorer.counts().map((counts): Tally => ({ actual, ...counts }));
+    const scoring = scoreRows(index, task, options, (ks, rows) => new LabelScorer(rules, ks, rows), matching);
+    const tallies = scoring.scorer.counts().map((counts): Tally => ({ actual, ...counts }));
     const atStake = sum(actual.map((count, code) => (count > 0 ? count * stakes[code] : 0)));
     const trivial = { actual, given: new Float64Array(names.length), right: new Float64Array(names.length) };
-    trivial.given[commonest] = trials.rows.length;
+    trivial.given[commonest] = scoring.rows.length;
     trivial.right[commonest] = actual[commonest];
-    const distinct = matching && new Set(trials.rows).size;
+    const distinct = matching && new Set(scoring.rows).size;
     return {
-      trials,
+      scoring,
       tallies,
-      results: trials.settings.map((setting, i) => ({ ...setting, ...scoresOf(tallies[i], distinct) })),
+      results: scoring.settings.map((setting, i) => ({ ...setting, ...scoresOf(tallies[i], distinct) })),
       baseline: scoresOf(trivial, distinct),
-      ...choose(trials.scorer, trials.rows.length, (least) => least + MOST_SHORTFALL * atStake),
+      ...choose(scoring.scorer, scoring.rows.length, (least) => least + MOST_SHORTFALL * atStake),
     };
   }
 
   const own = score();
-  const { trials, tallies, results } = own;
-  const { rows, scorer } = trials;
+  const { scoring, tallies, results } = own;
+  const { rows, scorer } = scoring;
   const matching = matchQueries(index, task.canVote, options);
   const matched = matching && score(matching);
   const { top, best } = matched && !test ? matched : own;
@@ -102,10 +102,10 @@ export function evaluateLabels<Points, L extends Label>(
   const tally = tallies[best];
   const { actual } = tally;
 
-  const { bands, bandAt, ...range } = measureRange(index, task, trials, options);
+  const { bands, bandAt, ...range } = measureRange(index, task, scoring, options);
   const rightInBand = new Int32Array(bands.length);
   const nameOf = (code: number) => (code === NO_LABEL ? null : names[code]);
-  const predictions = new Array<L | null>(trials.size).fill(null);
+  const predictions = new Array<L | null>(scoring.size).fill(null);
   /** How many rows each cell of the confusion matrix has. */
   const cells = new Map<number, number>();
   const columns = names.length + 1;
@@ -130,7 +130,7 @@ export function evaluateLabels<Points, L extends Label>(
 
   return {
     kind: 'labels',
-    scheme: trials.scheme,
+    scheme: scoring.scheme,
     rows: rows.length,
     results,
     best: results[best],

@@ -1,7 +1,7 @@
 // How far the voters were. A score earned among close neighbors says little about locations that lie far from any.
 import type { SearchIndex } from '../../search/search-index.ts';
 import { Quantiles } from './quantiles.ts';
-import type { Task, Trials } from './trials.ts';
+import type { Scoring, Task } from './scoring.ts';
 import type { Band, EvaluateOptions, RangeComparison, Spread } from './types.ts';
 
 /** Each band ends between two of these quantiles. They crowd toward the far end, where the score usually falls. */
@@ -71,7 +71,7 @@ export interface Range {
   nearest: Float64Array;
   /** Those that hold a row or a query. */
   bands: Band[];
-  /** For each row of the trials, its place in `bands`. */
+  /** For each row of the scoring, its place in `bands`. */
   bandAt: Int8Array;
   queries?: RangeComparison;
 }
@@ -79,16 +79,16 @@ export interface Range {
 export function measureRange<Points>(
   index: SearchIndex<unknown, Points>,
   { canVote }: Task,
-  trials: Trials,
+  scoring: Scoring,
   { queries, metric }: EvaluateOptions<Points>,
 ): Range {
-  const earned = new Quantiles(trials.distances);
+  const earned = new Quantiles(scoring.distances);
   const toQueries = queries
     ? index.nearestMany(queries, { k: 1, metric, filter: canVote }).distances
     : new Float64Array(0);
   const used = new Quantiles(toQueries);
   const edges = edgesFor([earned, used]);
-  const { bandAt, counts } = bandsOf(trials.distances, edges);
+  const { bandAt, counts } = bandsOf(scoring.distances, edges);
   const queryCounts = bandsOf(toQueries, edges).counts;
   const bands: Band[] = [];
   const places = edges.map((to, i) => {
@@ -98,9 +98,9 @@ export function measureRange<Points>(
   for (let i = 0; i < bandAt.length; i++) if (bandAt[i] !== NO_BAND) bandAt[i] = places[bandAt[i]];
 
   const distances = earned.count > 0 ? spreadOf(earned) : null;
-  const nearest = new Float64Array(trials.size).fill(Infinity);
-  for (let i = 0; i < trials.rows.length; i++) nearest[trials.rows[i]] = trials.distances[i];
-  const range: Range = { distances, nearest, unanswered: trials.rows.length - earned.count, bands, bandAt };
+  const nearest = new Float64Array(scoring.size).fill(Infinity);
+  for (let i = 0; i < scoring.rows.length; i++) nearest[scoring.rows[i]] = scoring.distances[i];
+  const range: Range = { distances, nearest, unanswered: scoring.rows.length - earned.count, bands, bandAt };
   if (used.count === 0 || distances === null) return range;
   const beyond = toQueries.filter((distance) => distance > distances.p90 && distance < Infinity).length / used.count;
   return {

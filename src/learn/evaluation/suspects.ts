@@ -2,7 +2,7 @@
 import { passing, sortByKey } from '../../core/arrays.ts';
 import { finish } from '../../core/steps.ts';
 import type { SearchIndex, Visitor } from '../../search/search-index.ts';
-import type { Task } from './trials.ts';
+import type { Task } from './scoring.ts';
 import type { EvaluateOptions } from './types.ts';
 
 /** A row is judged by this many neighbors. */

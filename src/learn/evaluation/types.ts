@@ -94,7 +94,7 @@ export interface Expectation<Scores> {
   unmatched: number;
 }
 
-/** Trials in up to ten bins by the chance that was promised. `error` is the mean gap between the two, over the trials. */
+/** Trials in up to ten bins by the chance that was promised. `error` is the mean difference between the two, over the trials. */
 export interface Reliability {
   error: number;
   bins: { trials: number; promised: number; actual: number }[];

@@ -2,7 +2,7 @@
 import { Mean } from '../mean.ts';
 import { WEIGHTINGS, Weigher } from '../weights.ts';
 import type { Losses } from './choose.ts';
-import type { Scorer } from './trials.ts';
+import type { Scorer } from './scoring.ts';
 
 /** A row with no voter has none at any setting, so it costs nothing and can't sway the choice. */
 const lossOf = (error: number) => (Number.isNaN(error) ? 0 : error * error);
@@ -62,13 +62,13 @@ export class ValueScorer implements Scorer, Losses {
     return this.errors[i * this.totals.length + setting];
   }
 
-  addSquaredGaps(from: number, top: number, squares: Float64Array): void {
+  addSquaredDifferences(from: number, top: number, squares: Float64Array): void {
     const { errors } = this;
     for (let line = 0; line < errors.length; line += this.totals.length) {
       const least = lossOf(errors[line + top]);
       for (let setting = from; setting < top; setting++) {
-        const gap = lossOf(errors[line + setting]) - least;
-        squares[setting] += gap * gap;
+        const excess = lossOf(errors[line + setting]) - least;
+        squares[setting] += excess * excess;
       }
     }
   }

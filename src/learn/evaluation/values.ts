@@ -6,8 +6,8 @@ import { calibrateValues } from './calibration.ts';
 import { choose } from './choose.ts';
 import { type Matching, matchQueries, withExpectation } from './matching.ts';
 import { measureRange, NO_BAND } from './range.ts';
+import { scoreRows, searchFor, type Task } from './scoring.ts';
 import { rankSuspects, valueSuspicion } from './suspects.ts';
-import { runTrials, searchFor, type Task } from './trials.ts';
 import type { ValueEvaluation, ValueOptions, ValueScores } from './types.ts';
 import { ValueScorer } from './value-scorer.ts';
 
@@ -58,15 +58,15 @@ export function evaluateValues<Points>(
 
   function score(matching?: Matching) {
     const actual = matching ? values : truths;
-    const trials = runTrials(index, task, options, (ks, rows) => new ValueScorer(values, actual, ks, rows), matching);
-    const { rows, scorer, settings } = trials;
+    const scoring = scoreRows(index, task, options, (ks, rows) => new ValueScorer(values, actual, ks, rows), matching);
+    const { rows, scorer, settings } = scoring;
     const sumUp = (errorAt: (i: number, truth: number) => number) => {
       const sums = new Errors();
       for (let i = 0; i < rows.length; i++) sums.add(errorAt(i, actual[rows[i]]), actual[rows[i]]);
       return sums;
     };
     // Every setting answers the rows that have a voter, unless a mean overflowed. Then its sums are NaN.
-    const answered = sumUp((i) => (trials.distances[i] < Infinity ? 0 : Number.NaN));
+    const answered = sumUp((i) => (scoring.distances[i] < Infinity ? 0 : Number.NaN));
     const results = settings.map((setting, at) => {
       if (!Number.isNaN(scorer.totals[at]))
         return { ...setting, ...answered.scores(scorer.totals[at], scorer.absolutes[at]) };
@@ -75,18 +75,18 @@ export function evaluateValues<Points>(
       return { ...setting, ...sums.scores() };
     });
     const baseline = sumUp((_, truth) => overall.value - truth).scores();
-    return { trials, results, baseline, ...choose(scorer, rows.length, (least) => least * MOST_RMSE_RATIO ** 2) };
+    return { scoring, results, baseline, ...choose(scorer, rows.length, (least) => least * MOST_RMSE_RATIO ** 2) };
   }
 
   const own = score();
-  const { trials, results } = own;
-  const { rows, scorer } = trials;
+  const { scoring, results } = own;
+  const { rows, scorer } = scoring;
   const matching = matchQueries(index, task.canVote, options);
   const matched = matching && score(matching);
   const { top, best } = matched && !options.test ? matched : own;
-  const { bands, bandAt, ...range } = measureRange(index, task, trials, options);
+  const { bands, bandAt, ...range } = measureRange(index, task, scoring, options);
   const inBands = bands.map(() => new Errors());
-  const errors = new Float64Array(trials.size).fill(Number.NaN);
+  const errors = new Float64Array(scoring.size).fill(Number.NaN);
   for (let i = 0; i < rows.length; i++) errors[rows[i]] = scorer.errorAt(i, best);
   for (let i = 0; i < rows.length; i++)
     if (bandAt[i] !== NO_BAND) inBands[bandAt[i]].add(errors[rows[i]], truths[rows[i]]);
@@ -101,7 +101,7 @@ export function evaluateValues<Points>(
 
   return {
     kind: 'values',
-    scheme: trials.scheme,
+    scheme: scoring.scheme,
     rows: rows.length,
     results,
     best: results[best],

@@ -80,9 +80,9 @@ export function* learnInterval(trials: Trials): Steps<IntervalModel> {
   const reaches: IntervalModel['reaches'] = [];
   for (let knot = 0; knot <= PIECES; knot++) {
     yield;
-    const gaps = stages.map((stage) => Math.abs(PIECES * stage - knot));
-    const gap = Math.max(0.75, gaps.slice().sort()[Math.min(FEWEST_FOR_TAILS, length - 1)]);
-    const [down, up] = tailsOf(scaled.filter((_, trial) => gaps[trial] <= gap));
+    const offsets = stages.map((stage) => Math.abs(PIECES * stage - knot));
+    const window = Math.max(0.75, offsets.slice().sort()[Math.min(FEWEST_FOR_TAILS, length - 1)]);
+    const [down, up] = tailsOf(scaled.filter((_, trial) => offsets[trial] <= window));
     reaches.push([Math.min(0, down), Math.max(0, up)]);
   }
   yield;

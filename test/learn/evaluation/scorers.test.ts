@@ -54,7 +54,7 @@ test.each([
   });
   expect([...scorer.totals]).toEqual(losses.map(sum));
   const squares = new Float64Array(9);
-  scorer.addSquaredGaps(0, 9, squares);
+  scorer.addSquaredDifferences(0, 9, squares);
   expect([...squares]).toEqual(losses.slice(0, 9).map((own) => sum(own.map((it, row) => (it - losses[9][row]) ** 2))));
 });
 

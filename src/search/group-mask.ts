@@ -1,7 +1,7 @@
 import type { Mask } from './selection.ts';
 
 /** Leaves one group of rows out of a search, a run of positions at a time, so that a large group costs no scan. */
-export class Groups implements Mask {
+export class GroupMask implements Mask {
   readonly isChanging = true;
   /** The group to leave out. */
   excluded = -1;

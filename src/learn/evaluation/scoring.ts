@@ -29,7 +29,7 @@ export interface Scorer {
   add(row: number, voters: Int32Array, distances: Float64Array, count: number): void;
 }
 
-export interface Trials<Scores extends Scorer = Scorer> {
+export interface Scoring<Scores extends Scorer = Scorer> {
   scheme: Evaluation['scheme'];
   /** For each k, each weighting in turn. */
   settings: Setting[];
@@ -77,14 +77,14 @@ export const searchFor = ({ k }: Setting, { canVote }: Task, { maxDistance, metr
   filter: canVote,
 });
 
-export function runTrials<Points, Scores extends Scorer>(
+export function scoreRows<Points, Scores extends Scorer>(
   index: SearchIndex<unknown, Points>,
   task: Task,
   options: EvaluateOptions<Points> & { test?: { points: Points } },
   newScorer: (ks: Int32Array, rows: number) => Scores,
   /** Scores across these gaps, in place of the rows, a buffer or a test set. */
   matching?: Matching,
-): Trials<Scores> {
+): Scoring<Scores> {
   const { buffer = 0, maxDistance, metric, test } = options;
   const onProgress = matching ? undefined : options.onProgress;
   checkValue('buffer', buffer, 'distance');
