@@ -11,13 +11,14 @@ const WIDEST = 1 / 3;
 
 /**
  * `alone` places are left out by themselves, and `wider` with others. Those gaps are as often tens of places wide as
- * hundreds or thousands, and a place may lie anywhere in its own. Only rows that `takesPart` count.
+ * hundreds or thousands, and a place may lie anywhere in its own. Only rows that `takesPart` count,
+ * and `positions` are theirs.
  */
 export function* drawGaps(
   index: SearchIndex,
   takesPart: ((row: number) => boolean) | undefined,
   { alone, wider }: { alone: number; wider: number },
-): Steps<{ gaps: Gap[]; places: number }> {
+): Steps<{ gaps: Gap[]; positions: Int32Array }> {
   const { rowAt } = index;
   const positions = yield* passing(index.size, (position) => takesPart?.(rowAt[position]) ?? true);
   const places = positions.length;
@@ -33,5 +34,5 @@ export function* drawGaps(
   yield* forEach(places > 1 ? wider : 0, (at) =>
     add(Math.floor(((at + random()) * places) / wider), Math.round(2 * Math.max(1, (WIDEST * places) / 2) ** random())),
   );
-  return { gaps, places };
+  return { gaps, positions };
 }

@@ -165,5 +165,5 @@ export function describeRange(evaluation: Evaluation, context: Context): string 
   const own =
     evaluation.kind === 'labels' ? `score ${formatPercent(score)}${counting}` : `are off by ${formatNumber(score)}`;
   const caution = queries.isShorter ? ', but that was earned at shorter range than it will be used at' : '';
-  return `${both} The ${rows} themselves ${own}${caution}. The expected score allows for the queries' distances.`;
+  return `${both} The ${rows} themselves ${own}${caution}. The expected score allows for the queries' distances. It is an average over the map, so queries that lie in only a few areas may do much better or worse.`;
 }

@@ -2,6 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { finish } from '../../src/core/steps.ts';
 import { BallTree, evaluate, GeoIndex, KnnClassifier, KnnRegressor, ShapeIndex } from '../../src/index.ts';
 import { drawGaps } from '../../src/learn/gaps.ts';
+import { Votes } from '../../src/learn/tally.ts';
+import { ANSWER, SIGNS } from '../../src/learn/uncertainty/signs.ts';
+import { runTrials } from '../../src/learn/uncertainty/trials.ts';
 import { rankAll, rowsOf } from '../support/brute-force.ts';
 import { seeded, times } from '../support/generators.ts';
 import { box } from '../support/shapes.ts';
@@ -80,7 +83,7 @@ describe('uncertainty', () => {
     const { label, probability } = classifier.predict(east(120));
     expect(probability).toBe(mean(districts.map((district) => +(district === label))));
     const { low, high } = regressor.predict(east(120));
-    expect(mean(heights.map((height) => +(height >= low && height <= high)))).toBeCloseTo(0.9, 1);
+    expect(mean(heights.map((height) => +(height >= low && height <= high)))).toBeGreaterThan(0.89);
     expect(evaluate(index, districts, { k: 1, queries: [east(120), east(5)] }).queries.unmatched).toBe(0.5);
   });
 
@@ -90,6 +93,46 @@ describe('uncertainty', () => {
       return mean(highs) - mean(lows);
     });
     expect(widths).toEqual(widths.toSorted((a, b) => a - b));
+  });
+
+  test('a range stays wide far from a region whose values vary more than most', () => {
+    const noise = seeded(5);
+    const values = world.map(({ lon }) => (noise() - 0.5) * (lon > 9 ? 100 : 1));
+    const model = new KnnRegressor(index, values, { uncertainty: true });
+    const [near, far] = [10, 60].map((lon) => {
+      const { lows, highs } = model.predictMany(times(50, (row) => ({ lat: row / 5, lon })));
+      return mean(highs) - mean(lows);
+    });
+    expect(far).toBeGreaterThan(near / 2);
+  });
+
+  test('a range holds heavy-tailed values at the edge of what it learned from', () => {
+    const held = times(6, (seed) => {
+      const next = seeded(seed);
+      const draw = () => next() ** -1.25;
+      const model = new KnnRegressor(index, times(world.length, draw), { uncertainty: true });
+      const { lows, highs } = model.predictMany(times(500, () => ({ lat: 10 * next(), lon: 14 + 2 * next() })));
+      return mean(times(500, draw).map((value, row) => +(value >= lows[row] && value <= highs[row])));
+    });
+    expect(Math.min(...held)).toBeGreaterThan(0.8);
+  });
+
+  test('a trial is not told which labels its gap holds', () => {
+    const filter = (row) => row % 3 > 0;
+    const { gaps } = finish(drawGaps(index, filter, { alone: 5, wider: 40 }));
+    const votes = new Votes(gaps.length, { baseRateOf: () => 0 });
+    const teacher = { index, targets: districts, search: { k: 5, filter }, newTally: () => votes };
+    const { signs } = finish(runTrials(teacher, gaps));
+    for (const [trial, { start, end }] of gaps.entries()) {
+      const outside = index.rowAt.filter((row, position) => filter(row) && (position < start || position >= end));
+      const alike = outside.filter((row) => districts[row] === votes.winners[trial]);
+      expect(signs[SIGNS * trial + ANSWER]).toBe(alike.length / outside.length);
+    }
+  });
+
+  test('a query that is out of range is expected to get no answer, and is not called unmatched', () => {
+    const { queries } = evaluate(index, districts, { k: 1, maxDistance: 50_000, queries: [east(120), east(5)] });
+    expect([queries.expected.coverage, queries.unmatched]).toEqual([0.5, 0]);
   });
 
   test('is the same alone, in a batch, on every run and in either engine, and changes no answer', () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { evaluate, GeoIndex } from '../../src/index.ts';
-import { verdict } from '../../src/report/verdict.ts';
+import { describeRange, verdict } from '../../src/report/verdict.ts';
 import { formatDistance, formatNumber, formatPercent } from '../../src/report/words.ts';
 
 test('rounding never makes a score look perfect, or a number look like nothing', () => {
@@ -32,6 +32,12 @@ test('with a least confidence, the verdict leads with the answers that are right
   const rules = { minConfidence: 0.9 };
   const [lead] = verdict(evaluate(index, ['a', 'a', 'a', 'b', 'b'], { k: 2, ...rules }), rules);
   expect(lead).toBe('66.7% of the answers are right, and 60.0% of the rows get one.');
+});
+
+test('an expected score is said to be an average', () => {
+  const points = { lat: [0, 0, 0, 0], lon: [0, 1, 5, 6] };
+  const evaluation = evaluate(GeoIndex.from(points), ['a', 'a', 'b', 'b'], { k: 1, queries: points });
+  expect(describeRange(evaluation, { target: 'zone', unit: 'metres' })).toContain('may do much better or worse');
 });
 
 test('an average error stands beside an average error', () => {

@@ -40,7 +40,7 @@ function recorder(count: number): [Visitor, Float64Array] {
 export function matchQueries<Points>(
   given: SearchIndex<unknown, Points>,
   canVote: ((row: number) => boolean) | undefined,
-  { queries, metric }: EvaluateOptions<Points>,
+  { queries, metric, maxDistance = Infinity }: EvaluateOptions<Points>,
 ): Matching | undefined {
   const count = queries ? given.count(queries) : 0;
   if (count === 0 || given.shapeCount > 0) return undefined;
@@ -75,7 +75,9 @@ export function matchQueries<Points>(
   );
 
   const widest = offered.reduce((most, distance, at) => (at % 2 === 0 ? Math.max(most, distance) : most), 0);
-  const beyond = wanted.filter((distance, at) => at % 2 === 0 && distance > MOST_STRETCH * widest).length;
+  // Where gaps reach out of range, they stand for every query beyond: neither gets an answer.
+  const reach = widest > maxDistance ? Infinity : MOST_STRETCH * widest;
+  const beyond = wanted.filter((distance, at) => at % 2 === 0 && distance > reach).length;
   return { index, gaps: gaps.sort((a, b) => a.position - b.position), unmatched: beyond / count };
 }
 

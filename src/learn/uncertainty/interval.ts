@@ -1,7 +1,7 @@
 // The range that holds nine in ten true values. A model predicts how large an estimate's error tends to be. The errors of
 // the trials, in units of that, then give how many such units the range reaches down and up.
 import { forEach, type Steps, strides } from '../../core/steps.ts';
-import { fadeAt, PIECES, type Reach, reachOf, stageOf, writePieces } from './reach.ts';
+import { PIECES, type Reach, reachOf, stageOf, writePieces } from './reach.ts';
 import { dot, fitScale } from './regression.ts';
 import { ANSWER, FARTHEST, LEAN, NEAR_SPREAD, NEAREST, SIGNS, WIDE_SPREAD } from './signs.ts';
 import type { Trials } from './trials.ts';
@@ -15,6 +15,8 @@ export interface IntervalModel extends Reach {
   base: [low: number, high: number];
   /** The least value and the greatest. */
   bounds: [least: number, most: number];
+  /** From this stage on, the trials are too few to rely on, so the range grows until it holds `base`. */
+  sparseFrom: number;
   coefficients: number[];
   /** How many units of error the range reaches down and up, at the start of each piece of the scale and at its end. */
   reaches: [down: number, up: number][];
@@ -32,6 +34,8 @@ const PENALTY = 2;
 /** In units of the values' own spread, what stands for no spread at all. */
 const LEAST_SPREAD = 0.01;
 const FEWEST_FOR_TAILS = 400;
+/** This share of the trials, the farthest, come from only a few places. */
+const SPARSE = 0.05;
 
 type Frame = Reach & Pick<IntervalModel, 'centre' | 'unit'>;
 
@@ -88,12 +92,14 @@ export function* learnInterval(trials: Trials): Steps<IntervalModel> {
   yield;
   const sorted = values.slice();
   const base = tailsOf(sorted);
-  return { kind: 'values', ...frame, base, bounds: [sorted[0], sorted[length - 1]], coefficients, reaches };
+  yield;
+  const sparseFrom = Math.min(1 - SPARSE, stages.sort()[Math.floor((1 - SPARSE) * length)]);
+  return { kind: 'values', ...frame, base, bounds: [sorted[0], sorted[length - 1]], sparseFrom, coefficients, reaches };
 }
 
 /** For each answer whose signs these are; NaN where there is no estimate. A range always holds its estimate. */
 export function* intervalsOf(model: IntervalModel, signs: Float64Array): Steps<Intervals> {
-  const { unit } = model;
+  const { unit, sparseFrom } = model;
   const [baseLow, baseHigh] = model.base;
   const [least, most] = model.bounds;
   const [downs, ups] = [0, 1].map((side) => Float64Array.from(model.reaches, (reach) => reach[side]));
@@ -106,13 +112,13 @@ export function* intervalsOf(model: IntervalModel, signs: Float64Array): Steps<I
       if (Number.isNaN(stage)) continue;
       const estimate = signs[SIGNS * answer + ANSWER];
       const scale = unit * Math.exp(dot(coefficients, terms));
-      const fade = fadeAt(model, stage);
+      const growth = Math.min(1, Math.max(0, (stage - sparseFrom) / (1 - sparseFrom)));
       const piece = Math.min(PIECES - 1, Math.floor(PIECES * stage));
       const along = terms[1 + piece];
       const low = estimate + scale * ((1 - along) * downs[piece] + along * downs[piece + 1]);
       const high = estimate + scale * ((1 - along) * ups[piece] + along * ups[piece + 1]);
-      lows[answer] = Math.min(estimate, Math.max(least, (1 - fade) * low + fade * baseLow));
-      highs[answer] = Math.max(estimate, Math.min(most, (1 - fade) * high + fade * baseHigh));
+      lows[answer] = Math.min(estimate, Math.max(least, low - growth * Math.max(0, low - baseLow)));
+      highs[answer] = Math.max(estimate, Math.min(most, high + growth * Math.max(0, baseHigh - high)));
     }
   };
   yield* strides(lows.length, run, 512);

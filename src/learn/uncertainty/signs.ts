@@ -8,7 +8,7 @@ export const SIGNS = 7;
 /** To the nearest row that supports the answer, and to the last of the witnesses. NEAREST is NaN if there is no answer. */
 export const NEAREST = 0;
 export const FARTHEST = 1;
-/** The estimate, or the winning label's share of all the places. */
+/** The estimate, or the winning label's share of the places that could vote. */
 export const ANSWER = 2;
 /** The winner's share of the vote, and of the witnesses, of whom the nearer count for more. */
 export const VOTE_SHARE = 3;

@@ -8,7 +8,8 @@ import type { SearchOptions } from '../../search/options.ts';
 import type { SearchIndex, Visitor } from '../../search/search-index.ts';
 import { drawGaps } from '../gaps.ts';
 import type { Means, Votes } from '../tally.ts';
-import { NEAREST, SIGNS, WITNESSES } from './signs.ts';
+import { baseRatesOf } from './base-rates.ts';
+import { ANSWER, NEAREST, SIGNS, WITNESSES } from './signs.ts';
 
 /** Places with their signs, and an outcome for each: 1 for a right label and 0 for a wrong one, or the true value. */
 export interface Trials {
@@ -68,12 +69,14 @@ export function* runTrials(
   if (given.shapeCount > 0) throw notFromShapes();
   const index = given.asTree();
   const wider = Math.min(TRIALS.wider, MOST_TRIALS_PER_PLACE * index.size);
-  const { gaps: drawn, places } = yield* drawGaps(index, search.filter, { alone: TRIALS.alone, wider });
-  checkPlaceCount(places);
+  const { gaps: drawn, positions: places } = yield* drawGaps(index, search.filter, { alone: TRIALS.alone, wider });
+  checkPlaceCount(places.length);
 
   const gaps = chosen ?? drawn;
   const tally = newTally(gaps.length);
   const signs = tally.signs as Float64Array;
+  const winners = 'winners' in tally ? tally.winners : undefined;
+  const baseRateOf = winners && (yield* baseRatesOf(places, (position) => targets[index.rowAt[position]]));
   const seen = new Float64Array(Math.min(index.size, Math.max(Math.min(search.k, mostVoters + 1), WITNESSES)));
   const outcomes: number[] = [];
   const positions: number[] = [];
@@ -87,7 +90,8 @@ export function* runTrials(
     tally.addWitnesses(slot, seen, distances, found);
     if (Number.isNaN(signs[SIGNS * slot + NEAREST])) return;
     const truth = targets[gaps[at].row];
-    outcomes.push('winners' in tally ? +(tally.winners[slot] === truth) : truth);
+    if (baseRateOf) signs[SIGNS * slot + ANSWER] = baseRateOf(winners[slot], gaps[at]);
+    outcomes.push(winners ? +(winners[slot] === truth) : truth);
     positions.push(gaps[at].position);
     answered.add(gaps[at].row);
   };
