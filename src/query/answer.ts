@@ -171,7 +171,7 @@ export class Collector<Point, Points> implements Found {
   private tallyNow(answer: number, rows: Int32Array, distances: Float64Array, found: number): void {
     const { k, hasTies, most = Infinity } = this.options;
     const tally = this.options.tally as Tally;
-    const [source] = this.rows;
+    const source = this.rows[0];
     const count = found < k ? found : k;
     if (count > most) throw tooMany('neighbors', most);
     let tied = count;

@@ -259,7 +259,7 @@ export class Shortlist {
   /** Moves each new candidate to its place in the sorted list. */
   private insert(end: number): void {
     const { keys, positions } = scratch;
-    const { k, stretch } = this;
+    const { k } = this;
     let { count, bound } = this;
     for (let i = count; i < end; i++) {
       const key = keys[i];
@@ -273,7 +273,7 @@ export class Shortlist {
       keys[slot] = key;
       positions[slot] = position;
       if (count < k) continue;
-      bound = Math.min(bound, widen(keys[k - 1] * stretch));
+      bound = widen(keys[k - 1]);
       while (keys[count - 1] > bound) count--;
     }
     this.bound = bound;

@@ -76,7 +76,7 @@ async function besidePeer(places: Columns, labels: string[]): Promise<Target> {
   const search = `SciPy's cKDTree (${build}): a search for ${K + 1} neighbors, no vote`;
   printRow(`${search}, one thread`, figure(oneThread));
   printRow(`${search}, every core`, figure(everyCore));
-  const scoring = `Nearmost, one thread: k = 1..${K} scored under both weightings`;
+  const scoring = `Nearmost, one thread: k = 1..${K} scored under each weighting`;
   printRow(`${scoring}, leave-one-out`, figure(ours));
   for (const [i, name] of Object.keys(variants).entries()) printRow(`${scoring}, ${name}`, figure(others[i]));
   return speedup("Beside SciPy's bare search, one thread each", 2, oneThread / ours);
