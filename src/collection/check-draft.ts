@@ -72,7 +72,9 @@ function placed(draft: AnyDraft): Draft | string {
       return 'its coordinates are not [longitude, latitude]';
     }
     const [lon, lat, height] = coordinates;
-    return { ...draft, lat, lon, height: height ?? undefined, geometry: undefined };
+    // An object that is spread and then added to gets a hidden class of its own, which makes every later read slow.
+    const { id, properties, expires, members, spellings } = draft;
+    return { id, lat, lon, height: height ?? undefined, properties, expires, members, spellings };
   }
   const fault = shapeFault(geometry);
   if (fault !== undefined) return fault;
