@@ -10,7 +10,7 @@ const SMALLEST_CELL = 100 * MARGIN;
 const MOST_TABLE_LEVELS = 9;
 const FEW_EDGES = 24;
 /** By level from the table's on, the most edges in a cell that is not split. A larger cell gets more of the queries. */
-const MOST_EDGES = [2, 4, 8, FEW_EDGES];
+const MOST_EDGES = [1, 2, 4, 12, FEW_EDGES];
 /** Where edges overlap, splitting only copies them. So they may be copied this many times, or up to `FREE_COPIES` in all. */
 const COPIES_PER_EDGE = 4;
 const FREE_COPIES = 1_000_000;
