@@ -15,9 +15,6 @@ export const loosely = (name: string) =>
     .toLowerCase()
     .replace(/[\s_\-\p{Cf}]|[\u0300-\u036f]/gu, '');
 
-/** A name as it is typed in a shell, whole. */
-export const asArgument = (name: string) => (/^[\w.,:/-]+$/.test(name) ? name : `"${name.replace(/["$`]/g, '\\$&')}"`);
-
 export function listNames(fields: Named[]): string {
   const names = fields.slice(0, MOST_NAMES_LISTED).map(({ name }) => show(name));
   return names.join(', ') + (fields.length > names.length ? ` and ${fields.length - names.length} more` : '');
