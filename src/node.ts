@@ -1,4 +1,4 @@
-export { type BatchOptions, Catalog, type CatalogOptions, type WriteOptions } from './collection/catalog.ts';
+export { type BatchOptions, Catalog, type CatalogOptions, type WriteOptions } from './catalog/catalog.ts';
 export type { Collection, Hit, NearestQuery, Settings } from './collection/collection.ts';
 export { draftsOf, fileCollection } from './collection/file.ts';
 export type { Difference } from './collection/planner.ts';

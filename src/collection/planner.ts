@@ -11,6 +11,7 @@ import { BYTES_PER_VERTEX } from '../table/places.ts';
 import { byRank } from './build.ts';
 import type { Collection, Settings } from './collection.ts';
 import { LIMITS } from './limits.ts';
+import { Preview } from './preview.ts';
 import type { Change } from './store.ts';
 import { currentTime } from './time.ts';
 
@@ -71,11 +72,15 @@ export class Planner {
   private readonly pending = new Map<string, Pending | undefined>();
   /** How many collections were created, less those dropped. */
   private added = 0;
+  /** For a write that has to search what the writes before it leave. */
+  readonly preview: Preview;
 
   constructor(
     private readonly collections: ReadonlyMap<string, Collection>,
     public clock: number,
-  ) {}
+  ) {
+    this.preview = new Preview(collections, this.changes);
+  }
 
   /** True if it created the collection. Settings that are left out stay, unless all are. Undefined clears one. */
   configure(collection: string, given: Settings): boolean {

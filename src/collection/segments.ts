@@ -85,12 +85,23 @@ export class Segments {
   private readonly exclusively = mutex();
   private readonly merges = new Map<Table, Promise<void>>();
   private pauseTimer: NodeJS.Timeout | undefined;
+  /** A fork is soon thrown away, so it never merges. */
+  private isFork = false;
 
   /** The table is indexed, and in order of rank. */
   static async of(table?: Table): Promise<Segments> {
     const segments = new Segments();
     if (table?.size) segments.show([await runToEnd(storedSegment(table))]);
     return segments;
+  }
+
+  /** A copy to try changes on. It shares the tables, and none of the rows that it starts with expires in it. */
+  fork(): Segments {
+    this.expire();
+    const fork = new Segments();
+    fork.isFork = true;
+    fork.list = this.list.map((segment) => ({ ...segment, expiry: new Expiry(segment.table) }));
+    return fork;
   }
 
   /** As they are at this moment. */
@@ -158,7 +169,8 @@ export class Segments {
     const order = await runToEnd(byRank(items.length, (at) => (items.at(at) as Item).rank));
     const sorted = { length: items.length, at: (at: number) => items.at(order[at]) };
     const table = await indexTable(await runToEnd(tableOfItems(sorted, this.list[0]?.table)));
-    if (table.size >= FEWEST_PREPARED) await runToEnd(table.succeed(this.list.map((segment) => segment.table)));
+    if (table.size >= FEWEST_PREPARED && !this.isFork)
+      await runToEnd(table.succeed(this.list.map((segment) => segment.table)));
     return runToEnd(storedSegment(table));
   }
 
@@ -174,6 +186,7 @@ export class Segments {
       this.show(add(this.list.map((segment) => withRemoved(segment, rows.get(segment.table)))));
       this.changedAt = ++lastRevision;
       this.changedRows += count;
+      if (this.isFork) return;
       this.mergeIfDue(SIZE_RATIO);
       this.awaitPause();
     });

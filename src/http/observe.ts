@@ -2,7 +2,7 @@
 // so the labels are bounded, and no coordinate or key can reach a log.
 import { createRequire } from 'node:module';
 import type { RequestHandler } from 'express';
-import type { Catalog } from '../collection/catalog.ts';
+import type { Catalog } from '../catalog/catalog.ts';
 import { createLog, type Log, traceOf } from './log.ts';
 import { HttpError } from './problems.ts';
 

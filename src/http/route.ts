@@ -1,7 +1,7 @@
 // A route is described once. Validation, access, the metrics label and OpenAPI all come from that description.
 import type { Request, Response } from 'express';
 import type { z } from 'zod';
-import type { Catalog } from '../collection/catalog.ts';
+import type { Catalog } from '../catalog/catalog.ts';
 import { runQuery } from '../core/scheduler.ts';
 import type { Steps } from '../core/steps.ts';
 import type { Access } from './access.ts';

@@ -1,5 +1,5 @@
 import { type Request, type RequestHandler, Router } from 'express';
-import type { Catalog } from '../collection/catalog.ts';
+import type { Catalog } from '../catalog/catalog.ts';
 import { InputError } from '../core/errors.ts';
 import { createGuard, type GuardOptions } from './access.ts';
 import { readBody } from './body.ts';

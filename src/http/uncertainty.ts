@@ -1,5 +1,5 @@
 // Gets the model for a request that has `uncertainty`, within what its caller may have learned.
-import type { Catalog } from '../collection/catalog.ts';
+import type { Catalog } from '../catalog/catalog.ts';
 import type { Collection } from '../collection/collection.ts';
 import { Learner, TRUSTED } from '../collection/learner.ts';
 import type { Steps } from '../core/steps.ts';

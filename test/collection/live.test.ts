@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { classify, estimate } from '../../src/collection/voting.ts';
 import { parseFilter } from '../../src/filter/parse.ts';
 import { openEmbeddedStore } from '../../src/store/embedded/store.ts';

@@ -1,7 +1,7 @@
 // Random writes, folds, restarts and queries, against a plain list.
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { parseFilter } from '../../src/filter/parse.ts';
 import { haversine } from '../../src/index.ts';
 import { openEmbeddedStore } from '../../src/store/embedded/store.ts';

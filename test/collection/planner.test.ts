@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { openStore } from '../../src/store/open.ts';
 import { tempDirectory } from '../support/files.ts';
 

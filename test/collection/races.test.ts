@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { parseFilter } from '../../src/filter/parse.ts';
 import { openEmbeddedStore } from '../../src/store/embedded/store.ts';
 import { collectionOf, during, shortenSlices, watchRowTests } from '../support/collections.ts';

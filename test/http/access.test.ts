@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import express from 'express';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { createRouter } from '../../src/http/router.ts';
 import { openStore } from '../../src/store/open.ts';
 import { tempDirectory } from '../support/files.ts';

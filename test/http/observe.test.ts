@@ -1,7 +1,7 @@
 import { get } from 'node:http';
 import pino from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { Collection } from '../../src/collection/collection.ts';
 import { createRouter } from '../../src/http/router.ts';
 import { listen } from '../../src/http/server.ts';

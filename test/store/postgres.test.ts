@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { readStore } from '../../src/store/open.ts';
 import { PostgresStore } from '../../src/store/postgres/store.ts';
 import { nearmost } from '../support/cli.ts';

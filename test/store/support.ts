@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
-import { Catalog } from '../../src/collection/catalog.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { openStore } from '../../src/store/open.ts';
 import { ROOT, spawnNode } from '../support/cli.ts';
 import { tempDirectory } from '../support/files.ts';

@@ -1,4 +1,4 @@
-import { Catalog } from '../../collection/catalog.ts';
+import { Catalog } from '../../catalog/catalog.ts';
 import { propertyName } from '../../collection/file.ts';
 import { checkRowNumbers, fileUpdate, settingsToWrite } from '../../collection/file-update.ts';
 import { counted } from '../../core/counts.ts';

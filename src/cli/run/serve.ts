@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { Catalog } from '../../collection/catalog.ts';
+import { Catalog } from '../../catalog/catalog.ts';
 import { optionError, show } from '../../core/errors.ts';
 import { keyOf } from '../../http/access.ts';
 import { createLog, type Log, type LogLevel } from '../../http/log.ts';

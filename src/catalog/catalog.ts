@@ -1,19 +1,26 @@
 import { randomUUID } from 'node:crypto';
+import { batchOf } from '../collection/batch.ts';
+import { indexTable, tableOfItems } from '../collection/build.ts';
+import { checkDraft } from '../collection/check-draft.ts';
+import { Collection, type Settings } from '../collection/collection.ts';
+import { LIMITS } from '../collection/limits.ts';
+import {
+  type Batch,
+  type Difference,
+  missingCollection,
+  missingItem,
+  Planner,
+  type Precondition,
+} from '../collection/planner.ts';
+import type { Commit, Snapshot, Store, StoreHealth } from '../collection/store.ts';
+import { currentTime } from '../collection/time.ts';
+import { WriteQueue } from '../collection/write-queue.ts';
 import type { List } from '../core/arrays.ts';
 import { InputError, Refusal, show } from '../core/errors.ts';
 import { checkOptionNames } from '../core/options.ts';
 import { runToEnd } from '../core/scheduler.ts';
 import { type AnyDraft, type Draft, extrasOf, type Item } from '../table/item.ts';
 import type { Table } from '../table/table.ts';
-import { batchOf } from './batch.ts';
-import { indexTable, tableOfItems } from './build.ts';
-import { checkDraft } from './check-draft.ts';
-import { Collection, type Settings } from './collection.ts';
-import { LIMITS } from './limits.ts';
-import { type Batch, type Difference, missingCollection, missingItem, Planner, type Precondition } from './planner.ts';
-import type { Commit, Snapshot, Store, StoreHealth } from './store.ts';
-import { currentTime } from './time.ts';
-import { WriteQueue } from './write-queue.ts';
 
 export interface CatalogOptions {
   /** Where writable collections are kept. Without one, nothing can be written. */
