@@ -25,7 +25,7 @@ export async function contents(catalog) {
 /** Node's arguments to run `script` with `catalog` open. */
 export function writerArguments(options, script) {
   const built = (path) => JSON.stringify(pathToFileURL(join(ROOT, 'dist', path)));
-  const source = `import { Catalog } from ${built('collection/catalog.js')};
+  const source = `import { Catalog } from ${built('catalog/catalog.js')};
     import { openStore } from ${built('store/open.js')};
     const catalog = await Catalog.open({ store: await openStore(${JSON.stringify(options)}) });
     ${script}`;
