@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { batchOf } from '../collection/batch.ts';
 import { indexTable, tableOfItems } from '../collection/build.ts';
 import { checkDraft } from '../collection/check-draft.ts';
@@ -64,8 +65,12 @@ export class Catalog {
   /** From when the stored collections were let go, for lack of memory, until they have been loaded again. */
   private isReleased = false;
   isClosed = false;
+  private readonly closer = new AbortController();
+  /** @internal Aborts when `close` is called. */
+  readonly closing = this.closer.signal;
 
   private constructor(private readonly store: Store | undefined) {
+    setMaxListeners(0, this.closing);
     this.queue = store && new WriteQueue(store, () => new Planner(this.stored, this.clock));
   }
 
@@ -213,6 +218,7 @@ export class Catalog {
   async close(): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
+    this.closer.abort();
     clearInterval(this.sweeper);
     await this.queue?.idle();
     await this.store?.close();

@@ -29,6 +29,8 @@ export interface CallerLimits {
   /** Of all the JSON bodies that are arriving or being parsed. */
   heldBytes: number;
   batch: { points: number /** Points × k. */; neighbors: number; atOnce: number };
+  /** Open at once: watches, and streams of fence events. */
+  streams: number;
   /** The most neighbors of one point, values of `per`, and items that a summary has to visit one by one. */
   range: { neighbors: number; groups: number; summed: number };
   /** In all the shapes that one request asks about, and in all those that a batch gives back. */
@@ -57,6 +59,7 @@ export const FULL_LIMITS: CallerLimits = {
   bodyBytes: REQUEST_LIMITS.bulkBytes,
   heldBytes: clamp(MEMORY_BYTES / 16, REQUEST_LIMITS.bulkBytes, 128 * MIB),
   batch: { points: 100_000, neighbors: 1_000_000, atOnce: Infinity },
+  streams: 10_000,
   range: { neighbors: 100_000, groups: 100_000, summed: 20_000_000 },
   vertices: { asked: 1_000_000, answered: 100_000_000 },
   upload: {
@@ -75,6 +78,7 @@ export const PUBLIC_LIMITS: CallerLimits = {
   bodyBytes: MIB,
   heldBytes: 16 * MIB,
   batch: { points: 10_000, neighbors: 100_000, atOnce: 32 },
+  streams: 10_000,
   range: { neighbors: 10_000, groups: 1000, summed: 1_000_000 },
   vertices: { asked: 20_000, answered: 5_000_000 },
   learning: { models: 12, seconds: 15 },

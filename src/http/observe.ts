@@ -3,6 +3,7 @@
 import { createRequire } from 'node:module';
 import type { RequestHandler } from 'express';
 import type { Catalog } from '../catalog/catalog.ts';
+import { countStreams } from './event-stream.ts';
 import { createLog, type Log, traceOf } from './log.ts';
 import { HttpError } from './problems.ts';
 
@@ -31,6 +32,7 @@ function createMetrics(catalog: Catalog) {
     });
   gauge('collections', 'Collections served.', () => catalog.held().length);
   gauge('items', 'Items in all collections.', () => catalog.held().reduce((sum, { size }) => sum + size, 0));
+  gauge('open_streams', 'Watches and other event streams that are open.', countStreams);
   gauge('queued_writes', 'Writes that wait for the store.', () => catalog.health().queuedWrites);
   gauge('store_writable', '1 if writes can be expected to succeed.', () => Number(catalog.health().isWritable));
   gauge('store_lag_seconds', 'How far memory may be behind the store.', () => catalog.health().lagSeconds);
@@ -54,8 +56,10 @@ export function createObserver(catalog: Catalog, { log = createLog() }: Observer
       const start = performance.now();
       response.on('close', () => {
         const elapsed = performance.now() - start;
-        const status = response.writableEnded ? response.statusCode : CLIENT_LEFT;
-        durations.observe({ route, method, status }, elapsed / 1000);
+        // A stream lasts until its client leaves, so neither that nor its length says anything of the service.
+        const { isStream } = response.locals;
+        const status = response.writableEnded || isStream ? response.statusCode : CLIENT_LEFT;
+        if (!isStream) durations.observe({ route, method, status }, elapsed / 1000);
         const level = status === 500 ? 'error' : status > 500 ? 'warn' : 'debug';
         if (!log.isLevelEnabled(level)) return;
         const error = status >= 500 && response.locals.error ? traceOf(response.locals.error) : undefined;

@@ -64,7 +64,7 @@ function nextChunk(steps: Steps): [string, boolean] {
   }
 }
 
-function drained(response: ServerResponse): Promise<void> {
+export function drained(response: ServerResponse): Promise<void> {
   return new Promise((resolve) => {
     const resume = () => {
       response.off('drain', resume).off('close', resume);

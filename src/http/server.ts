@@ -1,9 +1,10 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import express, { type Express, type Router } from 'express';
 import { InputError, show } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
+import { countStreams } from './event-stream.ts';
 import { HttpError, sendProblem } from './problems.ts';
 
 /** In milliseconds. */
@@ -18,6 +19,7 @@ const TIMEOUTS = {
   /** For requests to end after a stop. Docker kills after 10 s. */
   drain: 8000,
 };
+/** Beside those of event streams, which have limits of their own. */
 const MAX_CONNECTIONS = 10_000;
 /** Room for the longest filter once it is percent-encoded, and for other people's cookies. */
 const MAX_HEADER_BYTES = 65_536;
@@ -31,7 +33,7 @@ export interface ListenOptions {
 
 export interface Listener {
   url: string;
-  /** Takes no more connections, and lets requests end. False if some had to be cut off at the deadline. */
+  /** Takes no more connections, ends event streams, and lets other requests end. False if some had to be cut off at the deadline. */
   stop(): Promise<boolean>;
 }
 
@@ -71,7 +73,10 @@ export async function listen(router: Router, { port, host, timeouts }: ListenOpt
     },
     app,
   );
-  server.maxConnections = MAX_CONNECTIONS;
+  Object.defineProperty(server, 'maxConnections', { get: () => MAX_CONNECTIONS + countStreams() });
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  app.locals.nearmostStopping = stopping.signal;
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   await once(server.setTimeout(stall).listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
@@ -83,6 +88,7 @@ export async function listen(router: Router, { port, host, timeouts }: ListenOpt
 
   async function stop(): Promise<boolean> {
     let isDrained = true;
+    stopping.abort();
     // A busy client's connection may never be seen idle, so its next answer says that it is the last.
     server.prependListener('request', (_request, response) => response.setHeader('Connection', 'close'));
     const sweep = setInterval(() => {
