@@ -1,4 +1,6 @@
 export { type BatchOptions, Catalog, type CatalogOptions, type WriteOptions } from './catalog/catalog.ts';
+export type { ClaimOptions } from './catalog/claim.ts';
+export type { Patched, PatchManyOptions } from './catalog/patch.ts';
 export type { Collection, Hit, NearestQuery, Settings } from './collection/collection.ts';
 export { draftsOf, fileCollection } from './collection/file.ts';
 export type { Difference } from './collection/planner.ts';

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { batchOf } from '../collection/batch.ts';
 import { indexTable, tableOfItems } from '../collection/build.ts';
 import { checkDraft } from '../collection/check-draft.ts';
-import { Collection, type Settings } from '../collection/collection.ts';
+import { Collection, type Hit, type Settings } from '../collection/collection.ts';
 import { LIMITS } from '../collection/limits.ts';
 import {
   type Batch,
@@ -20,8 +20,19 @@ import type { List } from '../core/arrays.ts';
 import { InputError, Refusal, show } from '../core/errors.ts';
 import { checkOptionNames } from '../core/options.ts';
 import { runToEnd } from '../core/scheduler.ts';
-import { type AnyDraft, type Draft, extrasOf, type Item } from '../table/item.ts';
+import type { Place } from '../geo/places.ts';
+import type { AnyDraft, Item } from '../table/item.ts';
 import type { Table } from '../table/table.ts';
+import { type ClaimOptions, checkClaim, nearestPlanned } from './claim.ts';
+import {
+  type BatchEdit,
+  checkPatchMany,
+  type Edit,
+  type Patched,
+  type PatchManyOptions,
+  patchMany,
+  patchOne,
+} from './patch.ts';
 
 export interface CatalogOptions {
   /** Where writable collections are kept. Without one, nothing can be written. */
@@ -185,24 +196,38 @@ export class Catalog {
   }
 
   /** Replaces an item with what `edit` makes of it, with no write in between. Without `ttl` its expiry is kept. */
-  async patch(name: string, id: string, edit: (item: Item) => AnyDraft, { ttl, precondition }: WriteOptions = {}) {
+  async patch(name: string, id: string, edit: Edit, { ttl, precondition }: WriteOptions = {}) {
     checkTtl(ttl);
     return this.write(name, 1, async (planner) => {
       const item = planner.current(name, id, precondition);
       if (item === undefined) throw missingItem(name, id);
-      const kept = { ...extrasOf(item), expires: item.expires };
-      const { lat, lon } = item;
-      const edited = edit(item);
-      const draft = {
-        ...kept,
-        ...edited,
-        expires: edited?.expires === undefined ? kept.expires : edited.expires,
-      } as Draft;
-      // A shape that is given another `lat` or `lon`, and no other geometry, becomes that point.
-      const isMoved = (draft.lat ?? lat) !== lat || (draft.lon ?? lon) !== lon;
-      if (isMoved && draft.geometry === kept.geometry) draft.geometry = undefined;
-      const batch = batchOfOne(draft, id);
-      return (await runToEnd(planner.upsert(name, { ...batch, expires: expiryOf(ttl) }))).at(0) as Item;
+      return runToEnd(patchOne(planner, name, item, edit, expiryOf(ttl)));
+    });
+  }
+
+  /** Patches many items, all or none. An id that comes twice is edited twice, in order. */
+  async patchMany(name: string, ids: string[], edit: BatchEdit, options: PatchManyOptions = {}): Promise<Patched> {
+    const { items, missing } = await this.writePatches(name, ids, edit, options);
+    return { items: arrayOf(items), missing };
+  }
+
+  /** @internal `patchMany`, which makes each item only when it is asked for. */
+  async writePatches(name: string, ids: string[], edit: BatchEdit, options: PatchManyOptions) {
+    checkPatchMany(ids, options);
+    const { ttl, skipMissing } = options;
+    checkTtl(ttl);
+    return this.write(name, ids.length + 1, (planner) =>
+      runToEnd(patchMany(planner, name, ids, edit, { expires: expiryOf(ttl), skipMissing })),
+    );
+  }
+
+  /** Patches the nearest match, with no write in between. `distance` is from before the edit. Undefined if none matches. */
+  async claim(name: string, point: Place, edit: Edit, options: ClaimOptions = {}): Promise<Hit | undefined> {
+    checkClaim(point, options);
+    checkTtl(options.ttl);
+    return this.write(name, 1, async (planner) => {
+      const hit = await nearestPlanned(planner, name, point, options);
+      return hit && { ...hit, item: await runToEnd(patchOne(planner, name, hit.item, edit, expiryOf(options.ttl))) };
     });
   }
 

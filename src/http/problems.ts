@@ -2,6 +2,7 @@
 
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
+import { MissingItems } from '../catalog/patch.ts';
 import { type ErrorCode, InputError } from '../core/errors.ts';
 import { word } from '../core/message.ts';
 import { PARAMETER_WORDING } from './wording.ts';
@@ -72,6 +73,7 @@ export const sendProblem: ErrorRequestHandler = (error, request, response, _next
       detail,
       code: codeOf(status),
       ...members,
+      missing: error instanceof MissingItems ? error.missing : undefined,
     }),
   );
 };

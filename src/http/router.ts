@@ -17,6 +17,7 @@ import { fileRoutes } from './routes/files.ts';
 import { healthRoutes } from './routes/health.ts';
 import { itemRoutes } from './routes/items.ts';
 import { forBrowsers, mapPage } from './routes/page.ts';
+import { patchRoutes } from './routes/patches.ts';
 import { searchRoutes } from './routes/search.ts';
 import { tileRoutes } from './routes/tiles.ts';
 import { clearAbandonedFolders } from './uploads/folder.ts';
@@ -120,6 +121,7 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
   const routes: Route[] = [
     ...searchRoutes,
     ...itemRoutes,
+    ...patchRoutes,
     ...tileRoutes,
     ...collectionRoutes,
     ...fileRoutes,

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { periodOf } from '../filter/period.ts';
-import { QUESTION_OPTIONS, SEARCH } from '../query/options.ts';
+import { CLAIM_OPTIONS, QUESTION_OPTIONS, SEARCH } from '../query/options.ts';
 import type { Question } from '../query/question.ts';
 import { REQUEST_LIMITS } from './limits.ts';
 import { NAMES, number, schemasOf, text } from './option-schemas.ts';
@@ -84,6 +84,18 @@ export const listing = object({
 
 export const writing = object({ ttl: number.optional().describe('Seconds until the written items expire.') });
 
+export const skipping = {
+  skipMissing: flag.optional().describe('Patch the others where an id names no item, and list those ids in `missing`.'),
+};
+
+export const claiming = {
+  lat: number.describe('Degrees north.'),
+  lon: number.describe('Degrees east.'),
+  ...schemasOf('request', CLAIM_OPTIONS),
+  ...filtering,
+  ...timing,
+};
+
 export const previewing = {
   dryRun: flag.optional().describe('Count the items that would be added, changed and removed, and write nothing.'),
 };
@@ -144,6 +156,11 @@ export const featurePatch = z.object({
   properties: properties.nullish(),
   expires,
 });
+const patchWithId = featurePatch.extend({ id: z.union([text, number]) });
+export const featurePatches = z.union([
+  z.array(patchWithId),
+  z.object({ type: z.literal('FeatureCollection'), features: z.array(patchWithId) }),
+]);
 
 export const feature = z
   .object({
@@ -208,6 +225,8 @@ export const difference = z
   .object({ dryRun: z.literal(true), added: z.int(), changed: z.int(), removed: z.int(), unchanged: z.int() })
   .meta({ id: 'DryRun' });
 export const written = z.object({ count: z.int(), ids: z.array(text) }).meta({ id: 'Written' });
+const missing = z.array(text).optional().describe('The ids in a batch of patches that name no item.');
+export const patched = z.object({ ...written.shape, missing }).meta({ id: 'Patched' });
 
 export const collection = z
   .object({
@@ -238,5 +257,6 @@ export const problem = z
     code: text.describe('The kind of problem, such as `invalid-option`.'),
     option: text.optional().describe('The parameter or member at fault, or one that would settle the problem.'),
     columns: z.array(text).optional().describe('Those of a file that was refused.'),
+    missing,
   })
   .meta({ id: 'Problem' });

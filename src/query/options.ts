@@ -29,6 +29,14 @@ export const SEARCH = {
   },
 } as const satisfies Declarations;
 
+/** A claim takes the one nearest match. */
+export const CLAIM_OPTIONS = {
+  maxDistance: SEARCH.maxDistance,
+  minDistance: SEARCH.minDistance,
+  filter: SEARCH.filter,
+  metric: SEARCH.metric,
+} as const satisfies Declarations;
+
 const statistic = (what: string) =>
   ({ type: 'columns', help: `give the ${what} of these numbers`, example: 'rating,price' }) as const;
 

@@ -20,7 +20,7 @@ import { readCursor, writeCursor } from '../cursor.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
 import { collectionUrl, itemUrl, link, pageUrl } from '../links.ts';
 import { countMatches } from '../match-count.ts';
-import { mergePatch } from '../merge-patch.ts';
+import { patched } from '../merge-patch.ts';
 import { HttpError } from '../problems.ts';
 import { withNamesChecked } from '../property-names.ts';
 import { andThen, GEOJSON_TYPE, JSON_TYPE, json, type Reply, writeList } from '../reply.ts';
@@ -29,8 +29,6 @@ import * as schemas from '../schemas.ts';
 
 const MANY = '/collections/:name/items';
 const ONE = '/collections/:name/items/:id';
-/** Besides its own three, a patch may repeat the members of a Feature as it was read. */
-const PATCHABLE = ['geometry', 'properties', 'expires', 'type', 'id', 'links', 'distance'];
 
 /** An item this large is sent from a table, a slice at a time. */
 const FEWEST_STREAMED_VERTICES = 4096;
@@ -49,34 +47,23 @@ function draftAt(id: string, feature: unknown): AnyDraft & { id: string } {
 
 const isFeature = (body: unknown) => isObject(body) && body.type === 'Feature';
 
-async function draftsFrom(body: unknown): Promise<AnyDraft[]> {
+/** The members of a batch, not yet checked. `expected` describes the body. */
+export function featuresIn(body: unknown, expected: string): unknown[] {
   const features = isFeature(body) ? [body] : isObject(body) ? body.features : body;
-  if (!Array.isArray(features)) {
-    throw new InputError('The body must be a GeoJSON FeatureCollection, a list of Features or one Feature.');
-  }
+  if (!Array.isArray(features)) throw new InputError(`The body must be ${expected}.`);
   const crs = isObject(body) && propertyOf(body, 'crs.properties.name');
   if (typeof crs === 'string' && findCrs(crs)) {
     throw new InputError(`The body is in ${show(crs)}, not in WGS 84 degrees. Upload it as a file, which converts it.`);
   }
   checkLength(features, REQUEST_LIMITS.writeItems);
+  return features;
+}
+
+async function draftsFrom(body: unknown): Promise<AnyDraft[]> {
+  const features = featuresIn(body, 'a GeoJSON FeatureCollection, a list of Features or one Feature');
   const drafts: AnyDraft[] = [];
   await runToEnd(forEach(features.length, (at) => drafts.push(draftOf(features[at], at))));
   return drafts;
-}
-
-function patched(item: Item, patch: Properties): AnyDraft {
-  const feature = featureOf(item);
-  const stray = Object.keys(patch).find((name) => !PATCHABLE.includes(name) && !Object.hasOwn(feature, name));
-  if (stray !== undefined) {
-    throw new InputError(`A patch can't set ${show(stray)}. Patch "geometry", "properties" or "expires".`);
-  }
-  const inGeometry = isObject(patch.geometry) ? Object.keys(patch.geometry) : [];
-  const unknown = inGeometry.find((name) => !['type', 'coordinates', 'geometries', 'bbox'].includes(name));
-  if (unknown !== undefined) {
-    throw new InputError(`A geometry has no ${show(unknown)}. To move the item, patch its "coordinates": [LON, LAT].`);
-  }
-  const draft = draftAt(item.id, mergePatch(feature, patch));
-  return { ...draft, spellings: item.spellings, expires: draft.expires ?? null };
 }
 
 const linksOf = (call: Call, id: string) => [
@@ -84,23 +71,24 @@ const linksOf = (call: Call, id: string) => [
   link('collection', JSON_TYPE, collectionUrl(call, call.params.name)),
 ];
 
-function rowReply(call: Call, { table, row }: Row, tag: string): Reply {
+function rowReply(call: Call, { table, row }: Row, tag: string, distance?: number): Reply {
   return {
     headers: { ETag: tag },
     *body(bytes) {
       yield* writeOpenFeature(table, row, bytes) ?? [];
+      if (distance !== undefined) bytes.ascii(`,"distance":${distance}`);
       bytes.text(`,"links":${JSON.stringify(linksOf(call, table.ids.at(row)))}}`);
     },
   };
 }
 
-function itemReply(call: Call, item: Item): Reply {
+export function itemReply(call: Call, item: Item, distance?: number): Reply {
   if (countVertices(item.geometry) < FEWEST_STREAMED_VERTICES) {
-    const body = JSON.stringify({ ...featureOf(item), links: linksOf(call, item.id) });
+    const body = JSON.stringify({ ...featureOf(item), distance, links: linksOf(call, item.id) });
     return { headers: { ETag: tagOf(item) }, body };
   }
   const found = { table: finish(tableOfItems([item])), row: 0 };
-  return rowReply(call, found, tagOfRow(found));
+  return rowReply(call, found, tagOfRow(found), distance);
 }
 
 const created = (call: Call, item: Item, reply: Reply): Reply => ({
@@ -109,15 +97,19 @@ const created = (call: Call, item: Item, reply: Reply): Reply => ({
   headers: { ETag: reply.headers?.ETag ?? tagOf(item), Location: itemUrl(call, item.id) },
 });
 
-const writtenReply = (items: List<Item>): Reply => ({
+export const writtenReply = (items: List<Item>, missing?: string[]): Reply => ({
   *body(bytes) {
     bytes.ascii(`{"count":${items.length},"ids":[`);
     yield* writeList(bytes, items.length, (at) => void bytes.json(items.at(at)?.id));
+    if (missing) {
+      bytes.ascii('],"missing":[');
+      yield* writeList(bytes, missing.length, (at) => void bytes.json(missing[at]));
+    }
     bytes.ascii(']}');
   },
 });
 
-const bulkWrite = {
+export const bulkWrite = {
   path: MANY,
   access: 'write',
   query: schemas.writing,
