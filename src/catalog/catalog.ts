@@ -5,6 +5,7 @@ import { indexTable, tableOfItems } from '../collection/build.ts';
 import { checkDraft } from '../collection/check-draft.ts';
 import { Collection, type Hit, type Settings } from '../collection/collection.ts';
 import { LIMITS } from '../collection/limits.ts';
+import { checkName } from '../collection/names.ts';
 import {
   type Batch,
   type Difference,
@@ -21,6 +22,9 @@ import { InputError, Refusal, show } from '../core/errors.ts';
 import { checkOptionNames } from '../core/options.ts';
 import { runToEnd } from '../core/scheduler.ts';
 import type { Place } from '../geo/places.ts';
+import { isFenceKey } from '../live/fences/fence.ts';
+import { type FenceHost, Fences } from '../live/fences/fences.ts';
+import { parseWebhookHost } from '../live/fences/webhook-url.ts';
 import type { AnyDraft, Item } from '../table/item.ts';
 import type { Table } from '../table/table.ts';
 import { type ClaimOptions, checkClaim, nearestPlanned } from './claim.ts';
@@ -39,6 +43,10 @@ export interface CatalogOptions {
   store?: Store;
   /** Served as they are, and never written. */
   files?: Collection[];
+  /** The hosts that fences' webhooks may go to, each with a port or without. With none, this process sends no webhook. */
+  webhookHosts?: string[];
+  /** Gets one line when a webhook starts to fail, and one when it works again. */
+  log?: FenceHost['log'];
 }
 
 export interface WriteOptions {
@@ -57,7 +65,6 @@ export interface BatchOptions {
   isOrdered?: boolean;
 }
 
-const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,127}$/u;
 const SWEEP_MS = 1000;
 const SWEEP_ITEMS = 20_000;
 
@@ -66,6 +73,7 @@ const SWEEP_ITEMS = 20_000;
  * Leave drafts unchanged until their write has settled.
  */
 export class Catalog {
+  readonly fences: Fences;
   private readonly files = new Map<string, Collection>();
   private stored = new Map<string, Collection>();
   private clock = 0;
@@ -80,13 +88,27 @@ export class Catalog {
   /** @internal Aborts when `close` is called. */
   readonly closing = this.closer.signal;
 
-  private constructor(private readonly store: Store | undefined) {
+  private constructor(
+    private readonly store: Store | undefined,
+    { webhookHosts = [], log }: CatalogOptions,
+  ) {
     setMaxListeners(0, this.closing);
-    this.queue = store && new WriteQueue(store, () => new Planner(this.stored, this.clock));
+    this.fences = new Fences({
+      hosts: webhookHosts.map(parseWebhookHost),
+      isShared: store?.isShared ?? false,
+      log,
+      closing: this.closing,
+      find: (name) => this.find(name),
+      get: (name) => this.get(name),
+      write: async (name, plan, isLast) => this.queueFor(name).add(1, plan, { isLast }),
+    });
+    const startPlan = () => new Planner(this.stored, this.clock);
+    this.queue = store && new WriteQueue(store, startPlan, (planner) => this.fences.finishPlan(planner));
   }
 
-  static async open({ store, files = [] }: CatalogOptions = {}): Promise<Catalog> {
-    const catalog = new Catalog(store);
+  static async open(options: CatalogOptions = {}): Promise<Catalog> {
+    const { store, files = [] } = options;
+    const catalog = new Catalog(store, options);
     try {
       await store?.follow({
         release: () => catalog.release(),
@@ -104,6 +126,7 @@ export class Catalog {
     }
     catalog.isOpen = true;
     if (store) catalog.sweeper = setInterval(() => catalog.sweep(), SWEEP_MS).unref();
+    catalog.fences.start();
     return catalog;
   }
 
@@ -151,8 +174,13 @@ export class Catalog {
     return this.write(name, 1, (planner) => !planner.exists(name) && planner.configure(name, {}));
   }
 
+  /** Deletes a collection, with its items and its fences. */
   async drop(name: string): Promise<void> {
-    return this.write(name, 1, (planner) => planner.drop(name));
+    const plan = (planner: Planner) => {
+      planner.drop(name);
+      this.fences.planDrop(planner, name);
+    };
+    return this.queueFor(name).add(1, plan, { isLast: true });
   }
 
   /** Adds or replaces many items, all or none. */
@@ -241,10 +269,12 @@ export class Catalog {
 
   /** Finishes the writes that are waiting, and closes the store. */
   async close(): Promise<void> {
-    if (this.isClosed) return;
-    this.isClosed = true;
+    if (this.closing.aborted) return;
     this.closer.abort();
     clearInterval(this.sweeper);
+    // Webhooks have a last write to make.
+    if (this.fences.isSending) await this.fences.close();
+    this.isClosed = true;
     await this.queue?.idle();
     await this.store?.close();
   }
@@ -285,7 +315,7 @@ export class Catalog {
       return plan(planner, batch);
     };
     const count = Array.isArray(drafts) ? drafts.length : (drafts?.size ?? 0);
-    const [, result] = await Promise.all([checking, queue.add(count + 1, planChecked, checking)]);
+    const [, result] = await Promise.all([checking, queue.add(count + 1, planChecked, { checking })]);
     return result;
   }
 
@@ -303,6 +333,7 @@ export class Catalog {
   }
 
   private sweep(): void {
+    if (this.health().isWritable) this.fences.upkeep();
     if (![...this.stored.values()].some((collection) => collection.rows.expired(1).length > 0)) return;
     // Expired items are hidden already, so a sweep that fails can wait for the next.
     if (this.health().isWritable) this.queue?.add(1, (planner) => runToEnd(planner.sweep(SWEEP_ITEMS))).catch(() => {});
@@ -321,11 +352,13 @@ export class Catalog {
   private async reset({ clock, collections }: Snapshot): Promise<void> {
     const stored = new Map<string, Collection>();
     for (const { name, settings, table } of collections) {
+      if (isFenceKey(name)) continue;
       stored.set(
         name,
         await Collection.of(name, settings, table && (await indexTable(table, !this.isOpen || this.isReleased))),
       );
     }
+    await this.fences.registry.reset(collections.filter(({ name }) => isFenceKey(name)));
     this.isReleased = false;
     this.stored = stored;
     this.clock = clock;
@@ -336,6 +369,10 @@ export class Catalog {
     let staged: { collection: Collection; settings: Settings } | undefined;
     for (const [position, change] of changes.entries()) {
       const name = change.collection;
+      if (isFenceKey(name)) {
+        await this.fences.registry.apply(change);
+        continue;
+      }
       let collection = staged?.collection ?? this.stored.get(name);
       if (change.type === 'configure') {
         collection ??= await Collection.of(name, change.settings);
@@ -373,11 +410,7 @@ const nameTaken = (name: string) =>
   new Refusal('precondition', `There is already a collection ${show(name)}. Choose another name. Nothing was written.`);
 
 function checkSettings(name: string, settings: Settings): void {
-  if (typeof name !== 'string' || !NAME.test(name)) {
-    throw new InputError(
-      `${show(name)} can't name a collection. Use up to 128 letters, digits, "_", "-" and ".", not starting with "-" or ".".`,
-    );
-  }
+  checkName(name, 'collection');
   checkOptionNames(settings, ['label', 'time']);
   for (const [setting, value] of Object.entries(settings)) {
     if (value === undefined || (typeof value === 'string' && value !== '')) continue;

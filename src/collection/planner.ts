@@ -13,7 +13,7 @@ import type { Collection, Settings } from './collection.ts';
 import { LIMITS } from './limits.ts';
 import { Preview } from './preview.ts';
 import type { Change } from './store.ts';
-import { currentTime } from './time.ts';
+import { isLive } from './time.ts';
 
 /** Decides whether a write may go ahead, given the item and its version, both undefined if there is no such item. */
 export type Precondition = (version: number | undefined, item: Item | undefined) => boolean;
@@ -330,7 +330,6 @@ function isSameShape(a: unknown, b: unknown): boolean {
 const bytesOf = ({ drafts, length }: Batch) => length + drafts.length * BYTES_PER_ITEM;
 const lengthOf = ({ properties = {}, geometry }: Draft) =>
   JSON.stringify(properties).length + BYTES_PER_VERTEX * countVertices(geometry);
-const isLive = ({ expires }: Item) => expires === undefined || expires > currentTime();
 
 function checkSize(collection: string, size: number): void {
   if (size <= LIMITS.items) return;

@@ -11,7 +11,7 @@ export class Preview {
 
   /** `changes` may grow. */
   constructor(
-    private readonly collections: ReadonlyMap<string, Collection>,
+    private readonly collections: { get(name: string): Collection | undefined },
     private readonly changes: readonly Change[],
   ) {}
 

@@ -42,6 +42,8 @@ export interface StoreHealth {
 }
 
 export interface Store {
+  /** Whether other processes may write to it too. */
+  readonly isShared?: boolean;
   /** Resets the follower to what is stored, then hands it every later commit, in order. */
   follow(follower: Follower): Promise<void>;
   /**

@@ -5,6 +5,8 @@ let offset = 0;
 /** Milliseconds since 1970. */
 export const currentTime = () => Date.now() + offset;
 
+export const isLive = ({ expires }: { expires?: number }) => expires === undefined || expires > currentTime();
+
 /** The true time is between these two. Moves the clock by as little as puts it there. */
 export function correctTime(earliest: number, latest: number): void {
   offset = Math.min(Math.max(offset, Math.floor(earliest) - Date.now()), Math.ceil(latest) - Date.now());

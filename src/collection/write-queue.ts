@@ -4,10 +4,16 @@ import { LIMITS } from './limits.ts';
 import type { Planner } from './planner.ts';
 import type { Store } from './store.ts';
 
-interface Write {
+export interface Turn {
+  /** The write keeps its turn until this settles, and is refused if it rejects. */
+  checking?: Promise<unknown>;
+  /** No other write follows it in its commit. */
+  isLast?: boolean;
+}
+
+interface Write extends Turn {
   plan(planner: Planner): unknown;
   weight: number;
-  checking?: Promise<unknown>;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -20,6 +26,8 @@ export class WriteQueue {
   constructor(
     private readonly store: Store,
     private readonly startPlan: () => Planner,
+    /** Adds what follows from all the writes of a commit. If it throws, the write at fault is refused. */
+    private readonly finishPlan: (planner: Planner) => Promise<void>,
   ) {}
 
   /** How many writes are waiting. */
@@ -27,11 +35,11 @@ export class WriteQueue {
     return this.waiting.length;
   }
 
-  /** Resolves with what `plan` returned, once its changes are durable and visible. It keeps its turn while `checking`. */
+  /** Resolves with what `plan` returned, once its changes are durable and visible. */
   add<Result>(
     items: number,
     plan: (planner: Planner) => Result | Promise<Result>,
-    checking?: Promise<unknown>,
+    { checking, isLast }: Turn = {},
   ): Promise<Result> {
     const weight = Math.min(items, LIMITS.queuedPerWrite);
     if (this.length >= LIMITS.queuedWrites || this.weight + weight > LIMITS.queuedItems) {
@@ -40,7 +48,7 @@ export class WriteQueue {
     }
     this.weight += weight;
     return new Promise((resolve, reject) => {
-      this.waiting.push({ plan, weight, checking, resolve, reject });
+      this.waiting.push({ plan, weight, checking, isLast, resolve, reject });
       this.draining ??= this.drain();
     });
   }
@@ -50,7 +58,7 @@ export class WriteQueue {
   }
 
   private async drain(): Promise<void> {
-    do await this.commit(this.takeGroup());
+    do await this.commit(await checked(this.takeGroup()));
     while (this.waiting.length > 0);
     this.draining = undefined;
   }
@@ -58,21 +66,17 @@ export class WriteQueue {
   private takeGroup(): Write[] {
     let count = 0;
     let weight = 0;
-    while (count < this.waiting.length && weight < LIMITS.commitItems) weight += this.waiting[count++].weight;
+    while (count < this.waiting.length && weight < LIMITS.commitItems && !this.waiting[count - 1]?.isLast) {
+      weight += this.waiting[count++].weight;
+    }
     this.weight -= weight;
     return this.waiting.splice(0, count);
   }
 
-  private async commit(writes: Write[]): Promise<void> {
-    // Checks end before the store's lock is taken.
-    const group: Write[] = [];
-    for (const write of writes) {
-      if (write.checking) await write.checking.then(() => group.push(write), write.reject);
-      else group.push(write);
-    }
+  private async commit(group: Write[]): Promise<void> {
     if (group.length === 0) return;
     // Even a refusal waits for the commit, because it may rest on an earlier write of the group.
-    let outcomes: (() => void)[] = [];
+    let outcomes: (() => unknown)[] = [];
     try {
       await this.store.commit(async () => {
         const planner = this.startPlan();
@@ -85,11 +89,32 @@ export class WriteQueue {
             outcomes.push(() => reject(error));
           }
         }
+        try {
+          await this.finishPlan(planner);
+        } catch (error) {
+          outcomes = [() => (group.length === 1 ? group[0].reject(error) : this.commitHalves(group))];
+          planner.changes.length = 0;
+        }
         return { clock: planner.clock, changes: planner.changes };
       });
-      for (const settle of outcomes) settle();
+      await Promise.all(outcomes.map((settle) => settle()));
     } catch (error) {
       for (const { reject } of group) reject(error);
     }
   }
+
+  private async commitHalves(group: Write[]): Promise<void> {
+    await this.commit(group.slice(0, group.length >> 1));
+    await this.commit(group.slice(group.length >> 1));
+  }
+}
+
+/** Those that pass their checks, which end before the store's lock is taken. */
+async function checked(writes: Write[]): Promise<Write[]> {
+  const passed: Write[] = [];
+  for (const write of writes) {
+    if (write.checking) await write.checking.then(() => passed.push(write), write.reject);
+    else passed.push(write);
+  }
+  return passed;
 }

@@ -1,13 +1,21 @@
 import { InputError } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import type { AnyPlace } from '../geo/features.ts';
+import { wrapLongitude } from '../geo/places.ts';
 import { countVertices } from '../shape/geometry.ts';
 import { ShapeIndex } from '../shape/shape-index.ts';
-import { type Properties, propertyOf } from '../table/item.ts';
+import { type Item, type Properties, propertyOf, spellingOf } from '../table/item.ts';
 import { bind, fixedPart, queryNamesOf } from './bind.ts';
 import { shapeOf } from './spatial.ts';
 import { type Condition, joined, propertiesOf, type Spatial, spatialParts } from './tree.ts';
 import { truthOf } from './truth.ts';
+
+const reader =
+  (name: string) =>
+  ({ properties, id, spellings }: Pick<Item, 'properties' | 'spellings'> & { id?: string }) => ({
+    value: propertyOf(properties, name) ?? (name === 'id' ? (id ?? null) : null),
+    spelling: spellingOf(spellings, name),
+  });
 
 /** A parsed condition on properties and on the geometry. */
 export class Filter {
@@ -52,10 +60,14 @@ export class Filter {
         throw new InputError('The filter has S_INTERSECTS. Give the geometry as the third argument.');
       return () => ShapeIndex.from([place]).intersecting(shapeOf(part)).length > 0;
     };
-    const reader = (name: string) => () => ({
-      value: propertyOf(properties, name) ?? (name === 'id' ? (id ?? null) : null),
-    });
-    return truthOf(this.condition, { reader, intersects })(undefined) === true;
+    return truthOf(this.condition, { reader, intersects })({ properties, id }) === true;
+  }
+
+  /** @internal A test for many items, each of which is a point. */
+  forPoints(): (item: Item) => boolean {
+    const intersects = (part: Spatial) => (item: Item) => shapeOf(part).covers(item.lat, wrapLongitude(item.lon));
+    const truth = truthOf<Item>(this.condition, { reader, intersects });
+    return (item) => truth(item) === true;
   }
 
   /** What passes both. */

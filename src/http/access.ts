@@ -32,7 +32,10 @@ export interface GuardOptions {
 
 const PREFLIGHT_HEADERS = new Map([
   ['Access-Control-Allow-Methods', 'GET, HEAD, POST, PUT, PATCH, DELETE'],
-  ['Access-Control-Allow-Headers', 'Authorization, Content-Type, Content-Encoding, If-Match, If-None-Match'],
+  [
+    'Access-Control-Allow-Headers',
+    'Authorization, Content-Type, Content-Encoding, If-Match, If-None-Match, Last-Event-ID',
+  ],
   ['Access-Control-Max-Age', '7200'],
 ]);
 

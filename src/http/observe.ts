@@ -36,6 +36,21 @@ function createMetrics(catalog: Catalog) {
   gauge('queued_writes', 'Writes that wait for the store.', () => catalog.health().queuedWrites);
   gauge('store_writable', '1 if writes can be expected to succeed.', () => Number(catalog.health().isWritable));
   gauge('store_lag_seconds', 'How far memory may be behind the store.', () => catalog.health().lagSeconds);
+  const webhookGauge = (name: string, help: string, member: 'backlog' | 'lagSeconds' | 'missed') =>
+    new client.Gauge({
+      name: `nearmost_webhook_${name}`,
+      help,
+      labelNames: ['collection', 'fence'],
+      registers,
+      collect() {
+        this.reset();
+        for (const { collection, name: fence, delivery } of catalog.fences.list())
+          if (delivery) this.set({ collection, fence }, delivery[member]);
+      },
+    });
+  webhookGauge('backlog', "Events that a fence's webhook has yet to take.", 'backlog');
+  webhookGauge('lag_seconds', 'For how long the first of them has waited.', 'lagSeconds');
+  webhookGauge('missed_events', 'Events that were dropped before it took them.', 'missed');
   const durations = new client.Histogram({
     name: 'nearmost_request_duration_seconds',
     help: 'Time from routing a request to sending the last of its answer.',
@@ -71,7 +86,12 @@ export function createObserver(catalog: Catalog, { log = createLog() }: Observer
 
   function storeReport() {
     const { isWritable, lagSeconds } = catalog.health();
-    return { writable: isWritable, lagSeconds };
+    const deliveries = catalog.fences.list().flatMap(({ delivery }) => delivery ?? []);
+    const webhooks = {
+      backlog: deliveries.reduce((sum, { backlog }) => sum + backlog, 0),
+      lagSeconds: Math.max(...deliveries.map(({ lagSeconds }) => lagSeconds)),
+    };
+    return { writable: isWritable, lagSeconds, webhooks: deliveries.length > 0 ? webhooks : undefined };
   }
 
   const healthz: RequestHandler = (_request, response) => {

@@ -25,6 +25,7 @@ const STATUSES: Record<ErrorCode, number> = {
   'invalid-option': 400,
   missing: 404,
   'read-only': 405,
+  gone: 410,
   precondition: 412,
   'too-large': 413,
   unavailable: 503,

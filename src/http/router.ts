@@ -13,6 +13,7 @@ import { send } from './reply.ts';
 import type { Call, Route } from './route.ts';
 import { aboutRoutes } from './routes/about.ts';
 import { collectionRoutes } from './routes/collections.ts';
+import { fenceRoutes } from './routes/fences.ts';
 import { fileRoutes } from './routes/files.ts';
 import { healthRoutes } from './routes/health.ts';
 import { itemRoutes } from './routes/items.ts';
@@ -124,6 +125,7 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
     ...patchRoutes,
     ...tileRoutes,
     ...collectionRoutes,
+    ...fenceRoutes,
     ...fileRoutes,
     ...healthRoutes(health),
     ...aboutRoutes(() => routes),

@@ -105,7 +105,7 @@ export const settings = object({
   time: property.nullish().describe('The property that `datetime` tests.'),
 });
 
-const links = z.array(z.object({ rel: text, type: text, href: text }).meta({ id: 'Link' }));
+export const links = z.array(z.object({ rel: text, type: text, href: text }).meta({ id: 'Link' }));
 const properties = z.record(text, z.unknown());
 const position = numbers.min(2).max(4).describe('Longitude first.');
 const path = z.array(position).min(2);

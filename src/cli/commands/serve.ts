@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { LOG_LEVELS } from '../../http/log.ts';
 import { checkBasemap, checkPublicUrl, parseHost, parseOrigin } from '../../http/origins.ts';
 import { SCALE_OPTIONS } from '../../io/options.ts';
+import { parseWebhookHost } from '../../live/fences/webhook-url.ts';
 import { numberParser, withFlags, withReadFlags } from '../flags.ts';
 import { checkScale } from '../options.ts';
 import { withStoreOptions } from '../store-options.ts';
@@ -64,6 +65,11 @@ export function addServe(program: Command): void {
       checked(checkBasemap),
     )
     .option('--public-read', 'reads, and small batches and files to answer, need no key')
+    .option(
+      '--webhook-host <hosts>',
+      "hosts that fences' webhooks may go to, such as hooks.example.com or 127.0.0.1:9000",
+      listParser(parseWebhookHost),
+    )
     .addOption(new Option('--log-level <level>', 'debug logs every request').choices(LOG_LEVELS).default('info'));
   withReadFlags(withStoreOptions(withFlags(command, SCALE_OPTIONS)))
     .addHelpText('after', HELP)

@@ -22,6 +22,7 @@ interface ServeOptions extends FileOptions, StoreOptions {
   allowHost?: string[];
   cors?: string[];
   publicRead?: boolean;
+  webhookHost?: string[];
   logLevel: LogLevel;
 }
 
@@ -106,6 +107,8 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
   const catalog = await Catalog.open({
     files: await filesToServe(files, options),
     store: await openStore({ ...namedStore(options), log }),
+    webhookHosts: options.webhookHost,
+    log,
   });
   try {
     const router = createRouter(catalog, {

@@ -8,6 +8,7 @@ import type { Commit, Follower, Store, StoreHealth } from '../../collection/stor
 import { Refusal } from '../../core/errors.ts';
 import { msg } from '../../core/message.ts';
 import { mutex } from '../../core/mutex.ts';
+import { isFenceKey } from '../../live/fences/fence.ts';
 import { readSnapshot } from '../reader.ts';
 import { CODES, Connection, DatabaseFailure, LOCK_MS } from './connection.ts';
 import { append, CHANNEL, holds, prune, replay } from './feed.ts';
@@ -36,7 +37,7 @@ const PROBE = 'SELECT FROM nearmost.state WHERE false FOR UPDATE';
 export interface PostgresOptions {
   /** Gets one line when the database can no longer be used, and one when it can again. */
   log?: Record<'info' | 'warn', (fields: object, message: string) => void>;
-  /** The only collection that will be read or written. The others seem empty, and take no memory. */
+  /** The only collection that will be read or written. Unless there are fences, the others seem empty and take no memory. */
   only?: string;
 }
 
@@ -47,6 +48,7 @@ const refusalOf = (error: unknown) =>
   error instanceof Refusal ? error : new Refusal('unavailable', (error as Error).message);
 
 export class PostgresStore implements Store {
+  readonly isShared = true;
   private readonly listener: Connection;
   private readonly writer: Connection;
   private follower!: Follower;
@@ -67,6 +69,8 @@ export class PostgresStore implements Store {
   private readonly failures: { listener?: Refusal; writer?: Refusal; lock?: Refusal } = {};
   private failedAt = 0;
   private prunedAt = -Infinity;
+  /** A fence ties collections together, so once there is one, `only` leaves nothing out. */
+  private hasFences = false;
   private isClosed = false;
 
   constructor(
@@ -262,7 +266,12 @@ export class PostgresStore implements Store {
   }
 
   private async replay(connection: Connection): Promise<boolean> {
-    return this.mark !== undefined && replay(connection, this.mark, (commit, mark) => this.apply(commit, mark));
+    const apply = async (commit: Commit, mark: Mark) => {
+      const isPartial = this.options.only !== undefined && !this.hasFences;
+      if (isPartial && commit.changes.some(({ collection }) => isFenceKey(collection))) this.mark = undefined;
+      if (this.mark !== undefined) await this.apply(commit, mark);
+    };
+    return this.mark !== undefined && (await replay(connection, this.mark, apply)) && this.mark !== undefined;
   }
 
   private async reload(): Promise<void> {
@@ -271,6 +280,7 @@ export class PostgresStore implements Store {
     // A dump in an older format may have been restored.
     if ((await readState(this.listener)).format < FORMAT) await migrate(this.listener, { mayCreate: false });
     const { head, token, ...reader } = await readTables(this.listener);
+    this.hasFences ||= [...reader.collections.keys()].some(isFenceKey);
     const wanted = new Map([...reader.collections].filter(([name]) => this.isWanted(name)));
     const snapshot = await readSnapshot({ ...reader, collections: wanted }, this.follower);
     await this.listener.query('COMMIT');
@@ -283,7 +293,7 @@ export class PostgresStore implements Store {
   }
 
   private isWanted(collection: string): boolean {
-    return (this.options.only ?? collection) === collection;
+    return this.hasFences || (this.options.only ?? collection) === collection;
   }
 
   private async apply(commit: Commit, mark: Mark): Promise<void> {

@@ -1,0 +1,37 @@
+// Where webhooks may go. Whoever makes a fence must not be able to aim the server at any address that it can reach.
+import { InputError, optionError, show } from '../../core/errors.ts';
+
+const LONGEST_URL = 2048;
+const DEFAULT_PORTS: Record<string, string | undefined> = { 'http:': '80', 'https:': '443' };
+
+const portOf = ({ port, protocol }: URL) => port || DEFAULT_PORTS[protocol];
+
+/** A host name or an address, and perhaps a port, in the form in which `isAllowed` compares them. */
+export function parseWebhookHost(text: string): string {
+  const [, name, port] = /^(\[[\da-f:.]+\]|[^\s:/@*?#\\]+)(?::(\d+))?$/i.exec(text) ?? [];
+  if (name === undefined || !URL.canParse(`http://${text}`)) {
+    throw new InputError(`${show(text)} is not a host. Give one such as hooks.example.com or 127.0.0.1:9000.`);
+  }
+  const { hostname } = new URL(`http://${name}`);
+  return port === undefined ? hostname : `${hostname}:${Number(port)}`;
+}
+
+export function isAllowed(webhook: string, hosts: string[]): boolean {
+  const url = new URL(webhook);
+  return hosts.includes(url.hostname) || hosts.includes(`${url.hostname}:${portOf(url)}`);
+}
+
+export function checkWebhook(webhook: string, hosts: string[]): void {
+  const url = webhook.length <= LONGEST_URL && URL.canParse(webhook) ? new URL(webhook) : undefined;
+  if (!url || !DEFAULT_PORTS[url.protocol] || url.username || url.password) {
+    throw optionError(
+      `webhook must be a URL like https://example.com/hook, with no password and at most ${LONGEST_URL} characters.`,
+      'webhook',
+    );
+  }
+  if (isAllowed(webhook, hosts)) return;
+  throw optionError(
+    `Webhooks may not go to ${show(url.host)}. Name that host with --webhook-host when the server starts, or in a catalog's webhookHosts.`,
+    'webhook',
+  );
+}
