@@ -20,6 +20,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   scale: () => import('./suites/scale.ts'),
   live: () => import('./suites/live.ts'),
   replicas: () => import('./suites/replicas.ts'),
+  fences: () => import('./suites/fences.ts'),
   filters: () => import('./suites/filters.ts'),
   'questions-http': () => import('./suites/questions-http.ts'),
   tiles: () => import('./suites/tiles.ts'),
