@@ -5,7 +5,7 @@ import { indexTable, tableOfItems } from '../collection/build.ts';
 import { checkDraft } from '../collection/check-draft.ts';
 import { Collection, type Hit, type Settings } from '../collection/collection.ts';
 import { LIMITS } from '../collection/limits.ts';
-import { checkName } from '../collection/names.ts';
+import { checkSettings } from '../collection/names.ts';
 import {
   type Batch,
   type Difference,
@@ -19,7 +19,6 @@ import { currentTime } from '../collection/time.ts';
 import { WriteQueue } from '../collection/write-queue.ts';
 import type { List } from '../core/arrays.ts';
 import { InputError, Refusal, show } from '../core/errors.ts';
-import { checkOptionNames } from '../core/options.ts';
 import { runToEnd } from '../core/scheduler.ts';
 import type { Place } from '../geo/places.ts';
 import { isFenceKey } from '../live/fences/fence.ts';
@@ -37,6 +36,7 @@ import {
   patchMany,
   patchOne,
 } from './patch.ts';
+import { restoring, type Stored } from './restore.ts';
 
 export interface CatalogOptions {
   /** Where writable collections are kept. Without one, nothing can be written. */
@@ -47,6 +47,8 @@ export interface CatalogOptions {
   webhookHosts?: string[];
   /** Gets one line when a webhook starts to fail, and one when it works again. */
   log?: FenceHost['log'];
+  /** @internal How to name these options to whoever runs the service. */
+  wording?: FenceHost['wording'];
 }
 
 export interface WriteOptions {
@@ -90,13 +92,14 @@ export class Catalog {
 
   private constructor(
     private readonly store: Store | undefined,
-    { webhookHosts = [], log }: CatalogOptions,
+    { webhookHosts = [], log, wording }: CatalogOptions,
   ) {
     setMaxListeners(0, this.closing);
     this.fences = new Fences({
       hosts: webhookHosts.map(parseWebhookHost),
       isShared: store?.isShared ?? false,
       log,
+      wording,
       closing: this.closing,
       find: (name) => this.find(name),
       get: (name) => this.get(name),
@@ -267,6 +270,12 @@ export class Catalog {
     });
   }
 
+  /** @internal Stores all of a backup or none. Collections that it lacks stay as they are. */
+  async restore(backup: Stored[], { replace = false }): Promise<void> {
+    const plan = await runToEnd(restoring(backup, this.fences, replace));
+    return this.queueFor(backup[0].name).add(1, (planner) => runToEnd(plan(planner)), { isLast: true });
+  }
+
   /** Finishes the writes that are waiting, and closes the store. */
   async close(): Promise<void> {
     if (this.closing.aborted) return;
@@ -408,15 +417,6 @@ function batchOfOne(given: AnyDraft, id: string = randomUUID()) {
 
 const nameTaken = (name: string) =>
   new Refusal('precondition', `There is already a collection ${show(name)}. Choose another name. Nothing was written.`);
-
-function checkSettings(name: string, settings: Settings): void {
-  checkName(name, 'collection');
-  checkOptionNames(settings, ['label', 'time']);
-  for (const [setting, value] of Object.entries(settings)) {
-    if (value === undefined || (typeof value === 'string' && value !== '')) continue;
-    throw new InputError(`${setting} must be the name of a property, but got ${show(value)}.`);
-  }
-}
 
 function checkTtl(ttl: number | undefined): void {
   if (ttl === undefined || (typeof ttl === 'number' && ttl > 0 && ttl <= LIMITS.ttl)) return;

@@ -97,7 +97,7 @@ export function withRoleFlags(command: Command, role: Role): Command {
 }
 
 /** Where a flag is not the library's name in other letters. */
-const ALIASES: Record<string, string> = { allowedHosts: 'allowHost' };
+const ALIASES: Record<string, string> = { allowedHosts: 'allowHost', webhookHosts: 'webhookHost' };
 
 function argumentOf(name: string, value: Setting): string {
   const text = String(value);

@@ -15,6 +15,17 @@ export function withStoreOptions(command: Command): Command {
     .option('--database <url>', 'keep them in PostgreSQL instead (default: NEARMOST_DATABASE_URL)');
 }
 
+/** Adds the choice of one collection or the whole store. */
+export function withScopeOptions(command: Command, help: { collection: string; all: string }): Command {
+  return command
+    .option('--collection <name>', help.collection)
+    .addOption(new Option('--all', help.all).conflicts('collection'))
+    .hook('preAction', () => {
+      const { collection, all } = command.opts();
+      if (collection === undefined && !all) throw optionError('Give --collection NAME, or --all for the whole store.');
+    });
+}
+
 /** Anywhere else, a database URL would be quoted in an error, or name a folder, with its password. */
 export function refuseStrayUrl(args: string[]): void {
   const isStray = args.some(

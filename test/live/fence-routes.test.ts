@@ -34,7 +34,7 @@ test.each([
   [{ zones: 'depot' }, /no collection "depot"/],
   [
     { zones: 'depots', webhook: 'http://127.0.0.1:1/' },
-    /may not go to "127.0.0.1:1". Name that host with --webhook-host/,
+    /may not go to "127.0.0.1:1". Name that host with webhookHosts/,
   ],
 ])('%j is refused', async (body, message) => {
   const { status, body: problem } = await (await start()).call('PUT', FENCE, body);
@@ -73,6 +73,8 @@ test('health and metrics show a webhook that is behind, and the log has neither 
     await put(`/collections/${name}`, {});
     await put(`/collections/${name}/items/${name}-1`, place(`${name}-1`, 0, 0));
   }
+  const refused = await put(FENCE, { zones: 'depots', webhook: 'http://127.0.0.1:1/' });
+  expect((await refused.json()).detail).toContain('with --webhook-host');
   await put(FENCE, { zones: 'depots', webhook: `${receiver.url}?code=hunter2`, secret: SECRET });
   await soon(() => server.output.stderr).toContain('a webhook fails');
   const health = async () => (await server.fetch('/healthz')).json();

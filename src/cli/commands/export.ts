@@ -1,18 +1,22 @@
 import type { Command } from 'commander';
 import { withOutputFlags } from '../options.ts';
-import { withStoreOptions } from '../store-options.ts';
+import { withScopeOptions, withStoreOptions } from '../store-options.ts';
 
 const EXAMPLES = `
 Examples:
   nearmost export --collection shops -o backup.ndjson
-  nearmost export --collection shops -o shops.csv`;
+  nearmost export --collection shops -o shops.csv
+  nearmost export --all -o everything.ndjson`;
 
 export function addExport(program: Command): void {
   const command = program
     .command('export')
-    .description('write a stored collection as it is at one moment, even beside a running server')
-    .requiredOption('--collection <name>', 'the collection');
+    .description('write a stored collection as it is at one moment, even beside a running server');
+  withScopeOptions(command, {
+    collection: 'the collection',
+    all: 'back up every collection, with its settings and fences',
+  });
   withOutputFlags(withStoreOptions(command), { help: 'by default NDJSON, which imports unchanged' })
     .addHelpText('after', EXAMPLES)
-    .action(async (options) => (await import('../run/export.ts')).exportCollection(options));
+    .action(async (options) => (await import('../run/export.ts')).exportStored(options));
 }

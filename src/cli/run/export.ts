@@ -1,12 +1,16 @@
+import { extname } from 'node:path';
 import { featureText } from '../../collection/feature.ts';
 import { currentTime } from '../../collection/time.ts';
-import { InputError, show } from '../../core/errors.ts';
+import { InputError, optionError, show } from '../../core/errors.ts';
 import { freeSuffix } from '../../io/write/format.ts';
+import { isFenceKey } from '../../live/fences/fence.ts';
 import { backupLines } from '../../store/backup.ts';
 import { DEFAULT_DATA_DIR, readStore, type StoreOptions } from '../../store/open.ts';
+import type { Reader } from '../../store/reader.ts';
 import type { Cell, ColumnType } from '../../table/cell.ts';
 import { type Item, spellingOf } from '../../table/item.ts';
 import { type Output, type OutputFlags, openOutput } from '../output.ts';
+import { BY_EXTENSION } from '../output-name.ts';
 import { namedStore } from '../store-options.ts';
 
 /** The items from their start, each time that it is called. */
@@ -82,19 +86,35 @@ async function writeRows(output: Output, items: Items): Promise<void> {
   });
 }
 
-export async function exportCollection(flags: OutputFlags & StoreOptions & { collection: string }): Promise<void> {
+/** With the items that have expired but are not yet deleted, since their fences still owe them an exit. */
+async function writeAll(reader: Reader, flags: OutputFlags): Promise<void> {
+  if ((flags.format ?? BY_EXTENSION.get(extname(flags.output ?? '').toLowerCase()) ?? 'ndjson') !== 'ndjson') {
+    throw optionError('--all writes NDJSON. Name the file .ndjson, or give --collection for another format.');
+  }
+  async function* itemsOf(name: string) {
+    for await (const batch of reader.items(name)) yield* batch;
+  }
+  async function* lines() {
+    for (const [name, settings] of reader.collections)
+      yield* backupLines(name, settings, itemsOf(name), reader.collections.size);
+  }
+  await writeTexts(await openOutput({ ...flags, format: 'ndjson', durable: true }, []), lines(), '');
+}
+
+/** One collection or, if none is named, all. */
+export async function exportStored(flags: OutputFlags & StoreOptions & { collection?: string }): Promise<void> {
   const { collection } = flags;
   const { dataDir = DEFAULT_DATA_DIR, database } = namedStore(flags) ?? {};
   const [place, option] = database === undefined ? [dataDir, '--data-dir'] : ['the database', '--database'];
   const reader = await readStore({ dataDir, database });
-  if (reader === undefined) throw new InputError(`Nothing is stored in ${place}. Check ${option}.`);
   try {
-    // A name with a slash is one of the store's own.
-    const collections = new Map([...reader.collections].filter(([name]) => !name.includes('/')));
+    if (!reader?.collections.size) throw new InputError(`Nothing is stored in ${place}. Check ${option}.`);
+    if (collection === undefined) return await writeAll(reader, flags);
+    const collections = new Map([...reader.collections].filter(([name]) => !isFenceKey(name)));
     const settings = collections.get(collection);
     if (settings === undefined) {
       const names = [...collections.keys()].slice(0, NAMES_SHOWN).map((name) => show(name));
-      const cure = names.length > 0 ? `Try one of ${names.join(', ')}` : `Check ${option}`;
+      const cure = `Try one of ${names.join(', ')}`;
       throw new InputError(`In ${place} there is no collection ${show(collection)}. ${cure}.`);
     }
     const now = currentTime();
@@ -109,6 +129,6 @@ export async function exportCollection(flags: OutputFlags & StoreOptions & { col
     else if (output.format === 'geojson') await writeTexts(output, featureTexts(items), ',');
     else await writeRows(output, items);
   } finally {
-    await reader.close();
+    await reader?.close();
   }
 }

@@ -2,10 +2,11 @@ import { Catalog } from '../../catalog/catalog.ts';
 import { propertyName } from '../../collection/file.ts';
 import { checkRowNumbers, fileUpdate, settingsToWrite } from '../../collection/file-update.ts';
 import { counted } from '../../core/counts.ts';
-import { show, throwIn } from '../../core/errors.ts';
+import { optionError, show, throwIn } from '../../core/errors.ts';
 import type { ReadOptions } from '../../io/options.ts';
 import { Input } from '../../io/read/input.ts';
-import { checkBackup, isBackup, readBackup } from '../../store/backup.ts';
+import { isFenceKey } from '../../live/fences/fence.ts';
+import { checkBackup, isBackup, readBackup, readWholeBackup } from '../../store/backup.ts';
 import { openStore, type StoreOptions } from '../../store/open.ts';
 import { flagWording } from '../flags.ts';
 import { loadPlaces } from '../places.ts';
@@ -46,6 +47,20 @@ export async function importFile(path: string, flags: ImportFlags): Promise<void
     console.error(
       `Imported ${counted(table.size, 'item')}. ${show(name)} now holds ${counted(catalog.get(name).size, 'item')}.`,
     );
+  } finally {
+    await catalog.close();
+  }
+}
+
+export async function restoreAll(path: string, flags: ImportFlags): Promise<void> {
+  if (flags.label !== undefined) throw optionError('A backup has its own labels. Leave out --label.');
+  const input = await Input.open(path, { ...flags, wording: flagWording() });
+  const backup = await readWholeBackup(input).finally(() => input.close());
+  const catalog = await Catalog.open({ store: await openStore(namedStore(flags)) });
+  try {
+    await catalog.restore(backup, flags);
+    const fences = backup.filter(({ name }) => isFenceKey(name)).length;
+    console.error(`Restored ${counted(backup.length - fences, 'collection')} and ${counted(fences, 'fence')}.`);
   } finally {
     await catalog.close();
   }

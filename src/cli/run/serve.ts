@@ -108,6 +108,7 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
     files: await filesToServe(files, options),
     store: await openStore({ ...namedStore(options), log }),
     webhookHosts: options.webhookHost,
+    wording: FLAG_WORDING,
     log,
   });
   try {

@@ -213,11 +213,13 @@ export async function planCrossings(
   find: (name: string) => Collection | undefined,
 ) {
   const { changes } = planner;
-  const defined = changes.find(({ type, collection }) => type === 'configure' && isFenceKey(collection));
+  const dropped = new Set(changes.filter(({ type }) => type === 'drop').map(({ collection }) => collection));
+  const defined = changes.find(
+    ({ type, collection: key }) => type === 'configure' && isFenceKey(key) && !dropped.has(key),
+  );
   const isOfFences = ({ collection }: Change) => registry.touchedBy(collection).length > 0;
   if (!defined && !changes.some(isOfFences)) return;
-  const dropped = changes.filter(({ type }) => type === 'drop').map(({ collection }) => collection);
-  const plan = new FencePlan(registry, find, new Set(dropped));
+  const plan = new FencePlan(registry, find, dropped);
   const relevant = changes.filter((change) => (defined ? !isFenceKey(change.collection) : isOfFences(change)));
   for (const round of await runToEnd(roundsOf(defined ? [...relevant, defined] : relevant))) await plan.take(round);
   for (const ledger of plan.ledgers.values()) changes.push(...(await runToEnd(ledger.changes(() => ++planner.clock))));

@@ -4,6 +4,7 @@ import { checkName } from '../../collection/names.ts';
 import { missingCollection, type Planner } from '../../collection/planner.ts';
 import { currentTime } from '../../collection/time.ts';
 import { optionError, Refusal, show } from '../../core/errors.ts';
+import type { Wording } from '../../core/message.ts';
 import { checkOptionNames, checkValue } from '../../core/options.ts';
 import { planCrossings } from './crossings.ts';
 import { checkFenceOptions, type Definition, type FenceOptions, newSecret } from './definition.ts';
@@ -55,6 +56,7 @@ export interface FenceHost extends Pick<SenderHost, 'hosts' | 'isShared' | 'log'
   write<Result>(collection: string, plan: (planner: Planner) => Result, isLast: boolean): Promise<Result>;
   /** Aborts when the catalog closes. */
   closing: AbortSignal;
+  wording?: Wording;
 }
 
 export const DEFAULT_LIMIT = 1000;
@@ -83,7 +85,7 @@ export class Fences {
   async put(collection: string, name: string, options: FenceOptions): Promise<boolean> {
     checkName(name, 'fence');
     checkFenceOptions(options);
-    if (options.webhook !== undefined) checkWebhook(options.webhook, this.host.hosts);
+    if (options.webhook !== undefined) checkWebhook(options.webhook, this.host.hosts, this.host.wording);
     const key = fenceKey(collection, name);
     const plan = (planner: Planner) => {
       if (!planner.exists(collection)) throw missingCollection(collection);

@@ -1,5 +1,6 @@
 // Where webhooks may go. Whoever makes a fence must not be able to aim the server at any address that it can reach.
 import { InputError, optionError, show } from '../../core/errors.ts';
+import { msg, option, type Wording, word } from '../../core/message.ts';
 
 const LONGEST_URL = 2048;
 const DEFAULT_PORTS: Record<string, string | undefined> = { 'http:': '80', 'https:': '443' };
@@ -21,7 +22,8 @@ export function isAllowed(webhook: string, hosts: string[]): boolean {
   return hosts.includes(url.hostname) || hosts.includes(`${url.hostname}:${portOf(url)}`);
 }
 
-export function checkWebhook(webhook: string, hosts: string[]): void {
+/** `wording` names options to whoever runs the service. */
+export function checkWebhook(webhook: string, hosts: string[], wording?: Wording): void {
   const url = webhook.length <= LONGEST_URL && URL.canParse(webhook) ? new URL(webhook) : undefined;
   if (!url || !DEFAULT_PORTS[url.protocol] || url.username || url.password) {
     throw optionError(
@@ -30,8 +32,6 @@ export function checkWebhook(webhook: string, hosts: string[]): void {
     );
   }
   if (isAllowed(webhook, hosts)) return;
-  throw optionError(
-    `Webhooks may not go to ${show(url.host)}. Name that host with --webhook-host when the server starts, or in a catalog's webhookHosts.`,
-    'webhook',
-  );
+  const cure = word(msg`Name that host with ${option('webhookHosts')} when the server starts.`, wording);
+  throw optionError(`Webhooks may not go to ${show(url.host)}. ${cure}`, 'webhook');
 }
