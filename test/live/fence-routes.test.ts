@@ -34,7 +34,7 @@ test.each([
   [{ zones: 'depot' }, /no collection "depot"/],
   [
     { zones: 'depots', webhook: 'http://127.0.0.1:1/' },
-    /may not go to "127.0.0.1:1". Name that host with webhookHosts/,
+    /may not go to "127.0.0.1:1". Name that host with `webhookHosts`/,
   ],
 ])('%j is refused', async (body, message) => {
   const { status, body: problem } = await (await start()).call('PUT', FENCE, body);
