@@ -33,7 +33,10 @@ export function useCluster(settings = async () => ({})) {
   beforeAll(async () => {
     if (findPostgres()) cluster.postgres = await startPostgres(await settings());
   });
-  beforeEach((context) => void (cluster.postgres ?? goWithout("PostgreSQL's initdb", context)));
+  // A test that failed may have left it stopped.
+  beforeEach(async (context) => {
+    await (cluster.postgres?.start() ?? goWithout("PostgreSQL's initdb", context));
+  });
   afterAll(() => cluster.postgres?.remove());
   return cluster;
 }

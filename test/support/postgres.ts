@@ -59,7 +59,12 @@ export async function startPostgres({
   const [program, ...args] = [...launcher, join(bin, 'postgres'), '-D', folder, ...all.flatMap((set) => ['-c', set])];
   let halt = async (_signal: NodeJS.Signals) => {};
 
+  let isStarted = false;
+
+  /** Does nothing if it is running. */
   async function start(): Promise<void> {
+    if (isStarted) return;
+    isStarted = true;
     const child = spawn(program, args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
     const ended = once(child, 'exit');
     const abandon = () => child.kill('SIGQUIT');
@@ -68,6 +73,7 @@ export async function startPostgres({
       process.off('exit', abandon);
       child.kill(signal);
       await ended;
+      isStarted = false;
     };
     let log = '';
     child.stderr.on('data', (text) => {

@@ -113,7 +113,7 @@ export class PostgresStore implements Store {
 
   health(): StoreHealth {
     const silence = performance.now() - this.currentAt;
-    const isCurrent = this.failures.listener === undefined && silence < 4 * POLL_MS;
+    const isCurrent = !this.isListenerInDoubt && silence < 4 * POLL_MS;
     return { isWritable: this.failure === undefined, lagSeconds: isCurrent ? 0 : silence / 1000 };
   }
 
@@ -130,6 +130,12 @@ export class PostgresStore implements Store {
 
   private get failure(): Refusal | undefined {
     return this.failures.listener ?? this.failures.lock ?? this.failures.writer;
+  }
+
+  /** The writer may meet a failure first. Until the listener has had an answer since, it may turn out to share it. */
+  private get isListenerInDoubt(): boolean {
+    const { listener, writer } = this.failures;
+    return listener !== undefined || (writer !== undefined && this.currentAt < this.failedAt);
   }
 
   private note(side: keyof typeof this.failures, failure: Refusal | undefined): void {
@@ -203,8 +209,7 @@ export class PostgresStore implements Store {
 
   private async probe(): Promise<void> {
     await this.onWriter(async () => {
-      // Until the listener has had an answer since the last failure, it may yet turn out to share it.
-      if (this.isClosed || this.failures.listener || this.currentAt < this.failedAt) return;
+      if (this.isClosed || this.isListenerInDoubt) return;
       this.note('writer', await this.begin(PROBE).then(() => undefined, refusalOf));
     });
     if (!this.isClosed) this.probeTimer = setTimeout(() => this.probe(), PROBE_MS);
