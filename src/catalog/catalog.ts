@@ -29,6 +29,7 @@ import type { Table } from '../table/table.ts';
 import { type ClaimOptions, checkClaim, nearestPlanned } from './claim.ts';
 import {
   type BatchEdit,
+  checkEdit,
   checkPatchMany,
   type Edit,
   type Patched,
@@ -245,6 +246,7 @@ export class Catalog {
   /** @internal `patchMany`, which makes each item only when it is asked for. */
   async writePatches(name: string, ids: string[], edit: BatchEdit, options: PatchManyOptions) {
     checkPatchMany(ids, options);
+    checkEdit(edit);
     const { ttl, skipMissing } = options;
     checkTtl(ttl);
     return this.write(name, ids.length + 1, (planner) =>
@@ -255,6 +257,7 @@ export class Catalog {
   /** Patches the nearest match, with no write in between. `distance` is from before the edit. Undefined if none matches. */
   async claim(name: string, point: Place, edit: Edit, options: ClaimOptions = {}): Promise<Hit | undefined> {
     checkClaim(point, options);
+    checkEdit(edit);
     checkTtl(options.ttl);
     return this.write(name, 1, async (planner) => {
       const hit = await nearestPlanned(planner, name, point, options);

@@ -70,6 +70,11 @@ export function* patchOne(planner: Planner, name: string, item: Item, edit: Edit
   return (yield* planner.upsert(name, { drafts: [draft], length, expires })).at(0) as Item;
 }
 
+export function checkEdit(edit: unknown): void {
+  if (typeof edit === 'function') return;
+  throw new InputError(`edit must be a function that turns an item into a draft, but got ${show(edit)}.`);
+}
+
 export function checkPatchMany(ids: readonly string[], options: PatchManyOptions): void {
   checkOptionNames(options, ['ttl', 'skipMissing']);
   if (options.skipMissing !== undefined) checkValue('skipMissing', options.skipMissing, 'switch');

@@ -13,11 +13,12 @@ const EXAMPLE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[LON
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 /** A vector has no geometry. The time of expiry is the foreign member `expires`. */
-export function featureOf({ id, lat, lon, height, geometry: shape, properties, members, expires }: Item): Properties {
+export function featureOf(item: Item, withExpiry = true): Properties {
+  const { id, lat, lon, height, geometry: shape, properties, members, expires } = item;
   const coordinates = height === undefined ? [lon, lat] : [lon, lat, height];
   const geometry = shape ?? (Number.isNaN(lat) ? null : { type: 'Point', coordinates });
   const feature = { type: 'Feature', id, geometry, properties, ...members };
-  return expires === undefined ? feature : { ...feature, expires: new Date(expires).toISOString() };
+  return expires === undefined || !withExpiry ? feature : { ...feature, expires: new Date(expires).toISOString() };
 }
 
 const [FEATURE_START, GEOMETRY, PROPERTIES, EXPIRES] = [

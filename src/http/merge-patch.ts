@@ -41,12 +41,13 @@ export function patched(item: Item, patch: Properties, position?: number): AnyDr
   let feature: Json;
   try {
     checkPatch(item, patch);
-    feature = mergePatch(featureOf(item), patch);
+    // An expiry that the patch leaves out is kept anyway, and is slow to write as text and read back.
+    feature = mergePatch(featureOf(item, false), patch);
   } catch (error) {
     if (position === undefined || !(error instanceof InputError)) throw error;
     throw new InputError(`Item ${position} (${show(item.id)}): ${error.message} Nothing was written.`);
   }
   const draft = draftOf(feature, position);
-  draft.expires ??= null;
+  if (patch.expires === null) draft.expires = null;
   return draft;
 }

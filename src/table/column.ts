@@ -37,6 +37,7 @@ export interface Reading {
 
 /** Once there are this many entries, and one for every other row, looking for an equal cell is no longer worth it. */
 const FEWEST_UNSHARED = 65_536;
+const isUnshared = (entries: number, rows: number) => entries >= FEWEST_UNSHARED && 2 * entries > rows;
 
 export class Column {
   /** One past the last row that has been set. */
@@ -115,9 +116,10 @@ export class Column {
     else bytes.json(this.value(entry) ?? null);
   }
 
-  /** Makes room for the rows of these columns, so that copying them in never has to move what is there. */
+  /** Makes room for the rows of these columns, so that copying them in never has to move what is there. The largest comes first. */
   reserve(rows: number, sources: Column[]): void {
     const total = (count: (column: Column) => number) => sources.reduce((sum, column) => sum + count(column), 1);
+    if (sources.length > 0 && isUnshared(sources[0].entryCount, sources[0].size)) this.seal();
     this.codes = withRoom(this.codes, rows);
     this.kinds = withRoom(
       this.kinds,
@@ -264,7 +266,7 @@ export class Column {
 
   private addEntry(kind: number): number {
     const entry = this.entryCount++;
-    if (this.known && entry >= FEWEST_UNSHARED && 2 * entry > this.size) this.seal();
+    if (this.known && isUnshared(entry, this.size)) this.seal();
     this.kinds = withRoom(this.kinds, entry + 1);
     this.kinds[entry] = kind;
     this.kindSet |= kind;
