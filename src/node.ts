@@ -23,6 +23,7 @@ export type { RowBatch, TableReader } from './io/read/reader.ts';
 export type { FenceOptions } from './live/fences/definition.ts';
 export type { EventQuery, FenceStatus, Fences } from './live/fences/fences.ts';
 export type { FenceEvent } from './live/fences/ledger.ts';
+export type { WatchCentre, WatchEvent, WatchedItem, WatchQuery } from './live/watch-items.ts';
 export type { ListQuery } from './query/list.ts';
 export { openStore } from './store/open.ts';
 export type { Cell } from './table/cell.ts';

@@ -19,6 +19,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   batch: () => import('./suites/batch.ts'),
   scale: () => import('./suites/scale.ts'),
   live: () => import('./suites/live.ts'),
+  watches: () => import('./suites/watches.ts'),
   replicas: () => import('./suites/replicas.ts'),
   fences: () => import('./suites/fences.ts'),
   filters: () => import('./suites/filters.ts'),

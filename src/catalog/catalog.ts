@@ -4,6 +4,7 @@ import { batchOf } from '../collection/batch.ts';
 import { indexTable, tableOfItems } from '../collection/build.ts';
 import { checkDraft } from '../collection/check-draft.ts';
 import { Collection, type Hit, type Settings } from '../collection/collection.ts';
+import { Feed } from '../collection/feed.ts';
 import { LIMITS } from '../collection/limits.ts';
 import { checkSettings } from '../collection/names.ts';
 import {
@@ -24,6 +25,8 @@ import type { Place } from '../geo/places.ts';
 import { isFenceKey } from '../live/fences/fence.ts';
 import { type FenceHost, Fences } from '../live/fences/fences.ts';
 import { parseWebhookHost } from '../live/fences/webhook-url.ts';
+import { Watches } from '../live/watch.ts';
+import { type WatchEvent, type WatchQuery, watchItems } from '../live/watch-items.ts';
 import type { AnyDraft, Item } from '../table/item.ts';
 import type { Table } from '../table/table.ts';
 import { type ClaimOptions, checkClaim, nearestPlanned } from './claim.ts';
@@ -90,6 +93,9 @@ export class Catalog {
   private readonly closer = new AbortController();
   /** @internal Aborts when `close` is called. */
   readonly closing = this.closer.signal;
+  private readonly feed = new Feed();
+  /** @internal */
+  readonly watches = new Watches(this.feed, (name) => this.find(name));
 
   private constructor(
     private readonly store: Store | undefined,
@@ -156,6 +162,15 @@ export class Catalog {
     if (collection !== undefined) return collection;
     this.checkCurrent();
     throw missingCollection(name);
+  }
+
+  /**
+   * A `snapshot` of what `nearest` or `list` gives, and then the events that keep it up to date. A slow reader skips the
+   * states in between. It ends when the loop is left, the signal aborts or the catalog closes.
+   * @example for await (const event of catalog.watch('vans', { lat: 48.85, lon: 2.35, k: 3, signal })) draw(event);
+   */
+  watch(name: string, query: WatchQuery = {}): AsyncIterableIterator<WatchEvent> {
+    return watchItems(this, name, query);
   }
 
   isWritable(name: string): boolean {
@@ -283,6 +298,7 @@ export class Catalog {
   async close(): Promise<void> {
     if (this.closing.aborted) return;
     this.closer.abort();
+    this.watches.close();
     clearInterval(this.sweeper);
     // Webhooks have a last write to make.
     if (this.fences.isSending) await this.fences.close();
@@ -374,6 +390,7 @@ export class Catalog {
     this.isReleased = false;
     this.stored = stored;
     this.clock = clock;
+    this.feed.publishReset();
   }
 
   private async apply({ clock, changes }: Commit): Promise<void> {
@@ -408,6 +425,7 @@ export class Catalog {
       else this.stored.delete(name);
     }
     this.clock = clock;
+    this.feed.publish(changes);
   }
 }
 

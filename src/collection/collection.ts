@@ -122,10 +122,7 @@ export class Collection {
 
   /** The first `limit` items (all, by default) in a box and past a rank, by rank. */
   async list(query: ListQuery & { signal?: Signal } = {}): Promise<Item[]> {
-    checkOptionNames(query, LIST_OPTIONS);
-    checkFilter(query.filter);
-    refuseQueryNames(query.filter, NO_QUERY);
-    if (query.limit !== undefined && query.limit !== Infinity) checkValue('limit', query.limit, 'count');
+    checkListQuery(query);
     return runQuery(itemsOf(list(this.segments, query)), query.signal);
   }
 
@@ -186,6 +183,13 @@ const KNOWN_NAMES = new Map(
 export function checkFilter(filter: unknown): void {
   if (!filter || filter instanceof Filter) return;
   throw optionError(`filter must be what parseFilter gives, but got ${show(filter)}.`, 'filter', filter);
+}
+
+export function checkListQuery(query: ListQuery): void {
+  checkOptionNames(query, LIST_OPTIONS);
+  checkFilter(query.filter);
+  refuseQueryNames(query.filter, NO_QUERY);
+  if (query.limit !== undefined && query.limit !== Infinity) checkValue('limit', query.limit, 'count');
 }
 
 /** The question that a library caller's options make. */

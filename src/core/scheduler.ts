@@ -24,7 +24,7 @@ const queries: (Task & { signal?: Signal; deadline: number })[] = [];
 const writes: Task[] = [];
 let isScheduled = false;
 
-function runSlice<Result>(steps: Steps<Result>): IteratorResult<void, Result> {
+export function runSlice<Result>(steps: Steps<Result>): IteratorResult<void, Result> {
   // Most work ends in its first step, and never has to read the clock.
   let step = steps.next();
   if (step.done) return step;

@@ -1,6 +1,6 @@
 import { InputError, show } from '../core/errors.ts';
 import { wrapLongitude } from './places.ts';
-import { RADIANS } from './sphere.ts';
+import { EARTH_RADIUS, RADIANS } from './sphere.ts';
 
 /** Degrees, edges included. With west > east it crosses 180°. */
 export type Box = readonly [west: number, south: number, east: number, north: number];
@@ -27,6 +27,21 @@ export function splitBox(box: Box): Box[] {
   if (west === -180 && east === 180) return [between(-180, -180), between(180, 180)];
   if (west === -180) return [between(west, east), between(180, 180)];
   return east === 180 ? [between(west, east), between(-180, -180)] : [between(west, east)];
+}
+
+/** In radians: more than the error of any reported distance, and of the arcsine below near its steep end. */
+const MARGIN = 1e-7;
+
+/** A box around everything within `radius` metres of a box with west ≤ east. It may run past 180°. */
+export function boxAround(box: Box, radius: number): Box {
+  const angle = radius / EARTH_RADIUS + MARGIN;
+  const south = box[1] - angle / RADIANS;
+  const north = box[3] + angle / RADIANS;
+  if (south <= -90 || north >= 90) return [-180, Math.max(south, -90), 180, Math.min(north, 90)];
+  const cosLat = Math.cos(Math.max(-box[1], box[3]) * RADIANS);
+  const halfWidth = (Math.asin(Math.min(1, Math.sin(angle) / cosLat)) + MARGIN) / RADIANS;
+  const west = wrapLongitude(box[0]);
+  return [west - halfWidth, south, west + (box[2] - box[0]) + halfWidth, north];
 }
 
 /** Whether one of the boxes from `splitBox` holds a place. */

@@ -5,23 +5,13 @@ import type { PlaceMetric } from '../search/options.ts';
 import { notBetweenPoints } from '../search/search-index.ts';
 import { widenKey } from '../search/shortlist.ts';
 import { Target } from '../search/target.ts';
-import { type Box, splitBox } from './box.ts';
+import { type Box, boxAround, splitBox } from './box.ts';
 import { Geodesics } from './geodesic.ts';
 import { type Place, wrapLongitude } from './places.ts';
-import { EARTH_RADIUS, metres, RADIANS, squaredChord, toUnitVector } from './sphere.ts';
-
-/** In radians: more than the error of any reported distance, and of the arcsine below near its steep end. */
-const MARGIN = 1e-7;
+import { metres, squaredChord, toUnitVector } from './sphere.ts';
 
 /** A box around everything within `radius` metres of a place. */
-function capBox({ lat, lon }: Place, radius: number): Box {
-  const angle = radius / EARTH_RADIUS + MARGIN;
-  const south = lat - angle / RADIANS;
-  const north = lat + angle / RADIANS;
-  if (south <= -90 || north >= 90) return [-180, Math.max(south, -90), 180, Math.min(north, 90)];
-  const halfWidth = (Math.asin(Math.min(1, Math.sin(angle) / Math.cos(lat * RADIANS))) + MARGIN) / RADIANS;
-  return [wrapLongitude(lon) - halfWidth, south, wrapLongitude(lon) + halfWidth, north];
-}
+const capBox = ({ lat, lon }: Place, radius: number) => boxAround([lon, lat, lon, lat], radius);
 
 const origin = new Float64Array(3);
 const measured = new Float64Array(1);

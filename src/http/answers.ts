@@ -129,18 +129,22 @@ export class AnswerWriter implements ResultWriter {
   }
 
   private features(answer: number): Steps {
+    const { answers, bytes } = this;
+    prefetchNeighbors(answers, answer, prefetchFeature);
+    return writeList(bytes, answers.counts[answer], (rank) => this.feature(answer, rank));
+  }
+
+  /** Writes one neighbor. It returns the steps that remain of a long one. */
+  feature(answer: number, rank: number): Steps | undefined {
     const { answers, bytes, featureForm } = this;
     const { starts, sources, rows } = answers.neighbors as Neighbors;
-    prefetchNeighbors(answers, answer, prefetchFeature);
-    return writeList(bytes, answers.counts[answer], (rank) => {
-      const slot = starts[answer] + rank;
-      const { table } = answers.segments[sources[slot]];
-      const rest =
-        featureForm.properties || (featureForm.taken && table.members.entryOf(rows[slot]))
-          ? writeOpenFeature(table, rows[slot], bytes, featureForm)
-          : writeCachedFeature(table, rows[slot], bytes);
-      return rest ? andThen(rest, () => this.closeFeature(slot)) : this.closeFeature(slot);
-    });
+    const slot = starts[answer] + rank;
+    const { table } = answers.segments[sources[slot]];
+    const rest =
+      featureForm.properties || (featureForm.taken && table.members.entryOf(rows[slot]))
+        ? writeOpenFeature(table, rows[slot], bytes, featureForm)
+        : writeCachedFeature(table, rows[slot], bytes);
+    return rest ? andThen(rest, () => this.closeFeature(slot)) : this.closeFeature(slot);
   }
 
   private closeFeature(slot: number): undefined {

@@ -1,9 +1,11 @@
 // Server-sent events. The next batch is asked for only when the socket has taken the last, so a slow reader has no backlog.
 import type { Request, Response } from 'express';
+import type { Bytes } from '../core/bytes.ts';
 import { formatCount } from '../core/counts.ts';
+import type { Steps } from '../core/steps.ts';
 import { onEnd } from './on-end.ts';
-import { HttpError } from './problems.ts';
-import { drained } from './reply.ts';
+import { HttpError, problemText, statusOf } from './problems.ts';
+import { sendPart } from './reply.ts';
 import type { Call } from './route.ts';
 import { usageOf } from './usage.ts';
 
@@ -24,7 +26,8 @@ const HEADERS = new Map([
 export interface ServerEvent {
   event?: string;
   id?: string;
-  data: string;
+  /** Or what writes it, and returns the steps that remain of a long one. */
+  data: string | ((bytes: Bytes) => Steps | undefined);
 }
 
 /** It must end, or throw, soon after the signal aborts. Its first batch opens the stream, and may be empty. */
@@ -39,8 +42,17 @@ export const wantsStream = (request: Request): boolean =>
   request.headers.accept?.toLowerCase().includes(EVENT_STREAM_TYPE) === true &&
   request.accepts(EVENT_STREAM_TYPE, 'application/geo+json', 'application/json') === EVENT_STREAM_TYPE;
 
-const textOf = ({ event, id, data }: ServerEvent) =>
-  `${event === undefined ? '' : `event: ${event}\n`}${id === undefined ? '' : `id: ${id}\n`}data: ${data}\n\n`;
+function* writeEvents(events: ServerEvent[], bytes: Bytes): Steps {
+  for (const { event, id, data } of events) {
+    if (event !== undefined) bytes.text(`event: ${event}\n`);
+    if (id !== undefined) bytes.text(`id: ${id}\n`);
+    bytes.ascii('data: ');
+    if (typeof data === 'string') bytes.text(data);
+    else yield* data(bytes) ?? [];
+    bytes.ascii('\n\n');
+    yield;
+  }
+}
 
 /** Counts the stream, and gives the signal for its end: the client has left, or the service is stopping. */
 function admit(call: Call): AbortSignal {
@@ -66,35 +78,50 @@ function admit(call: Call): AbortSignal {
   return controller.signal;
 }
 
-/** Sends the headers, and returns the timer of the heartbeats. */
-function open(response: Response, signal: AbortSignal): NodeJS.Timeout {
+function open(response: Response): void {
   response.locals.isStream = true;
   response.setHeaders(HEADERS).write(`retry: ${TIMES.reconnect}\n\n`);
   // An app of one's own may have no timeout, and would keep a client that never reads for ever.
   if (!response.socket?.timeout) response.socket?.setTimeout(TIMES.stall);
-  // A client that is behind is not waited for. It drops the event that was cut short.
-  signal.addEventListener('abort', () => response.writableNeedDrain && response.destroy());
-  return setInterval(() => response.writableNeedDrain || response.write(':\n\n'), TIMES.heartbeat).unref();
 }
 
-/** Answers with a stream, and resolves when it is over. An error before the first batch is an ordinary problem. */
+/**
+ * Answers with a stream, and resolves when it is over. An error before the first batch is an ordinary problem, and a later
+ * one is the last event, named `problem`.
+ */
 export async function streamEvents(call: Call, source: EventBatches): Promise<undefined> {
   const { request, response } = call;
   const signal = admit(call);
+  const batches = source(signal)[Symbol.asyncIterator]();
   let heartbeat: NodeJS.Timeout | undefined;
+  let isSending = false;
+  // A client that is behind is not waited for. It drops the event that was cut short.
+  signal.addEventListener('abort', () => isSending && response.destroy());
+  const beat = () => isSending || response.write(':\n\n');
+
+  // In a loop's variable, a batch would stay in memory until the next, with the tables that it is written from.
+  async function sendNext(): Promise<boolean> {
+    const { done, value } = await batches.next();
+    if (done || signal.aborted) return false;
+    if (heartbeat === undefined) open(response);
+    heartbeat ??= setInterval(beat, TIMES.heartbeat).unref();
+    if (request.method === 'HEAD') return false;
+    isSending = true;
+    await sendPart(response, (bytes) => writeEvents(value, bytes));
+    isSending = false;
+    return !signal.aborted;
+  }
+
   try {
-    for await (const events of source(signal)) {
-      if (signal.aborted) break;
-      heartbeat ??= open(response, signal);
-      if (request.method === 'HEAD') break;
-      if (events.length === 0) continue;
-      if (!response.write(events.map(textOf).join('')) && !response.destroyed) await drained(response);
-      if (signal.aborted) break;
-    }
+    while (await sendNext());
   } catch (error) {
-    if (!signal.aborted) throw error;
+    if (isSending || (!signal.aborted && !response.headersSent)) throw error;
+    response.locals.error = error;
+    if (statusOf(error) === 500 && !signal.aborted) response.statusCode = 500;
+    if (!signal.aborted) response.write(`event: problem\ndata: ${problemText(error as Error)}\n\n`);
   } finally {
     clearInterval(heartbeat);
+    await batches.return?.();
   }
   if (!response.headersSent && signal.aborted) throw new HttpError(503, 'The service is stopping.');
   if (!response.headersSent) response.setHeaders(HEADERS);

@@ -31,6 +31,8 @@ export interface CallerLimits {
   batch: { points: number /** Points × k. */; neighbors: number; atOnce: number };
   /** Open at once: watches, and streams of fence events. */
   streams: number;
+  /** Items in the answers of all open watches. */
+  watched: number;
   /** The most neighbors of one point, values of `per`, and items that a summary has to visit one by one. */
   range: { neighbors: number; groups: number; summed: number };
   /** In all the shapes that one request asks about, and in all those that a batch gives back. */
@@ -54,12 +56,16 @@ const UPLOAD_MEGABYTES = MEMORY_BYTES / MIB / 3;
 const UPLOADS_AT_ONCE = clamp(UPLOAD_MEGABYTES / 1024, 1, 3);
 const UPLOAD_HEAP = clamp(UPLOAD_MEGABYTES / UPLOADS_AT_ONCE, 64, 1536);
 
+/** A watch keeps up to 500 bytes for each item, so these take at most a sixteenth of the memory. */
+const WATCHED = clamp(MEMORY_BYTES / 16 / 500, 20_000, 1_000_000);
+
 export const FULL_LIMITS: CallerLimits = {
   advice: '',
   bodyBytes: REQUEST_LIMITS.bulkBytes,
   heldBytes: clamp(MEMORY_BYTES / 16, REQUEST_LIMITS.bulkBytes, 128 * MIB),
   batch: { points: 100_000, neighbors: 1_000_000, atOnce: Infinity },
   streams: 10_000,
+  watched: WATCHED,
   range: { neighbors: 100_000, groups: 100_000, summed: 20_000_000 },
   vertices: { asked: 1_000_000, answered: 100_000_000 },
   upload: {
@@ -79,6 +85,7 @@ export const PUBLIC_LIMITS: CallerLimits = {
   heldBytes: 16 * MIB,
   batch: { points: 10_000, neighbors: 100_000, atOnce: 32 },
   streams: 10_000,
+  watched: Math.floor(WATCHED / 2),
   range: { neighbors: 10_000, groups: 1000, summed: 1_000_000 },
   vertices: { asked: 20_000, answered: 5_000_000 },
   learning: { models: 12, seconds: 15 },

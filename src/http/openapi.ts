@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { OpenAPIRegistry, OpenApiGeneratorV3, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
 import { MERGE_PATCH_TYPE } from './body.ts';
+import { EVENT_STREAM_TYPE } from './event-stream.ts';
 import { JSON_TYPE } from './reply.ts';
 import type { Route } from './route.ts';
 import { problem } from './schemas.ts';
@@ -24,6 +25,7 @@ function operationOf(route: Route): RouteConfig {
   };
   for (const status of statuses) {
     const content = answer && status !== 304 ? { [answer.type]: { schema: answer.schema ?? {} } } : undefined;
+    if (content && route.events) content[EVENT_STREAM_TYPE] = { schema: z.string().describe(route.events) };
     responses[status] = { description: STATUS_CODES[status] as string, content };
   }
   const request = { ...parametersOf(route) };

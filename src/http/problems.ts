@@ -34,7 +34,7 @@ const STATUSES: Record<ErrorCode, number> = {
   'commit-unknown': 503,
 };
 
-function statusOf(error: unknown): number {
+export function statusOf(error: unknown): number {
   if (error instanceof HttpError) return error.status;
   if (error instanceof InputError) return STATUSES[error.code];
   // Express throws URIError for a path with broken percent-encoding.
@@ -53,6 +53,22 @@ const codeOf = (status: number) =>
   Object.entries(STATUSES).find(([, own]) => own === status)?.[0] ??
   STATUS_CODES[status]?.toLowerCase().replaceAll(' ', '-');
 
+export function problemText(error: Error): string {
+  const status = statusOf(error);
+  let detail = status === 500 ? 'The request failed. The cause is in the server log.' : error.message;
+  if (error instanceof URIError) detail = `${detail}. Percent-encode the path as UTF-8, and a % itself as %25.`;
+  const members = error instanceof HttpError ? error.members : error instanceof InputError && problemOf(error);
+  return JSON.stringify({
+    type: 'about:blank',
+    title: STATUS_CODES[status],
+    status,
+    detail,
+    code: codeOf(status),
+    ...members,
+    missing: error instanceof MissingItems ? error.missing : undefined,
+  });
+}
+
 export const sendProblem: ErrorRequestHandler = (error, request, response, _next) => {
   const status = statusOf(error);
   response.locals.error = error;
@@ -61,20 +77,7 @@ export const sendProblem: ErrorRequestHandler = (error, request, response, _next
   // A query that was stopped because its client left is no failure, and must not be counted as one.
   if (status === 503 && request.socket.destroyed) return;
   if (status === 503) response.setHeader('Retry-After', '1');
-  let detail = status === 500 ? 'The request failed. The cause is in the server log.' : error.message;
-  if (error instanceof URIError) detail = `${detail}. Percent-encode the path as UTF-8, and a % itself as %25.`;
   response.statusCode = status;
   response.setHeader('Content-Type', 'application/problem+json');
-  const members = error instanceof HttpError ? error.members : error instanceof InputError && problemOf(error);
-  response.end(
-    JSON.stringify({
-      type: 'about:blank',
-      title: STATUS_CODES[status],
-      status,
-      detail,
-      code: codeOf(status),
-      ...members,
-      missing: error instanceof MissingItems ? error.missing : undefined,
-    }),
-  );
+  response.end(problemText(error));
 };

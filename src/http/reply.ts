@@ -64,7 +64,7 @@ function nextChunk(steps: Steps): [string, boolean] {
   }
 }
 
-export function drained(response: ServerResponse): Promise<void> {
+function drained(response: ServerResponse): Promise<void> {
   return new Promise((resolve) => {
     const resume = () => {
       response.off('drain', resume).off('close', resume);
@@ -82,6 +82,14 @@ async function sendChunks(response: ServerResponse, steps: Steps, first: string)
     await setImmediate();
     if (response.destroyed) return undefined;
   }
+}
+
+/** Sends a part of an answer that stays open, and resolves once the socket can take more. */
+export async function sendPart(response: ServerResponse, writing: Writing): Promise<void> {
+  const steps = writing(bytes);
+  const [first, isWhole] = nextChunk(steps);
+  const last = isWhole ? first : await sendChunks(response, steps, first);
+  if (last && !response.write(last, 'latin1') && !response.destroyed) await drained(response);
 }
 
 /** Compresses in Node's thread pool, while the next chunk is made. */

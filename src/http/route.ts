@@ -39,6 +39,8 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
   upload?: string;
   /** The media type and shape of a successful answer. */
   answer?: { type: string; schema?: z.ZodType };
+  /** Describes the events, if `Accept: text/event-stream` makes the answer a stream. */
+  events?: string;
   /** The statuses of success, if not just 200. */
   statuses?: number[];
   /** The conditional headers that it honours. */

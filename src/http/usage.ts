@@ -6,12 +6,13 @@ interface Usage {
   heldBytes: number;
   batches: number;
   streams: number;
+  watched: number;
   uploads: Set<IncomingMessage>;
 }
 
 const usages = new Map<CallerLimits, Usage>();
 
 export function usageOf(limits: CallerLimits): Usage {
-  if (!usages.has(limits)) usages.set(limits, { heldBytes: 0, batches: 0, streams: 0, uploads: new Set() });
+  if (!usages.has(limits)) usages.set(limits, { heldBytes: 0, batches: 0, streams: 0, watched: 0, uploads: new Set() });
   return usages.get(limits) as Usage;
 }

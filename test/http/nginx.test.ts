@@ -8,6 +8,7 @@ import { text } from 'node:stream/consumers';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { place } from '../support/api.ts';
 import { ROOT } from '../support/cli.ts';
+import { openWatch } from '../support/events.ts';
 import { tempDirectory } from '../support/files.ts';
 import { findOnPath, goWithout } from '../support/programs.ts';
 import { startServer } from '../support/server.ts';
@@ -48,7 +49,7 @@ async function behindNginx(recipe, args = [], key = '') {
     const [response] = await once(sent.end(typeof body === 'string' ? body : JSON.stringify(body)), 'response');
     return { status: response.statusCode, headers: response.headers, body: await text(response) };
   }
-  return { server, call };
+  return { server, call, socketPath };
 }
 
 test('the recipe carries odd ids, long filters, ETags and large files', async () => {
@@ -71,6 +72,16 @@ test('the recipe carries odd ids, long filters, ETags and large files', async ()
   expect(uploaded.status).toBe(201);
   expect((await call('GET', '/', undefined, { accept: 'text/html' })).body).toContain('web/main.js');
 }, 60_000);
+
+test('the recipe passes the events of a watch on at once', async () => {
+  const { call, socketPath } = await behindNginx(RECIPE, ['--public-url', PUBLIC_URL], 'key');
+  await call('PUT', '/collections/c', {});
+  const headers = { authorization: 'Bearer key', 'accept-encoding': 'gzip' };
+  const watch = await openWatch('http://example.com/geo/collections/c/items', { socketPath, headers });
+  onTestFinished(watch.close);
+  await call('PUT', '/collections/c/items/a', place('a', 1, 2));
+  await expect.poll(watch.told).toEqual(['enter a']);
+});
 
 test.each([
   ['the recipe', RECIPE],

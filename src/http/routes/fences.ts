@@ -126,6 +126,7 @@ export const fenceRoutes = [
       ...schemas.format,
     }),
     answer: { type: JSON_TYPE, schema: z.object({ events: z.array(event) }) },
+    events: 'Each is named `enter` or `exit`, has its `seq` as its id, and holds the event as a page does.',
     async handle(call) {
       const { catalog, params, query, request } = call;
       const { after, limit } = query;

@@ -1,18 +1,21 @@
 // Reading and writing items, many at once or one by one.
 import { z } from 'zod';
 import { tableOfItems } from '../../collection/build.ts';
+import type { Collection } from '../../collection/collection.ts';
 import { draftOf, featureOf, writeOpenFeature } from '../../collection/feature.ts';
 import { missingItem } from '../../collection/planner.ts';
 import type { List } from '../../core/arrays.ts';
+import type { Bytes } from '../../core/bytes.ts';
 import { InputError, show } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { runToEnd } from '../../core/scheduler.ts';
-import { finish, forEach } from '../../core/steps.ts';
+import { finish, forEach, type Steps } from '../../core/steps.ts';
 import { findCrs } from '../../io/crs/crs.ts';
+import { reachOfList } from '../../live/watch-reach.ts';
 import { type ListQuery, list } from '../../query/list.ts';
 import { countVertices } from '../../shape/geometry.ts';
 import { type AnyDraft, type Item, type Properties, propertyOf } from '../../table/item.ts';
-import { liveCount, type Row } from '../../table/segment.ts';
+import { liveCount, type Row, type Segment } from '../../table/segment.ts';
 import { boxOf, fixedFilterOf, namesIn } from '../asked.ts';
 import { checkLength } from '../body.ts';
 import { meetsIfMatch, meetsIfNoneMatch, preconditionOf, tagOf, tagOfRow } from '../conditions.ts';
@@ -24,8 +27,9 @@ import { patched } from '../merge-patch.ts';
 import { HttpError } from '../problems.ts';
 import { withNamesChecked } from '../property-names.ts';
 import { andThen, GEOJSON_TYPE, JSON_TYPE, json, type Reply, writeList } from '../reply.ts';
-import { type Call, type Route, route, runFor } from '../route.ts';
+import { type Call, type Route, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
+import { type Page, sendPage, WATCH_EVENTS } from '../watch.ts';
 
 const MANY = '/collections/:name/items';
 const ONE = '/collections/:name/items/:id';
@@ -109,6 +113,60 @@ export const writtenReply = (items: List<Item>, missing?: string[]): Reply => ({
   },
 });
 
+type Listing = z.output<typeof schemas.listing>;
+
+function* countOf(
+  { settings }: Collection,
+  segments: readonly Segment[],
+  query: ListQuery,
+  given: Listing,
+): Steps<number> {
+  const { bbox, filter, datetime } = given;
+  if (!bbox && !query.filter) return liveCount(segments);
+  return yield* countMatches(segments, query, JSON.stringify([bbox, filter, datetime, settings.time]));
+}
+
+function* findItems(call: Call<Listing>, isChange = false): Steps<Page> {
+  const collection = call.catalog.get(call.params.name);
+  const { segments } = collection;
+  const { bbox, cursor } = call.query;
+  const limit = Math.min(call.query.limit ?? schemas.DEFAULT_LIMIT, REQUEST_LIMITS.pageSize);
+  const form = { properties: namesIn(call.query.properties, 'properties') };
+  const query: ListQuery = {
+    ...boxOf(bbox),
+    filter: fixedFilterOf(collection, call.query),
+    after: cursor === undefined ? undefined : readCursor(cursor, 1)[0],
+    limit: limit + 1,
+  };
+  const rows = yield* withNamesChecked(collection, query, list(segments, query), { shown: form.properties });
+  const isAll = cursor === undefined && rows.length <= limit;
+  const numberMatched = isAll || isChange ? rows.length : yield* countOf(collection, segments, query, call.query);
+  const links = [link('self', GEOJSON_TYPE, pageUrl(call))];
+  if (rows.length > limit) {
+    rows.pop();
+    const { table, row } = rows[limit - 1];
+    links.push(link('next', GEOJSON_TYPE, pageUrl(call, writeCursor([table.rank(row)]))));
+  }
+  const head = JSON.stringify({ type: 'FeatureCollection', numberMatched, numberReturned: rows.length, links });
+  const writeFeature = (at: number, bytes: Bytes) =>
+    andThen(writeOpenFeature(rows[at].table, rows[at].row, bytes, form), () => bytes.ascii('}'));
+  return {
+    body: (bytes) => writePage(bytes, head, rows.length, writeFeature),
+    parts: () => ({ collection, rows, writeFeature, reach: () => reachOfList(collection, query, limit, rows) }),
+  };
+}
+
+function* writePage(
+  bytes: Bytes,
+  head: string,
+  count: number,
+  write: (at: number, bytes: Bytes) => Steps | undefined,
+): Steps {
+  bytes.text(`${head.slice(0, -1)},"features":[`);
+  yield* writeList(bytes, count, (at) => write(at, bytes));
+  bytes.ascii(']}');
+}
+
 export const bulkWrite = {
   path: MANY,
   access: 'write',
@@ -126,45 +184,8 @@ export const itemRoutes = [
     access: 'read',
     query: schemas.listing,
     answer: { type: GEOJSON_TYPE, schema: schemas.page },
-    async handle(call) {
-      const collection = call.catalog.get(call.params.name);
-      const { segments, settings } = collection;
-      const { bbox, cursor, filter, datetime } = call.query;
-      const limit = Math.min(call.query.limit ?? schemas.DEFAULT_LIMIT, REQUEST_LIMITS.pageSize);
-      const form = { properties: namesIn(call.query.properties, 'properties') };
-      const query: ListQuery = {
-        ...boxOf(bbox),
-        filter: fixedFilterOf(collection, call.query),
-        after: cursor === undefined ? undefined : readCursor(cursor, 1)[0],
-        limit: limit + 1,
-      };
-      function* listing() {
-        const rows = yield* list(segments, query);
-        if (cursor === undefined && rows.length <= limit) return { rows, numberMatched: rows.length };
-        if (!bbox && !query.filter) return { rows, numberMatched: liveCount(segments) };
-        const key = JSON.stringify([bbox, filter, datetime, settings.time]);
-        return { rows, numberMatched: yield* countMatches(segments, query, key) };
-      }
-      const checked = withNamesChecked(collection, query, listing(), { shown: form.properties });
-      const { rows, numberMatched } = await runFor(call, checked);
-      const links = [link('self', GEOJSON_TYPE, pageUrl(call))];
-      if (rows.length > limit) {
-        rows.pop();
-        const { table, row } = rows[limit - 1];
-        links.push(link('next', GEOJSON_TYPE, pageUrl(call, writeCursor([table.rank(row)]))));
-      }
-      const head = JSON.stringify({ type: 'FeatureCollection', numberMatched, numberReturned: rows.length, links });
-      return {
-        *body(bytes) {
-          const close = () => bytes.ascii('}');
-          bytes.text(`${head.slice(0, -1)},"features":[`);
-          yield* writeList(bytes, rows.length, (at) =>
-            andThen(writeOpenFeature(rows[at].table, rows[at].row, bytes, form), close),
-          );
-          bytes.ascii(']}');
-        },
-      };
-    },
+    events: WATCH_EVENTS,
+    handle: (call) => sendPage(call, findItems),
   }),
   route({
     ...bulkWrite,

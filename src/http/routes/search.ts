@@ -10,7 +10,8 @@ import { pick } from '../../core/options.ts';
 import type { Steps } from '../../core/steps.ts';
 import type { Filter } from '../../filter/filter.ts';
 import type { Place } from '../../geo/places.ts';
-import { type Answers, ask, type Limits } from '../../query/ask.ts';
+import { reachOfNearest } from '../../live/watch-reach.ts';
+import { type Answers, ask, type Limits, neighborsOf } from '../../query/ask.ts';
 import type { Neighbors } from '../../query/neighbors.ts';
 import { QUESTION_OPTIONS } from '../../query/options.ts';
 import { countOf, hasShapes, type Queries, type Question } from '../../query/question.ts';
@@ -32,6 +33,7 @@ import { type Call, type Route, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
 import { SummaryWriter } from '../summary-writer.ts';
 import { addModel, wantsModel } from '../uncertainty.ts';
+import { type Page, sendPage, WATCH_EVENTS } from '../watch.ts';
 
 interface QuestionRoutes {
   kind: Question['kind'];
@@ -68,6 +70,21 @@ function* flagMore(answers: Answers, question: Question, queries: AnyQueries, li
   answers.more = Uint8Array.from(counts, (count, query) => +(found.counts[query] > count));
 }
 
+function* askWithin(
+  segments: readonly Segment[],
+  question: Question,
+  queries: AnyQueries,
+  neighbors: boolean,
+  caller: CallerLimits,
+): Steps<Answers> {
+  const limits = askLimits(caller, question);
+  const answers = yield* ask(segments, question, queries, { neighbors, shares: true, more: true }, limits);
+  if (question.kind === 'nearest' && question.ties && question.maxDistance !== undefined && question.k < Infinity) {
+    yield* flagMore(answers, question, queries, limits);
+  }
+  return answers;
+}
+
 /** Answers a question within the caller's limits, and returns what makes the writer of its results. */
 function* answer(
   segments: readonly Segment[],
@@ -77,24 +94,15 @@ function* answer(
   caller: CallerLimits,
 ): Steps<(bytes: Bytes) => ResultWriter> {
   if (question.model && hasShapes(queries)) refuseShapes();
-  const limits = askLimits(caller, question);
   if (question.kind === 'summarize') {
+    const limits = askLimits(caller, question);
     // Each pair of a point and a group has totals for every property.
     const properties = new Set(statisticsOf(question).map(({ property }) => property)).size;
     limits.pairs = Math.floor(caller.batch.neighbors / Math.max(1, properties));
     const summed = yield* sumAround(segments, question, queries, limits);
     return (bytes) => new SummaryWriter(summed, question, true, bytes);
   }
-  const answers = yield* ask(
-    segments,
-    question,
-    queries,
-    { neighbors: shown.neighbors, shares: true, more: true },
-    limits,
-  );
-  if (question.kind === 'nearest' && question.ties && question.maxDistance !== undefined && question.k < Infinity) {
-    yield* flagMore(answers, question, queries, limits);
-  }
+  const answers = yield* askWithin(segments, question, queries, shown.neighbors, caller);
   const { vertices, advice } = caller;
   if (shown.neighbors && answers.counts.length > 1 && verticesOf(answers) > vertices.answered) {
     const cause = `The answer would hold shapes of more than ${formatCount(vertices.answered)} vertices in all`;
@@ -114,10 +122,14 @@ function* withAdvice<Result>(steps: Steps<Result>, advice: string): Steps<Result
   }
 }
 
-/** Checks the names in a question, and runs its steps. */
-function run<Result>(call: Call, collection: Collection, question: object, steps: Steps<Result>, more?: MoreNames) {
+/** Checks the names in a question, and then takes its steps. */
+function checked<Result>(call: Call, collection: Collection, question: object, steps: Steps<Result>, more?: MoreNames) {
   const { advice } = call.limits;
-  return runFor(call, withNamesChecked(collection, question, advice ? withAdvice(steps, advice) : steps, more));
+  return withNamesChecked(collection, question, advice ? withAdvice(steps, advice) : steps, more);
+}
+
+function run<Result>(call: Call, collection: Collection, question: object, steps: Steps<Result>, more?: MoreNames) {
+  return runFor(call, checked(call, collection, question, steps, more));
 }
 
 /** The rank and the distance of a page's last neighbor. */
@@ -146,53 +158,77 @@ function* pageOf(
   return { answers, count: found, hasNext: next.counts[0] > 0 };
 }
 
+const nearestQuery = schemas.object({
+  ...originInQuery,
+  ...schemas.asking('nearest'),
+  ...schemas.showing,
+  cursor: schemas.cursor,
+  ...schemas.format,
+});
+
+function* findNearest(call: Call<z.output<typeof nearestQuery>>): Steps<Page> {
+  const { query, limits } = call;
+  const collection = call.catalog.get(call.params.name);
+  const question = questionOf('nearest', collection, query);
+  if (question.per !== undefined && query.cursor !== undefined) {
+    throw optionError('With per, the answer comes whole and has no pages. Leave out the cursor.', 'cursor');
+  }
+  const item = query.id === undefined ? undefined : collection.find(query.id);
+  // A cursor has no room for a shape, so the pages around one follow it as it is at the time.
+  const isShape = item !== undefined && item.table.vertices(item.row) > 0;
+  const canMove = query.id !== undefined && collection.geometry.dimensions === undefined && !isShape;
+  const from = query.cursor === undefined ? undefined : readCursor(query.cursor, canMove ? 4 : 2);
+  const pinned = from && canMove ? { lat: from[2], lon: from[3] } : undefined;
+  const origin = originOf(collection, query, { limits, filter: question.filter }, pinned);
+  const shown = { neighbors: true, properties: namesIn(query.properties, 'properties') };
+  const names = { shown: shown.properties, readsItems: true };
+  const { segments } = collection;
+  const { k, per } = question;
+  let answers: Answers;
+  let links = '';
+  if (per !== undefined) {
+    const asking = askWithin(segments, question, origin, true, limits);
+    answers = yield* checked(call, collection, question, asking, names);
+  } else {
+    question.after = from && { rank: from[0], distance: from[1] };
+    const paging = pageOf(segments, question, origin, askLimits(limits, question));
+    const page = yield* checked(call, collection, question, paging, names);
+    answers = page.answers;
+    if (page.hasNext) {
+      const { rank, distance } = endOfPage(answers, page.count);
+      const end = [rank, distance];
+      if (canMove) end.push((origin.point as Place).lat, (origin.point as Place).lon);
+      links = JSON.stringify(link('next', GEOJSON_TYPE, pageUrl(call, writeCursor(end))));
+    }
+    answers.counts[0] = page.count;
+    question.k = Math.min(k, REQUEST_LIMITS.pageSize);
+  }
+  const writerOf = (bytes: Bytes) => new AnswerWriter(answers, bytes, shown, per);
+  return {
+    body: oneBody(writerOf, `,"links":[${links}]`),
+    parts() {
+      const rows = neighborsOf(answers, 0);
+      return {
+        collection,
+        rows,
+        centre: item,
+        reach: () => reachOfNearest({ segments, question, origin }, rows),
+        writeFeature: (at, bytes) => writerOf(bytes).feature(0, at),
+      };
+    },
+  };
+}
+
 const nearestPage = route({
   name: 'nearest',
   method: 'get',
   path: '/collections/:name/nearest',
   summary: 'The nearest items, a page at a time',
   access: 'read',
-  query: schemas.object({
-    ...originInQuery,
-    ...schemas.asking('nearest'),
-    ...schemas.showing,
-    cursor: schemas.cursor,
-    ...schemas.format,
-  }),
+  query: nearestQuery,
   answer: { type: GEOJSON_TYPE, schema: schemas.page },
-  async handle(call) {
-    const { query, limits } = call;
-    const collection = call.catalog.get(call.params.name);
-    const question = questionOf('nearest', collection, query);
-    if (question.per !== undefined && query.cursor !== undefined) {
-      throw optionError('With per, the answer comes whole and has no pages. Leave out the cursor.', 'cursor');
-    }
-    const item = query.id === undefined ? undefined : collection.find(query.id);
-    // A cursor has no room for a shape, so the pages around one follow it as it is at the time.
-    const isShape = item !== undefined && item.table.vertices(item.row) > 0;
-    const canMove = query.id !== undefined && collection.geometry.dimensions === undefined && !isShape;
-    const from = query.cursor === undefined ? undefined : readCursor(query.cursor, canMove ? 4 : 2);
-    const pinned = from && canMove ? { lat: from[2], lon: from[3] } : undefined;
-    const origin = originOf(collection, query, { limits, filter: question.filter }, pinned);
-    const shown = { neighbors: true, properties: namesIn(query.properties, 'properties') };
-    const names = { shown: shown.properties, readsItems: true };
-    if (question.per !== undefined) {
-      const asking = answer(collection.segments, question, origin, shown, limits);
-      return { body: oneBody(await run(call, collection, question, asking, names), ',"links":[]') };
-    }
-    question.after = from && { rank: from[0], distance: from[1] };
-    const paging = pageOf(collection.segments, question, origin, askLimits(limits, question));
-    const { answers, count, hasNext } = await run(call, collection, question, paging, names);
-    let links = '';
-    if (hasNext) {
-      const { rank, distance } = endOfPage(answers, count);
-      const end = [rank, distance];
-      if (canMove) end.push((origin.point as Place).lat, (origin.point as Place).lon);
-      links = JSON.stringify(link('next', GEOJSON_TYPE, pageUrl(call, writeCursor(end))));
-    }
-    answers.counts[0] = count;
-    return { body: oneBody((bytes) => new AnswerWriter(answers, bytes, shown), `,"links":[${links}]`) };
-  },
+  events: WATCH_EVENTS,
+  handle: (call) => sendPage(call, findNearest),
 });
 
 /** A summary with no point: of a box, or of the whole collection. */
