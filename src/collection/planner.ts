@@ -167,7 +167,7 @@ export class Planner {
     const { items, versions } = yield* this.version(pending, batch, (draft, old) => {
       if (old === undefined) size++;
       else if (!isLive(old)) expired.push(old);
-      if (isFull && old) growth += lengthOf(draft) - lengthOf(old) - BYTES_PER_ITEM;
+      if (isFull && old) growth += lengthOf(draft) - lengthOf(stored(pending, old.id) as Item) - BYTES_PER_ITEM;
     });
     checkSize(collection, size);
     // Where memory is full, items may still move and change, but not multiply or swell.
@@ -250,7 +250,7 @@ export class Planner {
     };
     yield* forEachWeighed(drafts.length, (at) => {
       const item = itemAt(at);
-      const found = stored(pending, item.id);
+      const found = stored(pending, item.id, item);
       see?.(item, found);
       const old = found && isLive(found) && !(isOrdered && at > 0 && found.rank < ranks[at - 1]) ? found : undefined;
       if (old?.spellings && !hasSpellings) {
@@ -283,13 +283,19 @@ export class Planner {
   }
 }
 
-/** The item that the store will hold under an id, even if it has expired. */
-function stored({ base, written }: Pending, id: string): Item | undefined {
+/**
+ * The item that the store will hold under an id, even if it has expired. If its `successor` lies elsewhere and has no
+ * spellings to inherit, the rest doesn't matter, and the item may come bare.
+ */
+function stored({ base, written }: Pending, id: string, successor?: Item): Item | undefined {
   if (written.has(id)) return written.get(id)?.();
   const found = base?.rows.find(id);
-  const item = found?.table.item(found.row);
+  if (found === undefined) return undefined;
+  const { table, row, isExpired } = found;
+  const bare = successor && !table.cells.hasSpellings ? table.bareItem(row) : undefined;
+  const item = bare && (bare.lat !== successor?.lat || bare.lon !== successor.lon) ? bare : table.item(row);
   // Once it has been hidden it stays so, even if the clock is put back.
-  if (item && found?.isExpired) item.expires = -Infinity;
+  if (isExpired) item.expires = -Infinity;
   return item;
 }
 

@@ -18,6 +18,8 @@ export const MOST_DENSE = 64;
 const PAST_DENSE = 2 ** 30;
 const [OPEN, CLOSE, COMMA, COLON] = utf8('{},:');
 
+const isSpelled = ({ kindSet }: Column) => (kindSet & Kind.SPELLED) !== 0;
+
 function readCell(item: Pick<Item, 'properties' | 'spellings'>, name: string, column: Column, entry: number): void {
   if (entry === Kind.ABSENT) return;
   setMember(item.properties, name, column.value(entry) ?? null);
@@ -40,6 +42,11 @@ export class Cells {
 
   get hasSparse(): boolean {
     return this.sparse.rows > 0;
+  }
+
+  /** Whether any number keeps its spelling. */
+  get hasSpellings(): boolean {
+    return this.columns.some(isSpelled) || isSpelled(this.sparse.values);
   }
 
   /** How many UTF-16 units of text it holds. */

@@ -99,7 +99,8 @@ export class Table {
     fetched[0] = sum;
   }
 
-  item(row: number, withShape = true): Item {
+  /** Where a row is, its rank, its version and its expiry, as an item with no properties. */
+  bareItem(row: number): Item {
     const places = this.geometry instanceof PlaceGeometry ? this.geometry : undefined;
     const item: Item = {
       id: this.ids.at(row),
@@ -109,11 +110,17 @@ export class Table {
       rank: this.rank(row),
       version: this.history ? this.history.versions[row] : row,
     };
+    if (this.expires.entryOf(row)) item.expires = this.expiry(row);
+    return item;
+  }
+
+  item(row: number, withShape = true): Item {
+    const places = this.geometry instanceof PlaceGeometry ? this.geometry : undefined;
+    const item = this.bareItem(row);
     this.cells.read(row, item);
     const height = places?.height(row);
     if (height !== undefined) item.height = height;
     if (withShape && places?.shapes.has(row)) item.geometry = places.shape(row);
-    if (this.expires.entryOf(row)) item.expires = this.expiry(row);
     if (this.members.entryOf(row)) item.members = this.members.value(this.members.entryOf(row)) as Properties;
     return item;
   }

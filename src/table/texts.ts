@@ -91,16 +91,20 @@ export class Texts {
 
   /** Adds a string, or the text `index` of another list. */
   push(source: string | Texts, index = 0): void {
-    load(source, index);
+    // Texts of bytes hold nothing wide, so they can be copied without a look at them first.
+    const isBytes = typeof source !== 'string' && source.units instanceof Uint8Array;
+    if (!isBytes) load(source, index);
     const start = this.length;
-    const { length, units: added } = probe;
+    const added = isBytes ? source.units : probe.units;
+    const from = isBytes ? source.ends[index] : 0;
+    const length = isBytes ? source.lengthOf(index) : probe.length;
     if (start + length > MOST_UNITS) {
       throw new Refusal('too-large', 'One column holds over 2 billion characters. Split the rows, or leave it out.');
     }
-    if (probe.isWide && this.units instanceof Uint8Array) this.widen();
+    if (!isBytes && probe.isWide && this.units instanceof Uint8Array) this.widen();
     this.reserve(this.size + 1, start + length);
     const { units } = this;
-    for (let i = 0; i < length; i++) units[start + i] = added[i];
+    for (let i = 0; i < length; i++) units[start + i] = added[from + i];
     this.ends[++this.size] = start + length;
   }
 
