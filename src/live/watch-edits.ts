@@ -1,5 +1,5 @@
 // The edits that turn one answer into the next.
-import { forEach, type Steps } from '../core/steps.ts';
+import type { Steps } from '../core/steps.ts';
 import type { Found } from './watch-reach.ts';
 
 /** What a watch remembers of an item that it has sent. */
@@ -10,7 +10,6 @@ export interface Sent {
   distance: number | undefined;
   /** Of all that the client sees of it. */
   digest: string;
-  position: number;
 }
 
 /**
@@ -24,39 +23,50 @@ export interface Answer {
   digest(at: number): Steps<string>;
 }
 
-/** Both maps are in the order of their answer. With `isWhole`, an item may have changed and kept its version. */
-export function* editsBetween(before: Map<string, Sent>, answer: Answer, isWhole: boolean) {
-  const after = new Map<string, Sent>();
-  const changed = new Set<string>();
-  const { rows } = answer;
-  for (let position = 0; position < rows.length; position++) {
-    const { table, row, distance } = rows[position];
+const PER_STEP = 64;
+
+/** With `isWhole`, an item may have changed and kept its version. */
+export function* editsBetween(before: readonly Sent[], answer: Answer, isWhole: boolean) {
+  const positions = new Map<string, number>();
+  for (let at = 0; at < before.length; at++) {
+    positions.set(before[at].id, at);
+    if (at % PER_STEP === PER_STEP - 1) yield;
+  }
+
+  // An unchanged item keeps its object, which leaves less for the garbage collector.
+  const after: Sent[] = [];
+  const oldPositions: number[] = [];
+  const fates = new Array<'kept' | 'stale' | 'replaced' | undefined>(before.length);
+  for (const { table, row, distance } of answer.rows) {
     const id = table.ids.at(row);
     const rank = table.rank(row);
     const version = table.history?.versions[row] ?? Number.NaN;
-    const old = before.get(id);
+    const position = positions.get(id) ?? -1;
+    const old = position < 0 ? undefined : before[position];
     const isInPlace = old !== undefined && old.rank === rank && old.distance === distance;
-    const digest = isInPlace && old.version === version && !isWhole ? old.digest : yield* answer.digest(position);
-    if (!isInPlace || digest !== old.digest) changed.add(id);
-    after.set(id, { id, rank, version, distance, digest, position });
-    if (position % 32 === 31) yield;
+    const digest = isInPlace && old.version === version && !isWhole ? old.digest : yield* answer.digest(after.length);
+    const isKept = isInPlace && digest === old.digest;
+    if (old) fates[position] = isKept ? 'kept' : 'stale';
+    oldPositions.push(position);
+    after.push(isKept && old.version === version ? old : { id, rank, version, distance, digest });
+    if (after.length % PER_STEP === 0) yield;
   }
 
   const edits: Edit[] = [];
-  const olds = [...before.values()];
-  const news = [...after.values()];
-  yield* forEach(olds.length, (at) => after.has(olds[at].id) || edits.push({ type: 'exit', id: olds[at].id }));
-  // Unchanged items keep their order, and each other one goes right after the item before it. Old versions that are still
-  // to be replaced push it further down if they stand before the last unchanged item, which is at `passed`.
+  for (let at = 0; at < before.length; at++) if (!fates[at]) edits.push({ type: 'exit', id: before[at].id });
+  // Kept items stay in order, and each other one goes right after the item before it. Stale versions that are still to be
+  // replaced push it further down if they stand before the last kept item, which is at `passed`.
   let passed = 0;
   let stale = 0;
-  yield* forEach(changed.size > 0 ? news.length : 0, (at) => {
-    const { id } = news[at];
-    const old = before.get(id);
-    if (changed.delete(id)) {
-      if (old && old.position < passed) stale--;
-      edits.push({ type: old ? 'update' : 'enter', id, at, index: at + stale });
-    } else for (; passed < (old as Sent).position; passed++) if (changed.has(olds[passed].id)) stale++;
-  });
+  for (let at = 0; at < after.length; at++) {
+    const position = oldPositions[at];
+    if (position >= 0 && fates[position] === 'kept') {
+      for (; passed < position; passed++) if (fates[passed] === 'stale') stale++;
+      continue;
+    }
+    if (position >= 0) fates[position] = 'replaced';
+    if (position >= 0 && position < passed) stale--;
+    edits.push({ type: position < 0 ? 'enter' : 'update', id: after[at].id, at, index: at + stale });
+  }
   return { edits, after };
 }

@@ -8,14 +8,14 @@ const PASS_MS = 3;
 export interface Turn<Result> {
   /** Undefined if the signal aborted. */
   result: Result | undefined;
-  /** The time in its slices after the first. */
-  overtime: number;
+  /** The milliseconds of its slices. */
+  time: number;
 }
 
 interface Task {
   steps: Steps<unknown>;
   signal: Signal;
-  overtime: number;
+  time: number;
   resolve(turn: Turn<never>): void;
   reject(error: unknown): void;
 }
@@ -25,12 +25,12 @@ const long = new Set<Task>();
 let isScheduled = false;
 
 function advance(task: Task): void {
-  const start = long.delete(task) ? performance.now() : undefined;
-  fresh.delete(task);
+  const start = performance.now();
+  if (!fresh.delete(task)) long.delete(task);
   try {
     const step = task.signal.aborted ? { done: true, value: undefined } : runSlice(task.steps);
-    if (start !== undefined) task.overtime += performance.now() - start;
-    if (step.done) task.resolve({ result: step.value as never, overtime: task.overtime });
+    task.time += performance.now() - start;
+    if (step.done) task.resolve({ result: step.value as never, time: task.time });
     else long.add(task);
   } catch (error) {
     task.reject(error);
@@ -52,5 +52,5 @@ function runPass(): void {
 export function runInTurn<Result>(steps: Steps<Result>, signal: Signal): Promise<Turn<Result>> {
   if (!isScheduled) setImmediate(runPass);
   isScheduled = true;
-  return new Promise((resolve, reject) => fresh.add({ steps, signal, overtime: 0, resolve, reject }));
+  return new Promise((resolve, reject) => fresh.add({ steps, signal, time: 0, resolve, reject }));
 }

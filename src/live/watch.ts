@@ -13,7 +13,7 @@ import type { Reach } from './watch-reach.ts';
 import { runInTurn } from './watch-turns.ts';
 
 /** A long watch rests for this many times as long as it worked, up to a limit. */
-const REST = { ratio: 4, mostMs: 10_000 };
+const REST = { afterMs: 2, ratio: 4, mostMs: 10_000 };
 /** While the collections are being loaded again. */
 const RETRY_MS = 250;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -40,12 +40,13 @@ const isSteps = <Value>(given: Steps<Value> | Value): given is Steps<Value> =>
 
 /** It is no generator, because the variables of one would keep the last answer's tables in memory while it waits. */
 class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterableIterator<Batch> {
-  private sent: Map<string, Sent> | undefined;
+  private sent: Sent[] | undefined;
   private centreId: string | undefined;
   private index: WatchIndex | undefined;
   private isDue = true;
   private isWhole = false;
   private rest = 0;
+  private lastTime = 0;
   private expiry: NodeJS.Timeout | undefined;
   private resume: (() => void) | undefined;
   aborted = false;
@@ -108,9 +109,9 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
     this.plan.signal.removeEventListener('abort', this.end);
     index.takeOut(this);
     index.missed.delete(this);
-    for (const id of sent?.keys() ?? []) index.holders.remove(id, this);
+    for (const { id } of sent ?? []) index.holders.remove(id, this);
     if (centreId !== undefined) index.holders.remove(centreId, this);
-    this.plan.resize?.(-(sent?.size ?? 0));
+    this.plan.resize?.(-(sent?.length ?? 0));
     this.watches.leave(this.name, this);
   };
 
@@ -127,8 +128,11 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
 
   private async refreshInTurn(): Promise<Batch | undefined> {
     try {
-      const { result, overtime } = await runInTurn(this.refresh(), this);
-      if (overtime >= 1) this.rest = Math.min(REST.ratio * overtime, REST.mostMs);
+      const { result, time } = await runInTurn(this.refresh(), this);
+      // One long turn may only have met the garbage collector.
+      const usual = Math.min(time, this.lastTime);
+      this.lastTime = time;
+      if (usual > REST.afterMs) this.rest = Math.min(REST.ratio * usual, REST.mostMs);
       return result;
     } catch (error) {
       if (!(error instanceof InputError && error.code === 'unavailable')) throw error;
@@ -147,7 +151,7 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
     this.isDue = this.isWhole = false;
     index.missed.set(this, missed);
     const answer = yield* plan.read(sent !== undefined);
-    const { edits, after } = yield* editsBetween(sent ?? new Map(), answer, isWhole);
+    const { edits, after } = yield* editsBetween(sent ?? [], answer, isWhole);
     const expires = yield* firstExpiry(answer);
     // A served file never changes.
     const reaching = answer.collection.file ? undefined : answer.reach();
@@ -163,9 +167,9 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
     return isSteps(batch) ? yield* batch : batch;
   }
 
-  private hold(after: Map<string, Sent>, edits: Edit[], centre: Row | undefined): void {
+  private hold(after: Sent[], edits: Edit[], centre: Row | undefined): void {
     const { holders } = this.index as WatchIndex;
-    this.plan.resize?.(after.size - (this.sent?.size ?? 0));
+    this.plan.resize?.(after.length - (this.sent?.length ?? 0));
     this.sent = after;
     for (const { type, id } of edits) {
       if (type === 'enter') holders.add(id, this);
