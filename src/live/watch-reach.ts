@@ -24,6 +24,8 @@ import type { PlaceGeometry } from '../table/places.ts';
 import type { Row, Segment } from '../table/segment.ts';
 
 const WORLD: Box = [-180, -90, 180, 90];
+/** A larger shape would take too long to read in one step, and counts as being everywhere. */
+const MOST_VERTICES = 50_000;
 /** A distance on the sphere is at most 0.6% more than on the ellipsoid, and a shape's is right to 1 cm. */
 const widen = (metres: number) => 1.01 * metres + 0.1;
 
@@ -71,6 +73,7 @@ function boundsOf(geometry: GeoJsonGeometry): Box {
 
 export function writtenAt({ table, row }: Row): Written {
   const places = table.geometry as PlaceGeometry;
+  if (table.vertices(row) > MOST_VERTICES) return { table, row, boxes: [WORLD] };
   const shape = places.shape(row);
   if (shape) return { table, row, boxes: splitBox(boundsOf(shape)) };
   const [lat, lon] = [places.lat[row], wrapLongitude(places.lon[row])];

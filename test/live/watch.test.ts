@@ -1,8 +1,11 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { tableOfItems } from '../../src/collection/build.ts';
+import { finish } from '../../src/core/steps.ts';
 import { FULL_LIMITS } from '../../src/http/limits.ts';
 import { haversine } from '../../src/index.ts';
 import { parseFilter } from '../../src/node.ts';
@@ -275,6 +278,32 @@ test('a bad request and a watch past the limits get ordinary problems, and metri
   await soon(metrics).toContain('nearmost_open_streams 0');
   expect(await metrics()).not.toMatch(/route="listItems",method="GET",status="(200|499)"/);
   await watching(api, `${VANS}/items`);
+});
+
+test('a quiet stream has heartbeats', async () => {
+  const api = await startVans();
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { response } = await watching(api, `${VANS}/items`);
+  vi.advanceTimersByTime(15_000);
+  expect(await once(response, 'data')).toEqual([':\n\n']);
+});
+
+test('a watch waits while the store is loaded again, and trusts no version from before', async () => {
+  const api = await startVans(2);
+  const { catalog } = api;
+  const watch = await watching(api, `${VANS}/items`);
+  const items = await catalog.get('vans').list();
+  items[1].properties = { restored: true };
+  await catalog.put('vans', { id: 'v0', lat: 1, lon: 1 });
+  catalog.release();
+  await sleep(20);
+  await catalog.reset({
+    clock: 100,
+    collections: [{ name: 'vans', settings: {}, table: finish(tableOfItems(items)) }],
+  });
+  await soon(watch.told).toEqual(['update v1']);
+  expect(watch.features).toEqual((await api.get(`${VANS}/items`)).features);
 });
 
 test('OpenAPI declares the streams', async () => {
