@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -18,12 +18,28 @@ async function serve(uploads, env = {}) {
 const holding = (uploads, file) => readdirSync(uploads).filter((folder) => existsSync(join(uploads, folder, file)));
 
 test.each(['SIGTERM', 'SIGINT'])('an upload that is being read outlasts %s to the process group', async (signal) => {
-  const uploads = tempDirectory();
-  const server = await serve(uploads);
-  const answer = server.fetch('/collections/c/file', { method: 'PUT', body: `lat,lon\n${'1,2\n'.repeat(50_000)}` });
-  await expect.poll(() => holding(uploads, 'output'), SOON).toHaveLength(1);
+  const [uploads, gate] = [tempDirectory(), tempDirectory()];
+  // Holds each reader's reply until the signal has been sent, so that the reader is sure to meet it.
+  const preload = tempFile(
+    'hold.mjs',
+    `import { existsSync, writeFileSync } from 'node:fs';
+    const gate = ${JSON.stringify(gate)};
+    const send = process.send?.bind(process);
+    if (send) process.send = async (reply) => {
+      writeFileSync(gate + '/' + process.pid, '');
+      while (!existsSync(gate + '/open')) await new Promise((resolve) => setTimeout(resolve, 5));
+      send(reply);
+    };`,
+  );
+  const server = await serve(uploads, { NODE_OPTIONS: `--import=${pathToFileURL(preload)}` });
+  const answer = server.fetch('/collections/c/file', { method: 'PUT', body: `lat,lon\n${'1,2\n'.repeat(500)}` });
+  await expect.poll(() => readdirSync(gate), SOON).toHaveLength(1);
+  const [reader] = readdirSync(gate);
   process.kill(-server.pid, signal);
-  expect((await (await answer).json()).collection).toMatchObject({ count: 50_000 });
+  writeFileSync(join(gate, 'open'), '');
+  expect((await (await answer).json()).collection).toMatchObject({ count: 500 });
+  // No second reader had to start again.
+  expect(readdirSync(gate).sort()).toEqual([reader, 'open']);
   expect([(await server.stop()).code, readdirSync(uploads)]).toEqual([0, []]);
 });
 
