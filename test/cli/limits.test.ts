@@ -7,7 +7,8 @@ import { nearmost } from '../support/cli.ts';
 import { tempDirectory, tempFile } from '../support/files.ts';
 import { startServer } from '../support/server.ts';
 
-const env = { NODE_OPTIONS: '--max-old-space-size=64' };
+// Node 24's own young generation is larger than this heap, and one collection of it could overflow the rest.
+const env = { NODE_OPTIONS: '--max-old-space-size=64 --max-semi-space-size=4' };
 const places = (rows) => tempFile('places.csv.gz', gzipSync(`lat,lon,zone\n${'1.5,2.5,north\n'.repeat(rows)}`));
 const refusal = { code: 1, stderr: expect.stringMatching(/too little memory.*--max-old-space-size=2048/) };
 

@@ -9,7 +9,8 @@ test.each(['serve', 'import --collection many'])(
   '%s refuses a file that would fill the memory, and names the cure',
   async (command) => {
     const cwd = tempDirectory();
-    writeFileSync(join(cwd, 'many.csv'), `lat,lon\n${'1,2\n'.repeat(1_200_000)}`);
+    // Their index alone is past the limit, so the refusal comes while they are read, however little garbage there is.
+    writeFileSync(join(cwd, 'many.csv'), `lat,lon\n${'1,2\n'.repeat(2_500_000)}`);
     const env = { NEARMOST_MEMORY_MB: '200' };
     const { stderr } = await nearmost([...command.split(' '), 'many.csv'], { cwd, env });
     expect(stderr).toMatch(/too little memory left for many.csv.*more than 200 MB/);
