@@ -1,5 +1,6 @@
 export { type BatchOptions, Catalog, type CatalogOptions, type WriteOptions } from './catalog/catalog.ts';
 export type { ClaimOptions } from './catalog/claim.ts';
+export type { Action, Grant } from './catalog/grants.ts';
 export type { Patched, PatchManyOptions } from './catalog/patch.ts';
 export type { Collection, Hit, NearestQuery, Settings } from './collection/collection.ts';
 export { draftsOf, fileCollection } from './collection/file.ts';
@@ -10,6 +11,7 @@ export { classify, estimate, type Grouped, type VoteQuery } from './collection/v
 export { Refusal } from './core/errors.ts';
 export type { Filter } from './filter/filter.ts';
 export { parseFilter } from './filter/parse.ts';
+export type { Authorization } from './http/callers.ts';
 export { createRouter, type RouterOptions } from './http/router.ts';
 export type { Dataset } from './io/dataset.ts';
 export { readPoints } from './io/detect/extract.ts';

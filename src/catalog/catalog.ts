@@ -10,6 +10,7 @@ import { checkSettings } from '../collection/names.ts';
 import {
   type Batch,
   type Difference,
+  type ItemPlanner,
   missingCollection,
   missingItem,
   Planner,
@@ -235,8 +236,8 @@ export class Catalog {
   async put(name: string, draft: AnyDraft & { id: string }, { ttl, precondition }: WriteOptions = {}) {
     const batch = batchOfOne(draft, draft?.id);
     checkTtl(ttl);
-    return this.write(name, 1, async (planner) => {
-      const isNew = planner.current(name, draft.id, precondition) === undefined;
+    return this.writeItems(name, 1, async (planner) => {
+      const isNew = planner.current(name, draft.id, precondition, true) === undefined;
       const items = await runToEnd(planner.upsert(name, { ...batch, expires: expiryOf(ttl) }));
       return { item: items.at(0) as Item, isNew };
     });
@@ -245,7 +246,7 @@ export class Catalog {
   /** Replaces an item with what `edit` makes of it, with no write in between. Without `ttl` its expiry is kept. */
   async patch(name: string, id: string, edit: Edit, { ttl, precondition }: WriteOptions = {}) {
     checkTtl(ttl);
-    return this.write(name, 1, async (planner) => {
+    return this.writeItems(name, 1, async (planner) => {
       const item = planner.current(name, id, precondition);
       if (item === undefined) throw missingItem(name, id);
       return runToEnd(patchOne(planner, name, item, edit, expiryOf(ttl)));
@@ -264,7 +265,7 @@ export class Catalog {
     checkEdit(edit);
     const { ttl, skipMissing } = options;
     checkTtl(ttl);
-    return this.write(name, ids.length + 1, (planner) =>
+    return this.writeItems(name, ids.length + 1, (planner) =>
       runToEnd(patchMany(planner, name, ids, edit, { expires: expiryOf(ttl), skipMissing })),
     );
   }
@@ -274,14 +275,14 @@ export class Catalog {
     checkClaim(point, options);
     checkEdit(edit);
     checkTtl(options.ttl);
-    return this.write(name, 1, async (planner) => {
+    return this.writeItems(name, 1, async (planner) => {
       const hit = await nearestPlanned(planner, name, point, options);
       return hit && { ...hit, item: await runToEnd(patchOne(planner, name, hit.item, edit, expiryOf(options.ttl))) };
     });
   }
 
   async remove(name: string, id: string, { precondition }: Omit<WriteOptions, 'ttl'> = {}): Promise<void> {
-    return this.write(name, 1, (planner) => {
+    return this.writeItems(name, 1, (planner) => {
       const item = planner.current(name, id, precondition);
       if (item === undefined) throw missingItem(name, id);
       planner.remove(name, [item]);
@@ -316,14 +317,19 @@ export class Catalog {
   ): Promise<List<Item>> {
     const { ttl, create, isOrdered } = options;
     return this.planBatch(name, drafts, options, (planner, batch) => {
-      const write = planner[kind](name, {
-        ...batch,
-        expires: expiryOf(ttl),
-        isOrdered: isOrdered && kind === 'replace',
-      });
+      const timed = { ...batch, expires: expiryOf(ttl) };
+      const write =
+        kind === 'replace'
+          ? planner.replace(name, { ...timed, isOrdered })
+          : this.forItems(planner).upsert(name, timed);
       if (!create || (create === true && planner.exists(name))) return runToEnd(write);
       return runToEnd(planner.configured(name, create === true ? {} : { ...create }, write));
     });
+  }
+
+  /** @internal This same catalog, for writes of items that are to be planned through another planner. */
+  planningWith(forItems: (planner: Planner) => ItemPlanner): Catalog {
+    return Object.create(this, { forItems: { value: forItems } });
   }
 
   /** Checks a batch while it waits for its turn, and then plans it. */
@@ -349,6 +355,14 @@ export class Catalog {
 
   private write<Result>(name: string, weight: number, plan: (planner: Planner) => Result | Promise<Result>) {
     return this.queueFor(name).add(weight, plan);
+  }
+
+  private writeItems<Result>(name: string, weight: number, plan: (planner: ItemPlanner) => Result | Promise<Result>) {
+    return this.write(name, weight, (planner) => plan(this.forItems(planner)));
+  }
+
+  private forItems(planner: Planner): ItemPlanner {
+    return planner;
   }
 
   private queueFor(name: string): WriteQueue {

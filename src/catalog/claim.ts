@@ -1,6 +1,6 @@
 // The search of a claim. It runs while its write is planned, so no other write comes between it and the patch.
 import { checkFilter, type Hit, type NearestQuery } from '../collection/collection.ts';
-import { missingCollection, type Planner } from '../collection/planner.ts';
+import type { ItemPlanner } from '../collection/planner.ts';
 import { NO_QUERY, refuseQueryNames } from '../collection/query-cells.ts';
 import { Refusal } from '../core/errors.ts';
 import { checkOptionNames, checkValues } from '../core/options.ts';
@@ -50,13 +50,12 @@ function* search(
 }
 
 /** The nearest match, as the writes that are planned so far leave the collection. */
-export async function nearestPlanned(planner: Planner, name: string, point: Place, options: ClaimOptions) {
+export async function nearestPlanned(planner: ItemPlanner, name: string, point: Place, options: ClaimOptions) {
   const { signal } = options;
-  const rows = await planner.preview.rows(name);
-  if (rows === undefined) throw missingCollection(name);
+  const segments = await planner.segments(name);
   const question = toQuestion('nearest', { ...options, k: 1 });
   const current = (id: string) => planner.current(name, id, undefined);
-  const hit = await runQuery(search(rows.current, question, point, current), signal);
+  const hit = await runQuery(search(segments, question, point, current), signal);
   // Nobody would learn which item was taken, so nobody would give it back.
   if (signal?.aborted) throw new Refusal('unavailable', 'Nothing was claimed, because the caller left.');
   return hit;

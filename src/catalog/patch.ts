@@ -1,6 +1,6 @@
 // Writes that start from an item as it is. One rule serves a patch, a batch of them and a claim.
 import { checkDraft } from '../collection/check-draft.ts';
-import type { Planner } from '../collection/planner.ts';
+import type { ItemPlanner } from '../collection/planner.ts';
 import type { List } from '../core/arrays.ts';
 import { formatCount } from '../core/counts.ts';
 import { InputError, Refusal, show } from '../core/errors.ts';
@@ -65,7 +65,7 @@ function editedDraft(item: Item, edit: BatchEdit, position?: number) {
 }
 
 /** `item` is what `planner.current` gave. */
-export function* patchOne(planner: Planner, name: string, item: Item, edit: Edit, expires?: number): Steps<Item> {
+export function* patchOne(planner: ItemPlanner, name: string, item: Item, edit: Edit, expires?: number): Steps<Item> {
   const { draft, length } = editedDraft(item, (given) => edit(given));
   return (yield* planner.upsert(name, { drafts: [draft], length, expires })).at(0) as Item;
 }
@@ -91,7 +91,7 @@ function afterDraft({ rank, version }: Item, draft: Draft & { id: string }): Ite
 
 /** An id that comes again is edited again, in order, and only its last state is written. */
 export function* patchMany(
-  planner: Planner,
+  planner: ItemPlanner,
   name: string,
   ids: readonly string[],
   edit: BatchEdit,

@@ -67,7 +67,8 @@ export class Collection {
   /** @internal */
   readonly models: Models;
 
-  private constructor(
+  /** @internal */
+  protected constructor(
     readonly name: string,
     public settings: Settings,
     /** @internal */
@@ -75,7 +76,7 @@ export class Collection {
     /** @internal The one table of a file that is served as it is. */
     readonly file: Table | undefined,
   ) {
-    this.models = new Models(rows);
+    this.models = new Models(this);
   }
 
   /** @internal The table is indexed. A stored one has ranks, in whose order it is. */

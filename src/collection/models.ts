@@ -9,7 +9,7 @@ import type { UncertaintyModel } from '../learn/uncertainty/uncertainty.ts';
 import type { Classify, Estimate } from '../query/question.ts';
 import { propertyFor } from '../query/targets.ts';
 import { checkLearnable } from '../query/uncertainty.ts';
-import { liveCount } from '../table/segment.ts';
+import { liveCount, type Segment } from '../table/segment.ts';
 import { countVoters, findVoters, learnModel } from './learn.ts';
 import type { Learner } from './learner.ts';
 import { MODEL_LIMITS } from './limits.ts';
@@ -64,7 +64,7 @@ export class Models {
   private readonly kept = new Map<Learner, Map<string, Entry>>();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly rows: Segments) {}
+  constructor(private readonly collection: { readonly segments: readonly Segment[]; readonly rows: Segments }) {}
 
   /** The `model` for a question that has `uncertainty`. */
   async get(question: Classify | Estimate, learner: Learner, signal?: Signal): Promise<UncertaintyModel> {
@@ -73,7 +73,7 @@ export class Models {
     const entry = this.find(key) ?? { question: { ...question }, dueAt: 0, usedAt: 0 };
     const hasFailed = entry.result instanceof InputError;
     if (entry.result === undefined || (hasFailed && this.isDue(entry))) {
-      const isFree = hasFailed && liveCount(this.rows.current) <= MOST_RETRIED_FREELY;
+      const isFree = hasFailed && liveCount(this.collection.segments) <= MOST_RETRIED_FREELY;
       entry.work ??= isFree ? this.learn(entry) : learner.first(() => this.learn(entry));
       entry.result = undefined;
     }
@@ -115,14 +115,17 @@ export class Models {
   }
 
   private isDue({ dueAt }: Entry): boolean {
-    return this.rows.changes >= dueAt;
+    return this.collection.rows.changes >= dueAt;
   }
 
   private async learn(entry: Entry): Promise<void> {
-    const { changes, current } = this.rows;
+    const {
+      segments,
+      rows: { changes },
+    } = this.collection;
     entry.dueAt = changes + 1;
     try {
-      const voters = await runToEnd(findVoters(current, entry.question));
+      const voters = await runToEnd(findVoters(segments, entry.question));
       entry.dueAt = changes + Math.max(1, MOST_CHANGED * countVoters(voters));
       entry.result = await learnModel(voters, entry.question);
     } catch (error) {

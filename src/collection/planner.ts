@@ -8,6 +8,7 @@ import { forEach, forEachWeighed, type Steps } from '../core/steps.ts';
 import { countVertices } from '../shape/geometry.ts';
 import { type Draft, extrasOf, type Item, spellingOf, workOf } from '../table/item.ts';
 import { BYTES_PER_VERTEX } from '../table/places.ts';
+import type { Segment } from '../table/segment.ts';
 import { byRank } from './build.ts';
 import type { Collection, Settings } from './collection.ts';
 import { LIMITS } from './limits.ts';
@@ -64,6 +65,16 @@ const pick = (items: List<Item>, positions: Int32Array): List<Item> => ({
   length: positions.length,
   at: (at) => items.at(positions[at]),
 });
+
+/** What a write of some items needs. A caller with grants has one that stands between it and the planner. */
+export interface ItemPlanner extends Pick<Planner, 'segments' | 'upsert' | 'remove'> {
+  current(
+    collection: string,
+    id: string,
+    precondition: Precondition | undefined,
+    mayCreate?: boolean,
+  ): Item | undefined;
+}
 
 /** Each method adds its changes whole, or throws and adds none. */
 export class Planner {
@@ -185,6 +196,13 @@ export class Planner {
     yield* remember(pending, changed);
     if (changed.length > 0) this.changes.push({ type: 'put', collection, items: changed });
     return items;
+  }
+
+  /** The collection as the next write would find it. */
+  async segments(collection: string): Promise<readonly Segment[]> {
+    const rows = await this.preview.rows(collection);
+    if (rows === undefined) throw missingCollection(collection);
+    return rows.current;
   }
 
   /** The item as the next write would find it. The caller may change it. */

@@ -1,6 +1,7 @@
 import { type Message, optionsIn, type Wording, word } from './message.ts';
 
-export type Reason = 'missing' | 'gone' | 'read-only' | 'precondition' | 'too-large' | 'unavailable' | 'full';
+export type Reason =
+  'missing' | 'gone' | 'forbidden' | 'read-only' | 'precondition' | 'too-large' | 'unavailable' | 'full';
 
 /** The cure for `invalid-input` is other data, and for `invalid-option` another option. The rest are refusals. */
 export type ErrorCode = 'invalid-input' | 'invalid-option' | Reason | 'out-of-memory' | 'commit-unknown';

@@ -63,6 +63,14 @@ export class Filter {
     return truthOf(this.condition, { reader, intersects })({ properties, id }) === true;
   }
 
+  /** @internal As a row of a table would be judged, with the spellings of its numbers. */
+  testItem(item: Item): boolean {
+    if (item.geometry === undefined) return this.forPoints()(item);
+    const intersects = (part: Spatial) => () =>
+      ShapeIndex.from([item.geometry as AnyPlace]).intersecting(shapeOf(part)).length > 0;
+    return truthOf<Item>(this.condition, { reader, intersects })(item) === true;
+  }
+
   /** @internal A test for many items, each of which is a point. */
   forPoints(): (item: Item) => boolean {
     const intersects = (part: Spatial) => (item: Item) => shapeOf(part).covers(item.lat, wrapLongitude(item.lon));

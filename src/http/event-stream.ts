@@ -14,6 +14,9 @@ export const EVENT_STREAM_TYPE = 'text/event-stream';
 /** In milliseconds. Proxies commonly close a connection after 30 or 60 s of silence. */
 const TIMES = { heartbeat: 15_000, stall: 60_000, reconnect: 1000 };
 
+/** Node fires a longer timer at once. A stream that is ended this early reconnects. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 const HEADERS = new Map([
   ['Content-Type', EVENT_STREAM_TYPE],
   // Compression middleware leaves a `no-transform` answer alone, and nginx obeys the next header.
@@ -26,8 +29,8 @@ const HEADERS = new Map([
 export interface ServerEvent {
   event?: string;
   id?: string;
-  /** Or what writes it, and returns the steps that remain of a long one. */
-  data: string | ((bytes: Bytes) => Steps | undefined);
+  /** Or what writes it, and returns the steps that remain of a long one. Without it, the client only notes the id. */
+  data?: string | ((bytes: Bytes) => Steps | undefined);
 }
 
 /** It must end, or throw, soon after the signal aborts. Its first batch opens the stream, and may be empty. */
@@ -46,6 +49,10 @@ function* writeEvents(events: ServerEvent[], bytes: Bytes): Steps {
   for (const { event, id, data } of events) {
     if (event !== undefined) bytes.text(`event: ${event}\n`);
     if (id !== undefined) bytes.text(`id: ${id}\n`);
+    if (data === undefined) {
+      bytes.ascii('\n');
+      continue;
+    }
     bytes.ascii('data: ');
     if (typeof data === 'string') bytes.text(data);
     else yield* data(bytes) ?? [];
@@ -54,9 +61,9 @@ function* writeEvents(events: ServerEvent[], bytes: Bytes): Steps {
   }
 }
 
-/** Counts the stream, and gives the signal for its end: the client has left, or the service is stopping. */
+/** Counts the stream, and gives the signal for its end: the client has left or expired, or the service is stopping. */
 function admit(call: Call): AbortSignal {
-  const { limits, catalog, request } = call;
+  const { limits, catalog, request, caller } = call;
   const usage = usageOf(limits);
   if (usage.streams >= limits.streams) {
     const cause = `The server keeps ${formatCount(limits.streams)} streams open at once`;
@@ -67,9 +74,14 @@ function admit(call: Call): AbortSignal {
   const stops: AbortSignal[] = [catalog.closing].concat(request.app.locals.nearmostStopping ?? []);
   if (stops.some(({ aborted }) => aborted)) throw new HttpError(503, 'The service is stopping.');
   for (const stop of stops) stop.addEventListener('abort', end);
+  const expiry =
+    caller.expires === undefined
+      ? undefined
+      : setTimeout(end, Math.min(caller.expires - Date.now(), LONGEST_TIMER_MS)).unref();
   usage.streams++;
   openStreams++;
   onEnd(call, () => {
+    clearTimeout(expiry);
     usage.streams--;
     openStreams--;
     for (const stop of stops) stop.removeEventListener('abort', end);

@@ -78,7 +78,7 @@ export const FULL_LIMITS: CallerLimits = {
   },
 };
 
-/** For those whom only `publicRead` lets in. The map page's batches fit. */
+/** For those who have only what is public. The map page's batches fit. */
 export const PUBLIC_LIMITS: CallerLimits = {
   advice: ' With the API key, the limit is higher.',
   bodyBytes: MIB,
@@ -98,3 +98,6 @@ export const PUBLIC_LIMITS: CallerLimits = {
     seconds: 10,
   },
 };
+
+/** For tokens, and callers whom the app has given grants. The same numbers, counted apart from the public's. */
+export const GRANTED_LIMITS: CallerLimits = { ...PUBLIC_LIMITS, learning: { models: 12, seconds: 15 } };

@@ -1,3 +1,4 @@
+import { checkEditable } from '../catalog/granted-planner.ts';
 import { draftOf, featureOf } from '../collection/feature.ts';
 import { LIMITS } from '../collection/limits.ts';
 import { InputError, show } from '../core/errors.ts';
@@ -38,6 +39,7 @@ function checkPatch({ id, members = {} }: Item, patch: Properties): void {
 
 /** What a merge patch of its Feature makes of an item. `position` is the patch's place in its batch, from 0. */
 export function patched(item: Item, patch: Properties, position?: number): AnyDraft {
+  checkEditable(item, patch.properties);
   let feature: Json;
   try {
     checkPatch(item, patch);

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { MERGE_PATCH_TYPE } from './body.ts';
 import { EVENT_STREAM_TYPE } from './event-stream.ts';
 import { JSON_TYPE } from './reply.ts';
-import type { Route } from './route.ts';
+import { isWrite, type Route } from './route.ts';
 import { problem } from './schemas.ts';
 
 const PATH_PARAMETER = /:(\w+)/g;
@@ -38,7 +38,7 @@ function operationOf(route: Route): RouteConfig {
   }
   // Whether a key is needed depends on how the service was started.
   const security: RouteConfig['security'] = access === 'open' ? [] : [{ apiKey: [] }, {}];
-  const tags = [path.startsWith('/collections') ? access : 'service'];
+  const tags = [path.startsWith('/collections') ? (isWrite(access) ? 'write' : 'read') : 'service'];
   const template = path.replace(PATH_PARAMETER, '{$1}');
   return { operationId: name, method, path: template, summary, tags, security, request, responses };
 }

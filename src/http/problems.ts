@@ -23,6 +23,7 @@ export class HttpError extends Error {
 const STATUSES: Record<ErrorCode, number> = {
   'invalid-input': 400,
   'invalid-option': 400,
+  forbidden: 403,
   missing: 404,
   'read-only': 405,
   gone: 410,

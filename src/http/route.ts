@@ -1,17 +1,28 @@
 // A route is described once. Validation, access, the metrics label and OpenAPI all come from that description.
 import type { Request, Response } from 'express';
 import type { z } from 'zod';
-import type { Catalog } from '../catalog/catalog.ts';
+import type { CallerCatalog } from '../catalog/granted-catalog.ts';
+import type { Action } from '../catalog/grants.ts';
 import { runQuery } from '../core/scheduler.ts';
 import type { Steps } from '../core/steps.ts';
-import type { Access } from './access.ts';
+import type { Caller } from './callers.ts';
 import type { CallerLimits } from './limits.ts';
 import type { Reply } from './reply.ts';
+
+/**
+ * An action is asked of the collection in the path or, where there is none, of any. A batch query is a `read`, though it is
+ * posted. `open` needs nothing, `read-all` a grant to read all of every collection, and `key` the key itself.
+ */
+export type Access = 'open' | Action | 'read-all' | 'key';
+
+export const isWrite = (access: Access) => access === 'move' || access === 'write' || access === 'manage';
 
 export interface Call<Query = unknown, Body = unknown> {
   request: Request;
   response: Response;
-  catalog: Catalog;
+  caller: Caller;
+  /** Only what the caller's grants hold. */
+  catalog: CallerCatalog;
   params: Record<string, string>;
   query: Query;
   body: Body;
@@ -39,7 +50,7 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
   upload?: string;
   /** The media type and shape of a successful answer. */
   answer?: { type: string; schema?: z.ZodType };
-  /** Describes the events, if `Accept: text/event-stream` makes the answer a stream. */
+  /** Describes the events, if `Accept: text/event-stream` makes the answer a stream. Only then is `access_token` taken. */
   events?: string;
   /** The statuses of success, if not just 200. */
   statuses?: number[];

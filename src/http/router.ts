@@ -1,16 +1,16 @@
 import { type Request, type RequestHandler, Router } from 'express';
 import type { Catalog } from '../catalog/catalog.ts';
+import { GrantedCatalog } from '../catalog/granted-catalog.ts';
 import { InputError } from '../core/errors.ts';
 import { createGuard, type GuardOptions } from './access.ts';
 import { readBody } from './body.ts';
-import { FULL_LIMITS } from './limits.ts';
 import { createObserver, type ObserverOptions } from './observe.ts';
 import { onEnd } from './on-end.ts';
 import { checkPublicUrl } from './origins.ts';
 import { check, queryParser } from './parameters.ts';
 import { HttpError, sendProblem } from './problems.ts';
 import { send } from './reply.ts';
-import type { Call, Route } from './route.ts';
+import { type Call, isWrite, type Route, runFor } from './route.ts';
 import { aboutRoutes } from './routes/about.ts';
 import { collectionRoutes } from './routes/collections.ts';
 import { fenceRoutes } from './routes/fences.ts';
@@ -21,6 +21,7 @@ import { forBrowsers, mapPage } from './routes/page.ts';
 import { patchRoutes } from './routes/patches.ts';
 import { searchRoutes } from './routes/search.ts';
 import { tileRoutes } from './routes/tiles.ts';
+import { tokenRoute } from './routes/tokens.ts';
 import { clearAbandonedFolders } from './uploads/folder.ts';
 import { usageOf } from './usage.ts';
 
@@ -31,7 +32,7 @@ export interface RouterOptions extends GuardOptions, ObserverOptions {
   basemap?: string;
 }
 
-interface Service extends Pick<ReturnType<typeof createGuard>, 'limitsFor' | 'mayRead'> {
+interface Service extends Pick<ReturnType<typeof createGuard>, 'admit' | 'limitsFor' | 'mayRead'> {
   catalog: Catalog;
   publicUrl: string | undefined;
 }
@@ -43,7 +44,7 @@ function checkIntent({ method, access, conditions }: Route, request: Request): v
   if ((method === 'put' || method === 'delete') && request.path.endsWith('/')) {
     throw new InputError('The path ends in "/". Add the id, or take the slash off. Nothing was written.');
   }
-  if (access === 'write' && !conditions && (headers['if-match'] ?? headers['if-none-match']) !== undefined) {
+  if (isWrite(access) && !conditions && (headers['if-match'] ?? headers['if-none-match']) !== undefined) {
     throw new InputError('Only single items have ETags. Leave out If-Match and If-None-Match. Nothing was written.');
   }
   if (method !== 'get' && headers['content-range'] !== undefined) {
@@ -68,40 +69,42 @@ function countBatch(call: Call): void {
 }
 
 /** The Allow header for a path. Only those who may read learn which collections are read-only. */
-function allowedMethods(routes: Route[], request: Request, { catalog, mayRead }: Service): string {
-  const isReadOnly = !catalog.isWritable(request.params.name as string) && mayRead(request);
+async function allowedMethods(routes: Route[], request: Request, { catalog, mayRead }: Service): Promise<string> {
+  const isReadOnly = !catalog.isWritable(request.params.name as string) && (await mayRead(request));
   const methods = routes
-    .filter(({ access }) => access !== 'write' || !isReadOnly)
+    .filter(({ access }) => !isWrite(access) || !isReadOnly)
     .flatMap(({ method }) => (method === 'get' ? ['GET', 'HEAD'] : method.toUpperCase()));
   return [...methods, 'OPTIONS'].join(', ');
 }
 
 function handlerOf(route: Route, siblings: Route[], service: Service): RequestHandler {
-  const { catalog, publicUrl, limitsFor } = service;
+  const { publicUrl, admit, limitsFor } = service;
   const parseQuery = queryParser(route.query);
   const isPostedRead = route.access === 'read' && route.method === 'post';
   return async (request, response) => {
+    const admitted = admit(route, request, response);
+    const caller = admitted instanceof Promise ? await admitted : admitted;
+    const { catalog } = caller;
     const params = request.params as Call['params'];
-    if (route.access === 'write' && !catalog.isWritable(params.name)) {
-      response.setHeader('Allow', allowedMethods(siblings, request, service));
+    if (isWrite(route.access) && !catalog.isWritable(params.name)) {
+      response.setHeader('Allow', await allowedMethods(siblings, request, service));
     }
     checkIntent(route, request);
     const query = parseQuery(request.url);
-    // A plain read is spared the look at its key, and a writer has passed the guard.
-    const mayBeLarge =
-      isPostedRead || (query.id ?? query.within ?? query.per ?? query.ties ?? query.uncertainty) !== undefined;
-    const limits = mayBeLarge && route.access === 'read' ? limitsFor(request, response) : FULL_LIMITS;
+    const limits = limitsFor(caller, route.access, params.name);
     const body = route.body && check(route.body.schema, await readBody(request, route.body.bytes, limits));
-    const call = { request, response, catalog, params, query, body, limits, publicUrl };
+    const call = { request, response, caller, catalog, params, query, body, limits, publicUrl };
     if (isPostedRead && route.body) countBatch(call);
+    const preparing = route.access === 'read' && catalog instanceof GrantedCatalog && catalog.prepare(params.name);
+    if (preparing) await runFor(call, preparing);
     const reply = await route.handle(call);
     if (reply) await send(response, route.answer?.type, reply);
   };
 }
 
 function otherMethods(routes: Route[], service: Service): RequestHandler {
-  return (request, response) => {
-    const allowed = allowedMethods(routes, request, service);
+  return async (request, response) => {
+    const allowed = await allowedMethods(routes, request, service);
     response.setHeader('Allow', allowed);
     if (request.method !== 'OPTIONS') throw new HttpError(405, `This path takes no ${request.method}. Use ${allowed}.`);
     response.status(204).end();
@@ -114,8 +117,8 @@ function otherMethods(routes: Route[], service: Service): RequestHandler {
  */
 export function createRouter(catalog: Catalog, options: RouterOptions = {}): Router {
   const publicUrl = options.publicUrl === undefined ? undefined : checkPublicUrl(options.publicUrl);
-  const { guard, preflight, limitsFor, mayRead } = createGuard(options);
-  const service = { catalog, publicUrl, limitsFor, mayRead };
+  const { guard, preflight, mint, ...access } = createGuard(catalog, options);
+  const service = { catalog, publicUrl, ...access };
   const { watch, ...health } = createObserver(catalog, options);
   const { sendPage, pageRoutes } = mapPage(options.basemap);
   // Express tries paths in turn, so the busiest comes first.
@@ -127,6 +130,7 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
     ...collectionRoutes,
     ...fenceRoutes,
     ...fileRoutes,
+    tokenRoute(mint),
     ...healthRoutes(health),
     ...aboutRoutes(() => routes),
     ...pageRoutes,
@@ -135,12 +139,12 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
   const router = Router();
   for (const path of new Set(routes.map((route) => route.path))) {
     const siblings = routes.filter((route) => route.path === path);
-    if (path === '/') router.get(path, forBrowsers, watch('page'), guard('open'), sendPage);
+    if (path === '/') router.get(path, forBrowsers, watch('page'), guard, sendPage);
     const entry = router.route(path);
     for (const route of siblings) {
-      entry[route.method](watch(route.name), guard(route.access), handlerOf(route, siblings, service));
+      entry[route.method](watch(route.name), guard, handlerOf(route, siblings, service));
     }
-    entry.all(watch('other'), preflight, guard('open'), otherMethods(siblings, service));
+    entry.all(watch('other'), preflight, guard, otherMethods(siblings, service));
   }
   void clearAbandonedFolders();
   return router.use(sendProblem);

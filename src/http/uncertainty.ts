@@ -1,19 +1,20 @@
 // Gets the model for a request that has `uncertainty`, within what its caller may have learned.
-import type { Catalog } from '../catalog/catalog.ts';
 import type { Collection } from '../collection/collection.ts';
-import { Learner, TRUSTED } from '../collection/learner.ts';
+import { type Allowance, Learner, TRUSTED } from '../collection/learner.ts';
 import type { Steps } from '../core/steps.ts';
 import type { Classify, Estimate, Question } from '../query/question.ts';
 import { checkLearnable } from '../query/uncertainty.ts';
 import { withNamesChecked } from './property-names.ts';
 import { type Call, ClientGone, runFor } from './route.ts';
 
-const publicLearners = new WeakMap<Catalog, Learner>();
+/** By the signal of a catalog, which is the same for all its callers, and then by their limits. */
+const learners = new WeakMap<AbortSignal, Map<Allowance, Learner>>();
 
 function learnerFor({ catalog, limits: { learning, advice } }: Call): Learner {
   if (learning === undefined) return TRUSTED;
-  const learner = publicLearners.get(catalog) ?? new Learner(learning, advice);
-  publicLearners.set(catalog, learner);
+  const own = learners.get(catalog.closing) ?? new Map<Allowance, Learner>();
+  const learner = own.get(learning) ?? new Learner(learning, advice);
+  learners.set(catalog.closing, own.set(learning, learner));
   return learner;
 }
 

@@ -5,6 +5,7 @@ import type { Filter } from '../filter/filter.ts';
 import type { Column } from '../table/column.ts';
 import { RowSet } from '../table/row-set.ts';
 import type { Segment } from '../table/segment.ts';
+import type { Table } from '../table/table.ts';
 import { Matches } from './matches.ts';
 
 /** Under null, the rows that have none. A label may stay listed with a count of 0. */
@@ -42,14 +43,16 @@ function* count(counts: LabelCounts, column: Column, rows: ArrayLike<number> | n
   return counts;
 }
 
+const NONE_GONE = { gone: RowSet.EMPTY, counts: new Map() as LabelCounts };
+
 /** A table's rows are counted once. Those that are gone are counted as they go, and taken off. */
 function* countSegment({ table, gone }: Segment, label: string): Steps<LabelCounts[]> {
   const known = yield* table.derive(`label counts ${label}`, function* (table) {
     const column = yield* table.column(label);
     const all = yield* count(new Map(), column, table.size);
-    return { column, all, latest: { gone: RowSet.EMPTY, counts: new Map() as LabelCounts } };
+    return { column, all, latest: new WeakMap<Table, typeof NONE_GONE>() };
   });
-  let { latest } = known;
+  let latest = known.latest.get(table) ?? NONE_GONE;
   if (latest.gone !== gone) {
     // Sets of gone rows only grow, so a smaller one is older, and is counted from the start.
     const isNewer = gone.size >= latest.gone.size;
@@ -60,7 +63,7 @@ function* countSegment({ table, gone }: Segment, label: string): Steps<LabelCoun
       -1,
     );
     latest = { gone, counts };
-    if (gone.size >= known.latest.gone.size) known.latest = latest;
+    if (gone.size >= (known.latest.get(table)?.gone.size ?? 0)) known.latest.set(table, latest);
   }
   return [known.all, latest.counts];
 }

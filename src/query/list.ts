@@ -78,7 +78,8 @@ export function* countListed(segment: Segment, { box, heights, filter }: ListQue
   if (box === undefined) {
     if (filter === undefined) return size - gone.size;
     const { selection, test } = yield* planFilter(table, filter.condition);
-    if (selection && !test) return selection.count - (yield* countListed(segment, query, gone.minus(RowSet.EMPTY)));
+    if (selection && !test && gone.size <= selection.count)
+      return selection.count - (yield* countListed(segment, query, gone.minus(RowSet.EMPTY)));
   }
   return (yield* rowsListed(segment, query)).length;
 }

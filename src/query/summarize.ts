@@ -8,6 +8,7 @@ import { BLOCK, type Visitor } from '../search/search-index.ts';
 import type { Point, Points } from '../table/geometry.ts';
 import { RowSet } from '../table/row-set.ts';
 import type { Segment } from '../table/segment.ts';
+import type { Table } from '../table/table.ts';
 import { type AnswerOf, tooMany } from './answer.ts';
 import { Groups, MOST_GROUPS, NO_GROUP } from './groups.ts';
 import { type ListQuery, rowsListed } from './list.ts';
@@ -22,15 +23,16 @@ const PAGE = 2048;
 const QUERIES_PER_STEP = 64;
 const NO_REACH = () => Infinity;
 
-const treeColumns = new WeakMap<GeoIndex, Map<string, TreeColumn>>();
+const treeColumns = new WeakMap<Table, Map<string, TreeColumn>>();
 
-const marked = new WeakMap<GeoIndex, { gone: RowSet; nodes: Uint8Array }>();
+const marked = new WeakMap<Table, { gone: RowSet; nodes: Uint8Array }>();
 
 /** Rows never come back, so marks are only added, and those of a later moment serve an earlier one too. */
-function* omittedOf(index: GeoIndex, gone: RowSet): Steps<Omitted> {
+function* omittedOf(table: Table, gone: RowSet): Steps<Omitted> {
+  const index = table.geometry.index as GeoIndex;
   const tree = index.treeParts;
-  const known = marked.get(index) ?? { gone: RowSet.EMPTY, nodes: new Uint8Array(tree.links.length / LINK) };
-  marked.set(index, known);
+  const known = marked.get(table) ?? { gone: RowSet.EMPTY, nodes: new Uint8Array(tree.links.length / LINK) };
+  marked.set(table, known);
   const positions = yield* index.positions();
   const since = gone.minus(known.gone);
   yield* forEach(since.length, (at) => markOmitted(tree, known.nodes, positions[since[at]]));
@@ -66,7 +68,7 @@ export class RangeSummer {
         hasTotals && !this.question.filter && this.question.per === undefined && !table.geometry.recent;
       if (part?.table.geometry.index instanceof GeoIndex) yield* this.addTotals(segment, part, queries, answerOf);
       else if (lacksOnlyGone && table.geometry.index instanceof GeoIndex) {
-        yield* this.addTotals(segment, { table }, queries, answerOf, yield* omittedOf(table.geometry.index, gone));
+        yield* this.addTotals(segment, { table }, queries, answerOf, yield* omittedOf(table, gone));
       } else yield* this.addRows(segment, source, queries, answerOf);
     }
   }
@@ -81,8 +83,8 @@ export class RangeSummer {
     const { summaries } = this;
     const { minDistance = 0, maxDistance = Infinity } = this.question;
     const index = table.geometry.index as GeoIndex;
-    const known = treeColumns.get(index) ?? new Map<string, TreeColumn>();
-    treeColumns.set(index, known);
+    const known = treeColumns.get(table.origin) ?? new Map<string, TreeColumn>();
+    treeColumns.set(table.origin, known);
     const columns: TreeColumn[] = [];
     for (const [at, property] of summaries.properties.entries()) {
       const read = summaries.readers[segment][at];

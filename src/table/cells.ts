@@ -35,6 +35,8 @@ export class Cells {
   private positions = new Map<string, number>();
   /** Each name as JSON, with its colon. */
   private keys: Uint8Array[] = [];
+  /** Where some properties are hidden, the names of the others. The sparse list is shared, and still holds all. */
+  private shown: ReadonlySet<string> | undefined = undefined;
 
   constructor(names: string[] = []) {
     for (const name of names) this.addColumn(name, new Column());
@@ -87,6 +89,7 @@ export class Cells {
 
   /** The column and the entry of a row's cell, wherever it is kept. */
   find(row: number, name: string): [Column, number] | undefined {
+    if (this.shown?.has(name) === false) return undefined;
     const column = this.dense(name);
     if (column?.entryOf(row)) return [column, column.entryOf(row)];
     const { names, values } = this.sparse;
@@ -104,7 +107,7 @@ export class Cells {
     }
     const { names, values } = this.sparse;
     for (let at = this.firstSparse(row), end = this.firstSparse(row + 1); at < end; at++) {
-      visit(names.value(names.entryOf(at)) as string, values, values.entryOf(at));
+      if (this.isShown(at)) visit(names.value(names.entryOf(at)) as string, values, values.entryOf(at));
     }
   }
 
@@ -129,6 +132,7 @@ export class Cells {
     }
     const { names, values } = this.sparse;
     for (let at = this.firstSparse(row), end = this.firstSparse(row + 1); at < end; at++) {
+      if (!this.isShown(at)) continue;
       bytes.byte(mark);
       names.writeJson(names.entryOf(at), bytes);
       bytes.byte(COLON);
@@ -141,7 +145,7 @@ export class Cells {
 
   /** Returns what copies a row of `source` to a row here. */
   copier(source: Cells): (row: number, sourceRow: number) => void {
-    if (source.names.some((name, position) => name !== this.names[position])) {
+    if (source.shown || source.names.some((name, position) => name !== this.names[position])) {
       return (row, sourceRow) => {
         const item: Pick<Item, 'properties' | 'spellings'> = { properties: {} };
         source.read(sourceRow, item);
@@ -169,6 +173,14 @@ export class Cells {
       if (column) cells.addColumn(name, column);
     }
     cells.sparse = this.sparse;
+    cells.shown = this.shown;
+    return cells;
+  }
+
+  /** The same cells, as if no row had any other property. */
+  only(names: ReadonlySet<string>): Cells {
+    const cells = this.map((column, name) => (names.has(name) ? column : undefined));
+    cells.shown = names;
     return cells;
   }
 
@@ -183,6 +195,11 @@ export class Cells {
       column.set(column.size, values.value(values.entryOf(at)));
     }
     return columns;
+  }
+
+  private isShown(at: number): boolean {
+    const { names } = this.sparse;
+    return this.shown === undefined || this.shown.has(names.value(names.entryOf(at)) as string);
   }
 
   private firstSparse(row: number): number {

@@ -1,3 +1,5 @@
+import { type Steps, strides } from '../core/steps.ts';
+
 const PAGE_BITS = 13;
 const PAGE_WORDS = 2 ** PAGE_BITS / 32;
 
@@ -12,6 +14,20 @@ export class RowSet {
     private readonly pages: (Int32Array | undefined)[],
     readonly size: number,
   ) {}
+
+  /** The rows `0..size` without these, which differ. */
+  static *allBut(rows: Int32Array, size: number): Steps<RowSet> {
+    const count = Math.ceil(size / 2 ** PAGE_BITS);
+    const words = new Int32Array(count * PAGE_WORDS).fill(-1, 0, size >>> 5);
+    if (size % 32 > 0) words[size >>> 5] = ~(-1 << size);
+    yield* strides(rows.length, (from, to) => {
+      for (let at = from; at < to; at++) words[rows[at] >>> 5] &= ~(1 << rows[at]);
+    });
+    const pages = Array.from({ length: count }, (_, page) =>
+      words.subarray(page * PAGE_WORDS, (page + 1) * PAGE_WORDS),
+    );
+    return new RowSet(pages, size - rows.length);
+  }
 
   has(row: number): boolean {
     const number = row >>> PAGE_BITS;

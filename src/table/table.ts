@@ -38,8 +38,10 @@ export interface History {
 let tableCount = 0;
 
 export class Table {
-  /** No other table of this thread has it. */
+  /** No other table of this thread has it, but for its aliases. */
   readonly serial = ++tableCount;
+  /** Itself, or the table that it is an alias of. */
+  readonly origin: Table = this;
   /** Each Feature's foreign members. */
   members = new Column();
   /** Milliseconds since 1970. */
@@ -188,6 +190,20 @@ export class Table {
   /** The same rows with other ids, another geometry or other cells. It shares the rest. */
   with({ ids = this.ids, geometry = this.geometry, cells = this.cells }: Partial<Table>): Table {
     return Object.assign(new Table(this.size, ids, geometry, cells), { members: this.members });
+  }
+
+  /** The same rows with only these properties, and no foreign members. It shares the rest. */
+  only(names: ReadonlySet<string>): Table {
+    const { size, ids, geometry, cells, expires, history } = this;
+    return Object.assign(new Table(size, ids, geometry, cells.only(names)), { expires, history });
+  }
+
+  /**
+   * The same table as another object, for a segment from which other rows are gone. It shares all that is derived, but
+   * not what is kept by table about the rows that are gone.
+   */
+  alias(): Table {
+    return Object.assign(new Table(this.size, this.ids, this.geometry, this.cells), this);
   }
 
   /** A file's table with these rows alone. */

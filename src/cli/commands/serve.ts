@@ -29,13 +29,13 @@ function listParser(parse: (text: string) => string) {
 }
 
 const HELP = `
-With NEARMOST_API_KEY set, requests need "Authorization: Bearer KEY". Without it, only this machine is answered:
+With NEARMOST_API_KEY set, requests need "Authorization: Bearer KEY", or a token. Without a key, only this machine is answered:
 --host must be loopback, and --public-url is refused.
 
 Examples:
   nearmost serve
   nearmost serve shops.csv --label brand --cors http://localhost:5173
-  nearmost serve --data-dir /var/lib/nearmost --host 0.0.0.0 --public-read
+  nearmost serve --data-dir /var/lib/nearmost --host 0.0.0.0 --public stores:name,kind
   NEARMOST_DATABASE_URL=postgres://app@db/maps nearmost serve`;
 
 export function addServe(program: Command): void {
@@ -64,7 +64,25 @@ export function addServe(program: Command): void {
       'a MapLibre style for the map page, in place of the bundled outline',
       checked(checkBasemap),
     )
-    .option('--public-read', 'reads, and small batches and files to answer, need no key')
+    .addOption(
+      new Option(
+        '--public <name[:properties]>',
+        'a collection that anyone may read, such as stores or stores:name,kind',
+      )
+        .argParser((text, earlier: string[] = []) => [...earlier, text])
+        .conflicts('publicRead'),
+    )
+    .option('--public-read', 'reads of everything, and small batches and files to answer, need no key')
+    .option(
+      '--rate-limit <requests>',
+      'requests a second for each token, and each address of the public; 0 for no limit (default: 100)',
+      numberParser('a number of requests a second, or 0', (rate) => rate >= 0),
+    )
+    .option(
+      '--trust-proxy <addresses>',
+      'proxies outside private networks whose X-Forwarded-For names the client, such as 203.0.113.0/24',
+      listParser((text) => text),
+    )
     .option(
       '--webhook-host <hosts>',
       "hosts that fences' webhooks may go to, such as hooks.example.com or 127.0.0.1:9000",

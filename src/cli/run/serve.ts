@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { Catalog } from '../../catalog/catalog.ts';
 import { optionError, show } from '../../core/errors.ts';
-import { keyOf } from '../../http/access.ts';
+import { keyOf } from '../../http/callers.ts';
 import { createLog, type Log, type LogLevel } from '../../http/log.ts';
 import { isLoopback } from '../../http/origins.ts';
 import { createRouter } from '../../http/router.ts';
@@ -22,6 +22,9 @@ interface ServeOptions extends FileOptions, StoreOptions {
   allowHost?: string[];
   cors?: string[];
   publicRead?: boolean;
+  public?: string[];
+  rateLimit?: number;
+  trustProxy?: string[];
   webhookHost?: string[];
   logLevel: LogLevel;
 }
@@ -33,7 +36,7 @@ const STOP_DEADLINE_MS = 25_000;
 const needsKey = (cause: string) =>
   optionError(
     `${cause}, other machines could read and change everything. Set NEARMOST_API_KEY to a long secret, ` +
-      'and add --public-read if anyone may read.',
+      'and add --public NAME or --public-read if anyone may read.',
   );
 
 /** The address that is checked is the one that is listened on, whatever the name resolves to later. */
@@ -115,6 +118,9 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
     const router = createRouter(catalog, {
       apiKey,
       publicRead,
+      public: options.public,
+      rateLimit: options.rateLimit,
+      trustedProxies: options.trustProxy,
       cors,
       allowedHosts,
       publicUrl,

@@ -68,7 +68,7 @@ export const collectionRoutes = [
     method: 'put',
     path: ONE,
     summary: 'Create a collection or change its settings, keeping its items',
-    access: 'write',
+    access: 'manage',
     query: schemas.object({}),
     body: { schema: schemas.settings.optional(), bytes: REQUEST_LIMITS.settingsBytes },
     answer,
@@ -87,7 +87,7 @@ export const collectionRoutes = [
     method: 'delete',
     path: ONE,
     summary: 'Delete a collection and its items',
-    access: 'write',
+    access: 'manage',
     query: schemas.object({}),
     statuses: [204],
     async handle({ catalog, params }) {

@@ -1,11 +1,12 @@
 // A collection's fences, and their events.
 import { z } from 'zod';
+import type { ShownFence } from '../../catalog/granted-fences.ts';
 import { optionError, show } from '../../core/errors.ts';
 import { FENCE_OPTIONS, type FenceOptions } from '../../live/fences/definition.ts';
-import { DEFAULT_LIMIT, type FenceStatus } from '../../live/fences/fences.ts';
+import { DEFAULT_LIMIT } from '../../live/fences/fences.ts';
 import { CAUSES } from '../../live/fences/ledger.ts';
 import { FENCE_LIMITS } from '../../live/fences/limits.ts';
-import { streamEvents, wantsStream } from '../event-stream.ts';
+import { type ServerEvent, streamEvents, wantsStream } from '../event-stream.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
 import { collectionUrl, link } from '../links.ts';
 import { number, schemasOf, text } from '../option-schemas.ts';
@@ -14,6 +15,8 @@ import { type Call, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
 
 const ONE = '/collections/:name/fences/:fence';
+/** A stream says this often how far it has read past hidden events, so that a quiet reader is not too late to resume. */
+const MARK_MS = 60_000;
 
 const options = schemasOf('request', FENCE_OPTIONS);
 const fence = z
@@ -23,7 +26,7 @@ const fence = z
     ...options,
     seq: z.int().describe('Its latest event, or 0.'),
     dropped: z.int().describe('The events up to this one are no longer kept.'),
-    inside: z.int().describe('How many pairs of an item and a zone that it is in there are.'),
+    inside: z.int().optional().describe('How many pairs of an item and a zone that it is in there are.'),
     delivery: z.object({ backlog: z.int(), lagSeconds: number, missed: z.int(), failure: text.optional() }).optional(),
     links: schemas.links,
   })
@@ -44,7 +47,7 @@ const whole = number.int('must be a whole number');
 const fenceUrl = (call: Call, name: string) =>
   `${collectionUrl(call, call.params.name)}/fences/${encodeURIComponent(name)}`;
 
-function describe(call: Call, status: FenceStatus) {
+function describe(call: Call, status: ShownFence) {
   const url = fenceUrl(call, status.name);
   return { ...status, links: [link('self', JSON_TYPE, url), link('events', JSON_TYPE, `${url}/events`)] };
 }
@@ -82,7 +85,7 @@ export const fenceRoutes = [
     method: 'put',
     path: ONE,
     summary: 'Make a fence or change it, keeping its events',
-    access: 'write',
+    access: 'manage',
     query: schemas.object({}),
     body: { schema: schemas.object(options), bytes: REQUEST_LIMITS.settingsBytes },
     answer: { type: JSON_TYPE, schema: fence },
@@ -99,7 +102,7 @@ export const fenceRoutes = [
     method: 'delete',
     path: ONE,
     summary: 'Delete a fence and its events',
-    access: 'write',
+    access: 'manage',
     query: schemas.object({}),
     statuses: [204],
     async handle({ catalog, params }) {
@@ -125,18 +128,35 @@ export const fenceRoutes = [
         .describe('A larger one counts as the maximum. A stream has none.'),
       ...schemas.format,
     }),
-    answer: { type: JSON_TYPE, schema: z.object({ events: z.array(event) }) },
+    answer: {
+      type: JSON_TYPE,
+      schema: z.object({
+        events: z.array(event),
+        through: z.int().optional().describe('Where grants hid the last events, the `after` to go on from.'),
+      }),
+    },
     events: 'Each is named `enter` or `exit`, has its `seq` as its id, and holds the event as a page does.',
     async handle(call) {
       const { catalog, params, query, request } = call;
       const { after, limit } = query;
       if (!wantsStream(request)) {
-        return json({ events: await catalog.fences.events(params.name, params.fence, { after, limit }) });
+        const events = await catalog.fences.events(params.name, params.fence, { after, limit });
+        return json({ events, through: events.through });
       }
       return streamEvents(call, async function* (signal) {
         const from = { after: lastEventId(call) ?? after, signal };
+        let markedAt = Date.now();
         for await (const events of catalog.fences.batches(params.name, params.fence, from)) {
-          yield events.map((event) => ({ event: event.type, id: String(event.seq), data: JSON.stringify(event) }));
+          const batch: ServerEvent[] = events.map((event) => ({
+            event: event.type,
+            id: String(event.seq),
+            data: JSON.stringify(event),
+          }));
+          if (events.through !== undefined && Date.now() - markedAt >= MARK_MS) {
+            batch.push({ id: String(events.through) });
+            markedAt = Date.now();
+          }
+          yield batch;
         }
       });
     },

@@ -125,7 +125,7 @@ export const fileRoutes = [
     method: 'put',
     path: '/collections/:name/file',
     summary: 'Create or replace a collection from a file',
-    access: 'write',
+    access: 'manage',
     query: schemas.object({ ...aboutUpload, ...schemasOf('upload', collecting), ...schemas.previewing }),
     upload: FILE_TYPE,
     answer: {

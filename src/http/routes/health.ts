@@ -21,6 +21,6 @@ export function healthRoutes(handlers: Handlers): Route[] {
   return [
     describe('healthz', 'open', JSON_TYPE, 'Whether the process is alive'),
     describe('readyz', 'open', JSON_TYPE, 'Whether it should be given traffic'),
-    describe('metrics', 'read', 'text/plain', 'Metrics for Prometheus'),
+    describe('metrics', 'read-all', 'text/plain', 'Metrics for Prometheus'),
   ];
 }

@@ -169,7 +169,7 @@ function* writePage(
 
 export const bulkWrite = {
   path: MANY,
-  access: 'write',
+  access: 'move',
   query: schemas.writing,
   body: { schema: anything, whole: schemas.newFeatures, bytes: REQUEST_LIMITS.bulkBytes },
   answer: { type: JSON_TYPE, schema: schemas.written },
@@ -197,7 +197,9 @@ export const itemRoutes = [
       const drafts = await draftsFrom(call.body);
       const isOneNew = isFeature(call.body) && !call.catalog.get(call.params.name).find(drafts[0].id ?? '');
       const items = await call.catalog.writeBatch('upsert', call.params.name, drafts, call.query);
-      return isOneNew ? created(call, items.at(0) as Item, writtenReply(items)) : writtenReply(items);
+      const first = isOneNew ? (items.at(0) as Item) : undefined;
+      // An item that the caller can't read may have been there.
+      return first && first.rank === first.version ? created(call, first, writtenReply(items)) : writtenReply(items);
     },
   }),
   route({
@@ -205,6 +207,7 @@ export const itemRoutes = [
     name: 'replaceItems',
     method: 'put',
     summary: "Make these the collection's only items",
+    access: 'write',
     query: schemas.writing.extend(schemas.previewing),
     answer: { type: JSON_TYPE, schema: z.union([schemas.written, schemas.difference]) },
     async handle({ catalog, params, body, query }) {
@@ -237,7 +240,7 @@ export const itemRoutes = [
     method: 'put',
     path: ONE,
     summary: 'Add or replace one item',
-    access: 'write',
+    access: 'move',
     query: schemas.writing,
     body: { schema: anything, whole: schemas.newFeature, bytes: REQUEST_LIMITS.itemBytes },
     answer: featureAnswer,
@@ -255,7 +258,7 @@ export const itemRoutes = [
     method: 'patch',
     path: ONE,
     summary: 'Change part of one item, by a JSON merge patch',
-    access: 'write',
+    access: 'move',
     query: schemas.writing,
     body: {
       schema: z.custom<Properties>(isObject, 'must be an object'),
