@@ -83,10 +83,19 @@ export function checkPatchMany(ids: readonly string[], options: PatchManyOptions
   if (at >= 0) throw new InputError(`Item ${at}: its id is ${show(ids[at])}, but an id is text. Nothing was written.`);
 }
 
-/** An item as an earlier patch of the same batch left it. */
-function afterDraft({ rank, version }: Item, draft: Draft & { id: string }): Item {
-  const { properties = {}, expires, ...rest } = structuredClone(draft);
-  return { ...rest, properties, rank, version, expires: expires ?? undefined };
+/** Makes an item what an earlier patch of the same batch left. It stays the object that the planner gave. */
+function afterDraft(item: Item, draft: Draft): Item {
+  const { lat, lon, height, geometry, properties = {}, members, spellings, expires } = structuredClone(draft);
+  return Object.assign(item, {
+    lat,
+    lon,
+    height,
+    geometry,
+    properties,
+    members,
+    spellings,
+    expires: expires ?? undefined,
+  });
 }
 
 /** An id that comes again is edited again, in order, and only its last state is written. */

@@ -5,7 +5,19 @@ import { optionError } from '../core/errors.ts';
 import { checkOutputName } from './output-name.ts';
 
 /** The options whose values add up. */
-const REPEATABLE = new Set(['--filter', '--keep', '--mean', '--sum', '--min', '--max', '--cors', '--allow-host']);
+const REPEATABLE = new Set([
+  '--filter',
+  '--keep',
+  '--mean',
+  '--sum',
+  '--min',
+  '--max',
+  '--cors',
+  '--allow-host',
+  '--public',
+  '--trust-proxy',
+  '--webhook-host',
+]);
 
 /** Commander would keep the last value in silence. No value is quoted, since one may hold a password. */
 function refuseRepeats(command: Command): void {

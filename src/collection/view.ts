@@ -45,7 +45,7 @@ export function segmentsIn(scopes: Scopes, segments: readonly Segment[]): readon
 class View extends Collection {
   constructor(
     private readonly whole: Collection,
-    private readonly scopes: Scopes,
+    readonly scopes: Scopes,
   ) {
     const names = propertiesIn(scopes.list);
     super(whole.name, {}, whole.rows, names ? whole.file?.only(names) : whole.file);
@@ -77,6 +77,9 @@ class View extends Collection {
     if (this.scopes.list.every(hasAllItems)) yield* super.checkNumbers(name, optionName);
   }
 }
+
+/** Undefined for a whole collection. */
+export const scopesOf = (collection: Collection) => (collection instanceof View ? collection.scopes.list : undefined);
 
 export function viewOf(whole: Collection, scopes: Scopes): Collection {
   if (scopes.list.some(isWhole)) return whole;

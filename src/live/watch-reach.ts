@@ -3,6 +3,7 @@
 
 import type { Collection } from '../collection/collection.ts';
 import { nestedCell } from '../collection/query-cells.ts';
+import { hasAllItems, type Scope } from '../collection/scope.ts';
 import type { Json } from '../core/json.ts';
 import type { Steps } from '../core/steps.ts';
 import { bind, queryNamesOf } from '../filter/bind.ts';
@@ -29,6 +30,11 @@ const MOST_VERTICES = 50_000;
 /** A distance on the sphere is at most 0.6% more than on the ellipsoid, and a shape's is right to 1 cm. */
 const widen = (metres: number) => 1.01 * metres + 0.1;
 
+/** Stands for an item's own id, where `id` would be a property of that name if it has one. */
+const OWN_ID = '\0id';
+/** A longer list of ids costs more to file at each refresh than it saves. */
+const MOST_IDS = 256;
+
 /** A row of an answer. */
 export type Found = Row & { distance?: number };
 
@@ -50,6 +56,7 @@ export function keysOf(cell: Reading): Json[] {
 
 /** A cell as a filter reads it. */
 export function readCell(found: Row, name: string): Reading {
+  if (name === OWN_ID) return { value: found.table.ids.at(found.row) };
   const [column, entry = 0] = found.table.cells.find(found.row, name) ?? [];
   const cell = column?.reading(entry) ?? { value: name.includes('.') ? nestedCell(found, name) : null };
   return cell.value === null && name === 'id' ? { value: found.table.ids.at(found.row) } : cell;
@@ -117,6 +124,19 @@ export class Reach {
     this.boxes = spatial ? shapeOf(spatial).bounds() : boxes;
     this.parts = parts.filter(isOnValues);
     this.wanted = parts.flatMap(wantedBy);
+  }
+
+  /** Keeps to the items that the caller may read, so that writes to the others don't wake its watch. */
+  narrow(scopes: readonly Scope[]): void {
+    if (scopes.length === 0 || scopes.some(hasAllItems)) return;
+    const parts: Condition[] = [];
+    if (scopes.reduce((sum, { ids }) => sum + (ids?.size ?? Infinity), 0) <= MOST_IDS) {
+      parts.push({ type: 'in', subject: { property: OWN_ID }, values: scopes.flatMap(({ ids = [] }) => [...ids]) });
+    }
+    const filters = scopes.flatMap(({ filter }) => filter?.condition ?? []);
+    if (filters.length === scopes.length) parts.push(...partsOf(joined('or', filters)));
+    this.parts.push(...parts.filter(isOnValues));
+    this.wanted.push(...parts.flatMap(wantedBy));
   }
 
   admits(written: Written): boolean {

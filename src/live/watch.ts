@@ -3,6 +3,7 @@
 import type { Collection } from '../collection/collection.ts';
 import type { Feed } from '../collection/feed.ts';
 import { currentTime } from '../collection/time.ts';
+import { scopesOf } from '../collection/view.ts';
 import { InputError } from '../core/errors.ts';
 import { runQuery } from '../core/scheduler.ts';
 import { forEach, type Steps } from '../core/steps.ts';
@@ -156,6 +157,8 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
     // A served file never changes.
     const reaching = answer.collection.file ? undefined : answer.reach();
     const reach = reaching && isSteps(reaching) ? yield* reaching : reaching;
+    const scopes = scopesOf(answer.collection);
+    if (scopes) reach?.narrow(scopes);
     this.hold(after, edits, answer.centre);
     const isTouched = reach !== undefined && missed.length > 0 && (yield* index.touches(this, reach, missed));
     index.missed.delete(this);
