@@ -61,6 +61,20 @@ function* writeEvents(events: ServerEvent[], bytes: Bytes): Steps {
   }
 }
 
+const ends = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** What to call when a signal aborts. Its own list of listeners is searched at each change, which is slow for thousands. */
+function endsAt(stop: AbortSignal): Set<() => void> {
+  const known = ends.get(stop);
+  if (known) return known;
+  const own = new Set<() => void>();
+  ends.set(stop, own);
+  stop.addEventListener('abort', () => {
+    for (const end of own) end();
+  });
+  return own;
+}
+
 /** Counts the stream, and gives the signal for its end: the client has left or expired, or the service is stopping. */
 function admit(call: Call): AbortSignal {
   const { limits, catalog, request, caller } = call;
@@ -73,7 +87,7 @@ function admit(call: Call): AbortSignal {
   const end = () => controller.abort();
   const stops: AbortSignal[] = [catalog.closing].concat(request.app.locals.nearmostStopping ?? []);
   if (stops.some(({ aborted }) => aborted)) throw new HttpError(503, 'The service is stopping.');
-  for (const stop of stops) stop.addEventListener('abort', end);
+  for (const stop of stops) endsAt(stop).add(end);
   const expiry =
     caller.expires === undefined
       ? undefined
@@ -84,7 +98,7 @@ function admit(call: Call): AbortSignal {
     clearTimeout(expiry);
     usage.streams--;
     openStreams--;
-    for (const stop of stops) stop.removeEventListener('abort', end);
+    for (const stop of stops) endsAt(stop).delete(end);
     end();
   });
   return controller.signal;

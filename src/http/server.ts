@@ -1,4 +1,4 @@
-import { once, setMaxListeners } from 'node:events';
+import { once } from 'node:events';
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import express, { type Express, type Router } from 'express';
@@ -75,7 +75,6 @@ export async function listen(router: Router, { port, host, timeouts }: ListenOpt
   );
   Object.defineProperty(server, 'maxConnections', { get: () => MAX_CONNECTIONS + countStreams() });
   const stopping = new AbortController();
-  setMaxListeners(0, stopping.signal);
   app.locals.nearmostStopping = stopping.signal;
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));

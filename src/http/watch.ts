@@ -1,5 +1,6 @@
 // A page of `nearest` or `items`, answered once or watched.
 import { createHash } from 'node:crypto';
+import { GrantedCatalog } from '../catalog/granted-catalog.ts';
 import { Bytes } from '../core/bytes.ts';
 import { formatCount } from '../core/counts.ts';
 import type { Steps } from '../core/steps.ts';
@@ -43,7 +44,8 @@ function* digestOf(write: (bytes: Bytes) => Steps | undefined): Steps<string> {
   }
 }
 
-function* readPage(reading: Steps<Page>): Steps<Read> {
+function* readPage({ catalog, params }: Call, reading: Steps<Page>): Steps<Read> {
+  if (catalog instanceof GrantedCatalog) yield* catalog.prepare(params.name) ?? [];
   const page = yield* reading;
   const parts = page.parts();
   const digest = (at: number) => digestOf((bytes) => parts.writeFeature(at, bytes));
@@ -77,7 +79,7 @@ export async function sendPage<Own extends Call>(
   if (!wantsStream(call.request)) return { body: (await runFor(call, find(call))).body };
   return streamEvents(call, (signal) =>
     call.catalog.watches.open(call.params.name, {
-      read: (isChange) => readPage(find(call, isChange)),
+      read: (isChange) => readPage(call, find(call, isChange)),
       present: eventsOf,
       resize: (change) => countWatched(call, change),
       signal,

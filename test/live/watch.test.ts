@@ -280,6 +280,24 @@ test('a bad request and a watch past the limits get ordinary problems, and metri
   await watching(api, `${VANS}/items`);
 });
 
+test('a token sees no hidden item or property change, and its watch ends when it expires', async () => {
+  const api = await startApi({ apiKey: 'k'.repeat(40) });
+  const { catalog } = api;
+  await catalog.upsert('vans', [{ id: 'mine', lat: 0, lon: 1 }], { create: true });
+  const grants = [{ collection: 'vans', actions: ['read'], ids: ['mine', 'later'], properties: ['name'] }];
+  const minted = await api.call('POST', '/tokens', { grants, ttl: 3 }, { authorization: `Bearer ${'k'.repeat(40)}` });
+  const watch = await watching(
+    api,
+    `${VANS}/nearest?lat=0&lon=0&filter=secret IS NULL&access_token=${minted.body.token}`,
+  );
+  await catalog.put('vans', { id: 'other', lat: 0, lon: 0 });
+  await catalog.put('vans', { id: 'mine', lat: 0, lon: 1, properties: { secret: 1 } });
+  await catalog.put('vans', { id: 'later', lat: 0, lon: 2, properties: { name: 'b', secret: 2 } });
+  expect(await watch.ended).toBe(true);
+  expect(watch.told()).toEqual(['enter later']);
+  expect(watch.features[1].properties).toEqual({ name: 'b' });
+});
+
 test('a quiet stream has heartbeats', async () => {
   const api = await startVans();
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
