@@ -17,6 +17,9 @@ const TIMES = { heartbeat: 15_000, stall: 60_000, reconnect: 1000 };
 /** Node fires a longer timer at once. A stream that is ended this early reconnects. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** One reason for all, since making an error for each is most of the cost of ending a stream. */
+const ENDED = new DOMException('The stream has ended.', 'AbortError');
+
 const HEADERS = new Map([
   ['Content-Type', EVENT_STREAM_TYPE],
   // Compression middleware leaves a `no-transform` answer alone, and nginx obeys the next header.
@@ -84,7 +87,7 @@ function admit(call: Call): AbortSignal {
     throw new HttpError(503, `${cause}. Close one, or try again soon.${limits.advice}`);
   }
   const controller = new AbortController();
-  const end = () => controller.abort();
+  const end = () => controller.abort(ENDED);
   const stops: AbortSignal[] = [catalog.closing].concat(request.app.locals.nearmostStopping ?? []);
   if (stops.some(({ aborted }) => aborted)) throw new HttpError(503, 'The service is stopping.');
   for (const stop of stops) endsAt(stop).add(end);

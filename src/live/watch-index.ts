@@ -26,13 +26,17 @@ interface Filing {
   /** Undefined once it is taken out. */
   reach: Reach | undefined;
   wanted: Wanted | undefined;
-  entries: number;
+  /** Those that it has in the tree. */
+  boxes: Box[];
   tests: number;
 }
 
 type Entry = BBox & { filing: Filing };
 
 const rectangle = (box: Box): BBox => ({ minX: box[0], minY: box[1], maxX: box[2], maxY: box[3] });
+
+const areSame = (a: Box[], b: Box[]) =>
+  a.length === b.length && a.every((box, at) => box.every((edge, side) => edge === b[at][side]));
 
 class SetMap<Key, Value> extends Map<Key, Set<Value>> {
   add(key: Key, value: Value): void {
@@ -55,6 +59,8 @@ export class WatchIndex {
   private readonly byValue = new Map<string, SetMap<Json, Filing>>();
   /** Removing one of many equal boxes is slow, so old entries stay until they outnumber the others. */
   private readonly tree = new RBush<Entry>();
+  /** Each watch's last filing since the tree was rebuilt. Most changes leave its boxes as they were. */
+  private inTree = new WeakMap<Watcher, Filing>();
   private entries = 0;
   private oldEntries = 0;
   /** Written, and not yet looked at. An item that is written again meanwhile is looked at once. */
@@ -82,9 +88,16 @@ export class WatchIndex {
   file(watcher: Watcher, reach: Reach): void {
     const wanted = this.rarest(reach);
     const boxes = wanted ? [] : (reach.boxes ?? ANYWHERE);
-    const filing = { watcher, reach, wanted, entries: boxes.length, tests: 0 };
+    let filing = this.inTree.get(watcher);
+    if (filing && areSame(filing.boxes, boxes)) {
+      Object.assign(filing, { reach, wanted, tests: 0 });
+      this.oldEntries -= boxes.length;
+    } else {
+      filing = { watcher, reach, wanted, boxes, tests: 0 };
+      this.inTree.set(watcher, filing);
+      for (const [minX, minY, maxX, maxY] of boxes) this.tree.insert({ minX, minY, maxX, maxY, filing });
+    }
     this.filings.set(watcher, filing);
-    for (const box of boxes) this.tree.insert(Object.assign(rectangle(box), { filing }));
     this.entries += boxes.length;
     if (wanted === undefined) return;
     const byKey = this.byValue.get(wanted.property) ?? new SetMap();
@@ -103,11 +116,12 @@ export class WatchIndex {
       for (const key of keys) byKey?.remove(key, filing);
       if (byKey?.size === 0) this.byValue.delete(property);
     }
-    this.entries -= filing.entries;
-    this.oldEntries += filing.entries;
+    this.entries -= filing.boxes.length;
+    this.oldEntries += filing.boxes.length;
     if (this.oldEntries <= this.entries) return;
     const kept = this.tree.all().filter((entry) => entry.filing.reach);
     this.tree.clear().load(kept);
+    this.inTree = new WeakMap(this.filings);
     this.oldEntries = 0;
   }
 
