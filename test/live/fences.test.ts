@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FENCE_LIMITS } from '../../src/live/fences/limits.ts';
 import { Catalog, fileCollection, openStore, readDataset } from '../../src/node.ts';
-import { soon, useCluster } from '../store/cluster.ts';
+import { faultyLine, soon, useCluster } from '../store/cluster.ts';
 import { at, open } from '../store/support.ts';
 import { nearmost } from '../support/cli.ts';
 import { tempDirectory } from '../support/files.ts';
@@ -133,6 +133,24 @@ test('a second replica repeats no enter, and gives the same list', async () => {
   expect(await b.fences.events('vans', 'f', { after: 3 })).toEqual([]);
   expect(await b.fences.events('vans', 'f')).toEqual(await a.fences.events('vans', 'f'));
   expect(await eventsOf(b)).toEqual(['enter v a fence', 'exit v a move', 'enter v b move']);
+});
+
+test('a replica that is behind does not call an event gone: a page is refused for now, and a stream waits', async () => {
+  const place = cluster.place();
+  const ahead = await start(place);
+  const line = await faultyLine(place);
+  const behind = await open(line.options);
+  line.cut();
+  await ahead.put('vans', van('v', 0.5));
+  await ahead.remove('vans', 'v');
+  const next = behind.fences.follow('vans', 'f', { after: 1 }).next();
+  await expect(eventsOf(behind, { after: 1 })).rejects.toMatchObject({
+    code: 'unavailable',
+    message: expect.stringContaining('has yet to see event 1'),
+  });
+  line.isUp = true;
+  expect((await next).value).toMatchObject({ seq: 2, type: 'exit' });
+  await soon(() => eventsOf(behind, { after: 3 }).catch(({ code }) => code)).toBe('gone');
 });
 
 test('a process that loaded one collection takes up a fence that is made later', async () => {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Collection, Settings } from '../../collection/collection.ts';
 import { checkName } from '../../collection/names.ts';
@@ -62,6 +63,8 @@ export interface FenceHost extends Pick<SenderHost, 'hosts' | 'isShared' | 'log'
 export const DEFAULT_LIMIT = 1000;
 /** A replica gives the others this long to show it an event that a reader has had from them. */
 const CATCH_UP_MS = 2000;
+/** How often a stream asks again while this replica is behind, or is loading the store again. */
+const RETRY_MS = 250;
 
 /**
  * A catalog's fences, which say when items enter and leave zones.
@@ -123,12 +126,7 @@ export class Fences {
     if (after !== undefined && !(Number.isSafeInteger(after) && after >= 0)) {
       throw optionError(`after must be an event's seq, or 0, but got ${show(after)}.`, 'after', after);
     }
-    const { key } = this.open(collection, name);
-    if (after !== undefined && after > this.open(collection, name).log.seq) {
-      const patience = AbortSignal.timeout(CATCH_UP_MS);
-      while (!patience.aborted && after > this.open(collection, name).log.seq)
-        await this.registry.change(key, patience);
-    }
+    if (after !== undefined && after > this.open(collection, name).log.seq) await this.catchUp(collection, name, after);
     const { log } = this.open(collection, name);
     if (after !== undefined && (after < log.dropped || after > log.seq)) throw tooLate(name, after, log);
     const lines = log.read(after ?? log.dropped, Math.min(limit, FENCE_LIMITS.pageSize), FENCE_LIMITS.pageBytes);
@@ -147,14 +145,21 @@ export class Fences {
     const abort = () => stop.abort();
     const signals = signal ? [signal, this.host.closing] : [this.host.closing];
     const { key, definition, log } = this.open(collection, name);
+    const read = async (after: number) => {
+      if (this.open(collection, name).definition.serial !== definition.serial) throw missingFence(collection, name);
+      return this.events(collection, name, { after });
+    };
     for (const each of signals) each.addEventListener('abort', abort);
     try {
       for (let last = after ?? log.dropped; !signals.some(({ aborted }) => aborted); ) {
-        if (this.open(collection, name).definition.serial !== definition.serial) throw missingFence(collection, name);
-        const events = await this.events(collection, name, { after: last });
-        last += events.length;
-        yield events;
-        if (this.registry.find(key)?.log.seq === last) await this.registry.change(key, stop.signal);
+        const events = await read(last).catch((error) => {
+          // A browser gives up for good at a 503, so the stream opens and waits.
+          if (!isUnavailable(error)) throw error;
+        });
+        last += events?.length ?? 0;
+        yield events ?? [];
+        if (events === undefined) await sleep(RETRY_MS);
+        else if (this.registry.find(key)?.log.seq === last) await this.registry.change(key, stop.signal);
       }
     } finally {
       for (const each of signals) each.removeEventListener('abort', abort);
@@ -211,6 +216,23 @@ export class Fences {
     const fence = this.registry.find(fenceKey(this.host.get(collection).name, name));
     if (fence === undefined) throw missingFence(collection, name);
     return fence;
+  }
+
+  /** Once this resolves, a fence that still lacks the event lacks it on every replica. */
+  private async catchUp(collection: string, name: string, seq: number): Promise<void> {
+    const isBehind = () => this.open(collection, name).log.seq < seq;
+    const patience = AbortSignal.timeout(CATCH_UP_MS);
+    while (!patience.aborted && isBehind()) await this.registry.change(fenceKey(collection, name), patience);
+    if (!this.host.isShared || !isBehind()) return;
+    // A write is planned only after every commit before it has been applied, even if it changes nothing.
+    await this.host
+      .write(collection, () => {}, false)
+      .catch((error) => {
+        if (!isUnavailable(error)) throw error;
+        if (!isBehind()) return;
+        const cause = `This replica has yet to see event ${seq} of the fence ${show(name)}`;
+        throw new Refusal('unavailable', `${cause}, and can't catch up with the database now. Try again soon.`);
+      });
   }
 
   private checkRoom(collection: string): void {
@@ -313,6 +335,8 @@ export class Fences {
 function store(planner: Planner, key: string, definition: Definition): void {
   planner.changes.push({ type: 'configure', collection: key, settings: definition as Settings });
 }
+
+const isUnavailable = (error: unknown) => error instanceof Refusal && error.code === 'unavailable';
 
 const missingFence = (collection: string, name: string) =>
   new Refusal('missing', `The collection ${show(collection)} has no fence ${show(name)}.`);
