@@ -16,6 +16,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   shapes: () => import('./suites/shapes.ts'),
   untuned: () => import('./suites/untuned.ts'),
   http: () => import('./suites/http.ts'),
+  tokens: () => import('./suites/tokens.ts'),
   batch: () => import('./suites/batch.ts'),
   scale: () => import('./suites/scale.ts'),
   live: () => import('./suites/live.ts'),

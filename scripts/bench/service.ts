@@ -23,8 +23,8 @@ export async function output([program, ...args]: string[]): Promise<string> {
 }
 
 /** Starts a server, and resolves once it prints a line that matches. `url` is the pattern's group. */
-export async function launch([program, ...args]: string[], ready = /^Listening on (\S+)/) {
-  const env = { ...process.env, NEARMOST_API_KEY: '', NEARMOST_DATABASE_URL: '' };
+export async function launch([program, ...args]: string[], ready = /^Listening on (\S+)/, apiKey = '') {
+  const env = { ...process.env, NEARMOST_API_KEY: apiKey, NEARMOST_DATABASE_URL: '' };
   const child = spawn(program, args, { cwd: scratchFolder(), env, stdio: ['ignore', 'pipe', 'inherit'] });
   const ended = once(child, 'exit');
   process.once('exit', () => child.kill());
@@ -51,8 +51,9 @@ export function wrkLoad({ lat, lon }: Columns, launcher: string[] = []) {
   const wrk = findProgram('wrk');
   const file = join(scratchFolder(), 'queries');
   writeFileSync(file, Array.from(lat, (_, i) => `&lat=${lat[i].toFixed(5)}&lon=${lon[i].toFixed(5)}\n`).join(''));
-  return async (url: string, seconds: number, connections = CONNECTIONS): Promise<Load> => {
+  return async (url: string, seconds: number, connections = CONNECTIONS, bearer = ''): Promise<Load> => {
     const flags = ['-t1', `-c${connections}`, `-d${seconds}s`, '-s', peerSource('queries.lua')];
+    if (bearer) flags.push('-H', `Authorization: Bearer ${bearer}`);
     const text = await output([...launcher, wrk, ...flags, url, '--', file]);
     const { failures, ...load } = JSON.parse(text.slice(text.lastIndexOf('{')));
     if (failures > 0) throw new Error(`${failures} requests to ${url} failed.`);

@@ -199,24 +199,30 @@ export class ScopedRows {
       byMembership.set(bits, group.rows);
       return group.rows;
     };
-    yield* strides(table.size, (from, to) => {
-      for (let row = from; row < to; row++) {
-        const bits = memberships[row];
-        if (bits !== 0 && requirements?.[row] !== 0) (byMembership.get(bits) ?? rowsFor(bits)).push(row);
-      }
-    });
+    for (const [position, rows] of memberships.lists.entries()) {
+      yield* strides(rows.length, (from, to) => {
+        for (let at = from; at < to; at++) {
+          const bits = memberships.bitsOf(rows[at]);
+          const isFirstMention = (bits & -bits) === 1 << position;
+          if (isFirstMention && requirements?.bitsOf(rows[at]) !== 0)
+            (byMembership.get(bits) ?? rowsFor(bits)).push(rows[at]);
+        }
+      });
+    }
     return Array.from(groups.values(), ({ names, rows }) => [names, Int32Array.from(rows)]);
   }
 }
 
-/** For each row, a bit for each scope that it is in. */
-function* membershipsOf(table: Table, scopes: readonly Scope[]): Steps<Int32Array> {
-  const bits = new Int32Array(table.size);
-  for (const [position, scope] of scopes.entries()) {
-    const rows = yield* rowsIn(table, scope);
+/** Each scope's rows, and for a row a bit for each scope that it is in. A few rows cost nothing by the table's size. */
+function* membershipsOf(table: Table, scopes: readonly Scope[]) {
+  const lists: Int32Array[] = [];
+  for (const scope of scopes) lists.push(yield* rowsIn(table, scope));
+  const isFew = lists.reduce((sum, { length }) => sum + length, 0) <= MOST_COPIED;
+  const bits: Record<number, number> = isFew ? {} : new Int32Array(table.size);
+  for (const [position, rows] of lists.entries()) {
     yield* strides(rows.length, (from, to) => {
       for (let at = from; at < to; at++) bits[rows[at]] |= 1 << position;
     });
   }
-  return bits;
+  return { lists, bitsOf: (row: number) => bits[row] ?? 0 };
 }
