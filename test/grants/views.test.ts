@@ -36,6 +36,13 @@ const QUESTIONS = [
 
 const CASES = {
   'a few ids': [[{ ids: ['v7', 'v9', 'v700', 'none'] }], ({ id }) => ['v7', 'v9', 'v700'].includes(id) && 'all'],
+  'two short lists of ids': [
+    [
+      { ids: ['v7', 'v8'], properties: ['kind'] },
+      { ids: ['v8', 'v700'], properties: ['pay'] },
+    ],
+    ({ id }) => ({ v7: ['kind'], v8: ['kind', 'pay'], v700: ['pay'] })[id],
+  ],
   'some properties': [[{ properties: ['kind', 'price'] }], () => ['kind', 'price']],
   'a narrow filter on a hidden property': [
     [{ filter: "customer = 'c7'", properties: ['kind', 'price', 'rare'] }],

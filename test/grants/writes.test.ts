@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { GrantedCatalog } from '../../src/catalog/granted-catalog.ts';
+import { Grants } from '../../src/catalog/grants.ts';
 import { place } from '../support/api.ts';
 import { startKeyed } from '../support/grants.ts';
 
@@ -173,8 +175,6 @@ test("one grant's actions and properties never apply to another's items", async 
 
 test('a write is judged in its turn, against the writes before it in the same commit', async () => {
   const { catalog, stored } = await startFleet();
-  const { GrantedCatalog } = await import('../../src/catalog/granted-catalog.ts');
-  const { Grants } = await import('../../src/catalog/grants.ts');
   const narrow = new GrantedCatalog(catalog, new Grants([vans(['move'], { filter: "customer = 'c1'" })]));
   const handover = catalog.patch('vans', 'van-1', (item) => ({ ...item, properties: { customer: 'c2' } }));
   await expect(narrow.patch('vans', 'van-1', (item) => ({ ...item, lat: 9 }))).rejects.toMatchObject({
