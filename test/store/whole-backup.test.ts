@@ -71,6 +71,13 @@ test('a backup that is cut at the end of any line, or is of the other kind, is r
   expect(await contents(await open(place))).toEqual({});
 });
 
+test('a backup whose webhook was edited into no URL is refused', async () => {
+  const [{ file }, place] = [await backUp(folder()), folder()];
+  writeFileSync(file, readFileSync(file, 'utf8').replace('"margin":20', '"margin":20,"webhook":"example.com/hook"'));
+  expect((await restore(file, place)).stderr).toMatch(/webhook must be a URL/);
+  expect(await contents(await open(place))).toEqual({});
+});
+
 test.each([
   [['export'], /Give --collection NAME, or --all/],
   [['export', '--all', '--collection', 'c'], /cannot be used with/],

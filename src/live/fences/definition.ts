@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { optionError, show } from '../../core/errors.ts';
 import { checkOptionNames, checkValues, type Declarations } from '../../core/options.ts';
 import { parseFilter } from '../../filter/parse.ts';
+import { checkWebhookUrl } from './webhook-url.ts';
 
 export const FENCE_OPTIONS = {
   zones: { type: 'text', help: 'the collection whose items are the zones: shapes, or points', required: true },
@@ -59,6 +60,7 @@ export function checkFenceOptions(options: FenceOptions): void {
   }
   const { filter, webhook, secret } = options;
   if (filter !== undefined) parseFilter(filter);
+  if (webhook !== undefined) checkWebhookUrl(webhook);
   if (secret === undefined) return;
   if (webhook === undefined) throw optionError('secret signs a webhook. Give a webhook, or leave it out.', 'secret');
   if (!SECRET.test(secret)) {

@@ -15,7 +15,7 @@ import { FENCE_LIMITS } from './limits.ts';
 import { Registry } from './registry.ts';
 import { isDropDue, planDrops } from './retention.ts';
 import { Sender, type SenderHost } from './webhook.ts';
-import { checkWebhook, isAllowed } from './webhook-url.ts';
+import { checkWebhookHost, isAllowed } from './webhook-url.ts';
 
 /** A fence as it is now. */
 export interface FenceStatus extends FenceOptions {
@@ -88,7 +88,7 @@ export class Fences {
   async put(collection: string, name: string, options: FenceOptions): Promise<boolean> {
     checkName(name, 'fence');
     checkFenceOptions(options);
-    if (options.webhook !== undefined) checkWebhook(options.webhook, this.host.hosts, this.host.wording);
+    if (options.webhook !== undefined) checkWebhookHost(options.webhook, this.host.hosts, this.host.wording);
     const key = fenceKey(collection, name);
     const plan = (planner: Planner) => {
       if (!planner.exists(collection)) throw missingCollection(collection);

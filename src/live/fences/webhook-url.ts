@@ -22,8 +22,7 @@ export function isAllowed(webhook: string, hosts: string[]): boolean {
   return hosts.includes(url.hostname) || hosts.includes(`${url.hostname}:${portOf(url)}`);
 }
 
-/** `wording` names options to whoever runs the service. */
-export function checkWebhook(webhook: string, hosts: string[], wording?: Wording): void {
+export function checkWebhookUrl(webhook: string): void {
   const url = webhook.length <= LONGEST_URL && URL.canParse(webhook) ? new URL(webhook) : undefined;
   if (!url || !DEFAULT_PORTS[url.protocol] || url.username || url.password) {
     throw optionError(
@@ -31,7 +30,11 @@ export function checkWebhook(webhook: string, hosts: string[], wording?: Wording
       'webhook',
     );
   }
+}
+
+/** `wording` names options to whoever runs the service. */
+export function checkWebhookHost(webhook: string, hosts: string[], wording?: Wording): void {
   if (isAllowed(webhook, hosts)) return;
   const cure = word(msg`Name that host with ${option('webhookHosts')} when the server starts.`, wording);
-  throw optionError(`Webhooks may not go to ${show(url.host)}. ${cure}`, 'webhook');
+  throw optionError(`Webhooks may not go to ${show(new URL(webhook).host)}. ${cure}`, 'webhook');
 }
