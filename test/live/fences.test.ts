@@ -171,6 +171,17 @@ test('an item outside all of 12,000 zones expires without an event', async () =>
   await soon(() => eventsOf(catalog)).toEqual(['enter inside z0 move', 'exit inside z0 expiry']);
 });
 
+test('a zone with too many items for one search takes them all in, and lets them go', async () => {
+  const catalog = await start(
+    { dataDir: tempDirectory() },
+    { zones: [], vans: times(60_000, (n) => van(`${n}`, n / 60_000)) },
+  );
+  await catalog.put('zones', zone('a', 0.1 - 1e-9));
+  expect(catalog.fences.get('vans', 'f')).toMatchObject({ seq: 54_000, inside: 54_000 });
+  await catalog.put('zones', zone('a', -0.1 - 1e-9));
+  expect(catalog.fences.get('vans', 'f')).toMatchObject({ seq: 66_000, inside: 54_000 });
+});
+
 test('jitter of 10 m across an edge is one enter with a margin of 20, and 21 m is an exit', async () => {
   const catalog = await start(folder(), { margin: 20 });
   await Promise.all(times(100, (i) => catalog.put('vans', van('v', (i % 2 ? 10 : -10) * METRE))));

@@ -51,13 +51,14 @@ class Crossings {
   }
 
   /** Looks again at items that may not have been written. `rows` are the fence's items as the round leaves them. */
-  *revisit(ids: Iterable<string>, rows: Segments | undefined, cause: Cause): Steps {
+  *revisit(ids: Iterable<string | undefined>, rows: Segments | undefined, cause: Cause): Steps {
     let seen = 0;
     for (const id of ids) {
+      if (++seen % 64 === 0) yield;
+      if (id === undefined) continue;
       const found = rows?.find(id);
       if (found === undefined || found.isExpired) this.leave(id);
       else if (this.batch.push(found.table.item(found.row)) === ITEMS_PER_SEARCH) yield* this.settle(cause);
-      if (++seen % 64 === 0) yield;
     }
     yield* this.settle(cause);
   }
@@ -103,8 +104,9 @@ function isSameSet(a: string[], b: string[]): boolean {
   return b.every((member) => members.has(member));
 }
 
-function* allIds(ledger: Ledger, rows: Segments | undefined): Iterable<string> {
-  for (const id of ledger.itemsIn()) if (rows?.find(id)?.isExpired !== false) yield id;
+/** Undefined stands for one that will come later, and lets the caller pause. */
+function* allIds(ledger: Ledger, rows: Segments | undefined): Iterable<string | undefined> {
+  for (const id of ledger.itemsIn()) yield rows?.find(id)?.isExpired === false ? undefined : id;
   for (const { table, size, gone } of rows?.current ?? []) {
     for (let row = 0; row < size; row++) if (!gone.has(row)) yield table.ids.at(row);
   }
@@ -120,8 +122,13 @@ function* idsNear(changes: Change[], ledger: Ledger, rows: Segments, within: num
     for (let at = 0; at < change.items.length; at++) {
       const zone = change.items.at(at) as Item;
       const near = change.type === 'put' ? yield* itemsNear(zone) : [];
+      if (near === undefined) return undefined;
       yield* forEach(near.length, (at) => ids.add(near[at].table.ids.at(near[at].row)));
-      for (const id of ledger.itemsIn(zone.id)) ids.add(id);
+      let seen = 0;
+      for (const id of ledger.itemsIn(zone.id)) {
+        ids.add(id);
+        if (++seen % 256 === 0) yield;
+      }
       if (ids.size > MOST_LISTED) return undefined;
       yield;
     }

@@ -21,6 +21,10 @@ export const ITEMS_PER_SEARCH = 256;
 const NO_ZONES: string[] = [];
 const MOST_KEPT_TESTS = 65_536;
 const FILTER_WORK = 2;
+/** A search sorts what it found without a pause, which holds up reads for about a millisecond for each thousand. */
+const MOST_NEAR = 50_000;
+
+const isTooLarge = (error: unknown) => error instanceof InputError && error.code === 'too-large';
 
 export class Zones {
   private answerer: Answerer | undefined;
@@ -92,7 +96,7 @@ export class Zones {
       const answers = yield* this.answerer({ points: toColumns(items, 'Row'), count: items.length });
       if (answers.counts.every((count) => count <= most)) return answers;
     } catch (error) {
-      if (!(error instanceof InputError && error.code === 'too-large')) throw error;
+      if (!isTooLarge(error)) throw error;
     }
     throw new Refusal(
       'too-large',
@@ -119,11 +123,17 @@ export class Zones {
 /** Distances from a shape and to it may differ in their last digits. */
 const withSlack = (metres: number) => metres * (1 + 1e-5) + 0.05;
 
-/** Makes what finds at least those items that are near enough to a zone to enter it. */
+/** Makes what finds at least those items that are near enough to a zone to enter it, or undefined if they are many. */
 export function* itemFinder(items: readonly Segment[], within: number) {
-  const answerer = yield* prepare(items, toQuestion('nearest', { within: withSlack(within) }));
-  return function* ({ lat, lon, geometry }: Item): Steps<Row[]> {
+  const question = toQuestion('nearest', { within: withSlack(within) });
+  const answerer = yield* prepare(items, question, { neighborsEach: MOST_NEAR });
+  return function* ({ lat, lon, geometry }: Item): Steps<Row[] | undefined> {
     const point = geometry ? Shape.over(geometry) : { lat, lon: wrapLongitude(lon) };
-    return neighborsOf(yield* answerer({ point }), 0);
+    try {
+      return neighborsOf(yield* answerer({ point }), 0);
+    } catch (error) {
+      if (!isTooLarge(error)) throw error;
+      return undefined;
+    }
   };
 }
