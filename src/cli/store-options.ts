@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { optionError } from '../core/errors.ts';
 import { DEFAULT_DATA_DIR, type StoreOptions } from '../store/open.ts';
+import { withEnvironment } from './environment.ts';
 
 function parseFolder(text: string): string {
+  refuseStrayUrl([text]);
   if (text === '') throw new InvalidArgumentError('Give the path of a folder.');
   return text;
 }
@@ -10,9 +12,12 @@ function parseFolder(text: string): string {
 /** Adds the flags that say where collections are kept. The URL has no parser, since commander quotes what one refuses. */
 export function withStoreOptions(command: Command): Command {
   const folder = `where collections are kept; the first write creates it (default: ${DEFAULT_DATA_DIR})`;
-  return command
-    .addOption(new Option('--data-dir <folder>', folder).argParser(parseFolder).conflicts('database'))
-    .option('--database <url>', 'keep them in PostgreSQL instead (default: NEARMOST_DATABASE_URL)');
+  const options = [
+    new Option('--data-dir <folder>', folder).argParser(parseFolder).conflicts('database'),
+    new Option('--database <url>', 'keep them in PostgreSQL instead').env('NEARMOST_DATABASE_URL'),
+  ];
+  for (const option of options) command.addOption(option);
+  return withEnvironment(command, options);
 }
 
 /** Adds the choice of one collection or the whole store. */
@@ -38,10 +43,7 @@ export function refuseStrayUrl(args: string[]): void {
   throw optionError('A database URL goes after --database, which serve, import and export take.');
 }
 
-/** The store that the user named, if any. A flag wins over the environment. */
-export function namedStore({
-  dataDir,
-  database = process.env.NEARMOST_DATABASE_URL || undefined,
-}: StoreOptions): StoreOptions | undefined {
+/** The store that the user named, if any. */
+export function namedStore({ dataDir, database }: StoreOptions): StoreOptions | undefined {
   return dataDir !== undefined ? { dataDir } : database !== undefined ? { database } : undefined;
 }

@@ -3,6 +3,7 @@ import { LOG_LEVELS } from '../../http/log.ts';
 import { checkBasemap, checkPublicUrl, parseHost, parseOrigin } from '../../http/origins.ts';
 import { SCALE_OPTIONS } from '../../io/options.ts';
 import { parseWebhookHost } from '../../live/fences/webhook-url.ts';
+import { withEnvironment } from '../environment.ts';
 import { numberParser, withFlags, withReadFlags } from '../flags.ts';
 import { checkScale } from '../options.ts';
 import { withStoreOptions } from '../store-options.ts';
@@ -11,6 +12,9 @@ const parsePort = numberParser(
   'a port from 0 to 65535',
   (port) => Number.isInteger(port) && port >= 0 && port <= 65535,
 );
+
+/** Beside a service named nearmost, Kubernetes sets NEARMOST_PORT to that service's URL. */
+const PORT_VARIABLE = /^(tcp:|$)/.test(process.env.NEARMOST_PORT ?? '') ? 'PORT' : 'NEARMOST_PORT';
 
 /** Makes a value that the service would refuse a fault of usage. */
 function checked(parse: (text: string) => string) {
@@ -49,7 +53,10 @@ export function addServe(program: Command): void {
     .option('--label <column>', 'the column that votes unless a request names another, in the files that have it')
     .option('--time <column>', 'the column of dates or times that datetime= tests, in the files that have it')
     .addOption(
-      new Option('--port <port>', 'the port, or 0 for any free one').env('PORT').argParser(parsePort).default(8080),
+      new Option('--port <port>', 'the port, or 0 for any free one; NEARMOST_PORT sets it too')
+        .env(PORT_VARIABLE)
+        .argParser(parsePort)
+        .default(8080),
     )
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--public-url <url>', 'the address that clients see behind a proxy; needs the key', checked(checkPublicUrl))
@@ -89,7 +96,7 @@ export function addServe(program: Command): void {
       listParser(parseWebhookHost),
     )
     .addOption(new Option('--log-level <level>', 'debug logs every request').choices(LOG_LEVELS).default('info'));
-  withReadFlags(withStoreOptions(withFlags(command, SCALE_OPTIONS)))
+  withEnvironment(withReadFlags(withStoreOptions(withFlags(command, SCALE_OPTIONS))))
     .addHelpText('after', HELP)
     .action(async (files, options) => {
       checkScale(options);
