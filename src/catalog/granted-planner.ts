@@ -85,6 +85,13 @@ export class GrantedPlanner implements ItemPlanner {
     return shown;
   }
 
+  isUnknown(collection: string, id: string): boolean {
+    const scopes = this.scopes(collection).filter(({ ids }) => ids?.has(id) !== false);
+    if (scopes.length === 0 || scopes.some(({ filter }) => filter === undefined)) return false;
+    const item = this.planner.current(collection, id, undefined);
+    return !item || ![...scopes, ...this.grants.scopes('read', collection).list].some((scope) => covers(scope, item));
+  }
+
   *upsert(collection: string, batch: Batch): Steps<List<Item>> {
     const drafts: NamedDraft[] = [];
     yield* forEachWeighed(batch.drafts.length, (at) => {

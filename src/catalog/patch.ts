@@ -112,7 +112,7 @@ export function* patchMany(
   let length = 0;
   yield* forEachWeighed(ids.length, (position) => {
     const id = ids[position];
-    const item = planner.current(name, id, undefined);
+    const item = skipMissing && planner.isUnknown?.(name, id) ? undefined : planner.current(name, id, undefined);
     if (item === undefined) {
       missing.add(id);
       return 1;

@@ -74,6 +74,8 @@ export interface ItemPlanner extends Pick<Planner, 'segments' | 'upsert' | 'remo
     precondition: Precondition | undefined,
     mayCreate?: boolean,
   ): Item | undefined;
+  /** Whether a filter of the caller's grants keeps it from knowing if the item exists. `current` would refuse it. */
+  isUnknown?(collection: string, id: string): boolean;
 }
 
 /** Each method adds its changes whole, or throws and adds none. */

@@ -197,3 +197,15 @@ test('a claim searches only what the caller may both read and write', async () =
   expect(answers.find(({ status }) => status === 200).body.properties).toEqual({ status: 'busy' });
   expect([stored('van-1').properties.pay, stored('van-2').properties.status]).toEqual([10, 'free']);
 });
+
+test("skipMissing passes over what a grant's filter hides, just as over what is gone", async () => {
+  const { as, stored, expectRefused } = await startFleet();
+  const own = vans(['move'], { filter: "customer = 'c1'" });
+  const moves = ['van-1', 'van-2', 'van-7'].map((id) => ({ id, ...to(5) }));
+  const gateway = await as(own);
+  await expectRefused(gateway, [['PATCH', '', moves]]);
+  await expectRefused(await as(own, vans(['read'])), [['PATCH', '?skipMissing=true', moves]]);
+  const { body } = await gateway('PATCH', `${ITEMS}?skipMissing=true`, moves);
+  expect(body).toEqual({ count: 1, ids: ['van-1'], missing: ['van-2', 'van-7'] });
+  expect([stored('van-1').lat, stored('van-2').lat]).toEqual([5, 2]);
+});
