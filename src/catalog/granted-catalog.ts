@@ -77,8 +77,14 @@ export class GrantedCatalog implements CallerCatalog {
     return this.catalog.drop(name);
   }
 
+  /** Before a file is read. Its label and its row numbers are then checked against the items that are there. */
   checkBatch(...given: Arguments<'checkBatch'>): void {
-    this.replacer(given[0]).checkBatch(...given);
+    const [name] = given;
+    const catalog = this.replacer(name);
+    if (!this.grants.allowsWhole('read', name)) {
+      throw forbidden(`A file is checked against the items of ${show(name)}, so it needs a grant to read them all too`);
+    }
+    catalog.checkBatch(...given);
   }
 
   previewReplace(name: string, drafts: Arguments<'writeBatch'>[2], options?: Arguments<'writeBatch'>[3]) {

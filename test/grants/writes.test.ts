@@ -209,3 +209,17 @@ test("skipMissing passes over what a grant's filter hides, just as over what is 
   expect(body).toEqual({ count: 1, ids: ['van-1'], missing: ['van-2', 'van-7'] });
   expect([stored('van-1').lat, stored('van-2').lat]).toEqual([5, 2]);
 });
+
+test("a file from a token is checked against the collection's items, as one from the key is", async () => {
+  const { as, fill } = await startKeyed();
+  await fill('vans', [place('1', 1, 0), place('2', 2, 0)]);
+  const upload = async (...actions) =>
+    (await as(vans(actions)))('PUT', '/collections/vans/file', 'lat,lon\n7.5,7.5\n8.5,8.5\n', {
+      'content-type': 'text/csv',
+    });
+  expect((await upload('manage', 'write')).body).toMatchObject({
+    status: 403,
+    detail: expect.stringContaining('to read'),
+  });
+  expect((await upload('manage', 'write', 'read')).body.detail).toContain('row numbers');
+});
