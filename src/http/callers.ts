@@ -131,7 +131,11 @@ export function createCallers(catalog: Catalog, options: CallerOptions, isLocal:
       const text = JSON.stringify(grants ?? null, (_, value) => value ?? null);
       const known =
         byGrants.get(text) ?? byGrants.set(text, callerWith('app', JSON.parse(text)), text.length + ENTRY_CHARS);
-      return { ...known, name: user === undefined ? undefined : `user ${user}`, expires: expires && Number(expires) };
+      return {
+        ...known,
+        name: user == null ? undefined : `user ${user}`,
+        expires: expires == null ? undefined : Number(expires),
+      };
     } catch (cause) {
       // The fault is the app's, and not the client's.
       process.emitWarning(`authorize returned what can't be used. ${(cause as Error).message}`);

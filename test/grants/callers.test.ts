@@ -115,7 +115,7 @@ test('authorize decides for each request, on this machine too, and may be async'
   const answers = {
     admin: true,
     driver: [{ ...READ, ids: ['van-1'] }],
-    named: { grants: [READ], user: 'ann' },
+    named: { grants: [READ], user: 'ann', expires: null },
     mistaken: [{ ...READ, ids: undefined }],
   };
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
@@ -127,6 +127,10 @@ test('authorize decides for each request, on this machine too, and may be async'
   await as('admin', 'PUT', ITEMS, VANS);
   expect(idsOf((await as('driver')).body)).toEqual(['van-1']);
   expect(await as('named')).toMatchObject({ body: { numberMatched: 2 }, headers: { 'cache-control': 'private' } });
+  for (const path of ['tiles', 'tiles/0/0/0']) {
+    const { headers } = await fetch(`${api.url}/collections/vans/${path}`, { headers: bearer('driver') });
+    expect(headers.get('cache-control')).toBe('private, no-cache');
+  }
   const refused = [
     await as('unknown'),
     await api.call('GET', ITEMS),

@@ -120,7 +120,8 @@ export const tileRoutes = [
         revision: `${PROCESS}-${revision}`,
         legend,
       };
-      return { ...json(description), headers: { 'Cache-Control': 'no-cache' } };
+      call.response.append('Cache-Control', 'no-cache');
+      return json(description);
     },
   }),
   route({
@@ -144,7 +145,7 @@ export const tileRoutes = [
       );
       const isZipped = request.acceptsEncodings('gzip') === 'gzip';
       const tag = `"${createHash('sha256').update(tile).digest('base64url').slice(0, 22)}${isZipped ? '-gzip' : ''}"`;
-      response.vary('Accept-Encoding').set({ ETag: tag, 'Cache-Control': 'no-cache' });
+      response.vary('Accept-Encoding').append('Cache-Control', 'no-cache').set('ETag', tag);
       if (!meetsIfNoneMatch(request, tag)) return { status: 304 };
       const body = isZipped ? await compress(tile, { level: 1 }) : tile;
       if (isZipped) response.setHeader('Content-Encoding', 'gzip');
