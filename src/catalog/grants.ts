@@ -54,6 +54,9 @@ function faultOf(grant: unknown): string | undefined {
   if (typeof collection !== 'string' || collection === '') {
     return `collection must be a name, or "*" for all, but got ${show(collection)}`;
   }
+  if (collection !== EVERY_COLLECTION && collection.includes('*')) {
+    return `collection takes no pattern such as ${show(collection)}. Give each its own grant, or "*" alone for all`;
+  }
   if (!Array.isArray(actions) || actions.length === 0) return `actions must list some of ${ACTIONS.join(', ')}`;
   const unknown = actions.findIndex((action) => !ACTIONS.includes(action as Action));
   if (unknown >= 0) return `${show(actions[unknown])} is no action. Use ${ACTIONS.join(', ')}`;

@@ -118,7 +118,8 @@ export function createGuard(catalog: Catalog, options: GuardOptions = {}) {
   }
 
   /** For a caller who has shown nothing that counts. */
-  function refusalOf(request: Request, response: Response, credential: Credential | undefined): HttpError {
+  function refusalOf({ tokenFault }: Caller, request: Request, response: Response, credential?: Credential): HttpError {
+    if (tokenFault) return unauthorized(response, `The token is signed with the key, but can't be used. ${tokenFault}`);
     if (authorize)
       return unauthorized(response, 'This is not public, and the app has granted you nothing. Sign in.', false);
     if (key === undefined) {
@@ -156,7 +157,8 @@ export function createGuard(catalog: Catalog, options: GuardOptions = {}) {
     if (caller.kind === 'public') {
       // A client with a bad token would otherwise be given less than it expects, and not know.
       const isMistaken = credential !== undefined && key !== undefined && !authorize;
-      if (!isPermitted || (!publicRead && (isMistaken || route.upload))) throw refusalOf(request, response, credential);
+      if (!isPermitted || (!publicRead && (isMistaken || route.upload)))
+        throw refusalOf(caller, request, response, credential);
       // Beside a status other than 401, this says that the key might change the answer (RFC 9110, section 11.6.1).
       if (key !== undefined) response.setHeader('WWW-Authenticate', 'Bearer');
     } else if (!isPermitted) {

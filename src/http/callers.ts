@@ -49,6 +49,8 @@ export interface Caller {
   name?: string;
   /** In milliseconds since 1970. */
   expires?: number;
+  /** Why its token doesn't count, although it was signed with the key. */
+  tokenFault?: string;
 }
 
 /** In characters of tokens, or of grants as JSON. Parsed, each also takes about as much as `ENTRY_CHARS` would. */
@@ -104,19 +106,19 @@ export function createCallers(catalog: Catalog, options: CallerOptions, isLocal:
   const anyone = callerWith('public', []);
   const [byToken, byGrants] = [0, 1].map(() => new BoundedCache<string, Caller>(CACHED_CHARS));
 
-  async function verify(token: string): Promise<Caller | undefined> {
-    const claims = await readToken(key as string, token);
-    // The last character of a signature can be spelled in several ways, so the claims are what names a token.
-    const name = digest(token.split('.')[1]).toString('base64');
+  async function verify(request: Request, token: string): Promise<Caller> {
     try {
-      return (
-        claims &&
-        byToken.set(token, callerWith('token', claims.grants, name, claims.expires), token.length + ENTRY_CHARS)
-      );
+      const claims = await readToken(key as string, token);
+      if (claims) {
+        // The last character of a signature can be spelled in several ways, so the claims are what names a token.
+        const name = digest(token.split('.')[1]).toString('base64');
+        return byToken.set(token, callerWith('token', claims.grants, name, claims.expires), token.length + ENTRY_CHARS);
+      }
     } catch (error) {
-      if (error instanceof InputError) return undefined;
-      throw error;
+      if (!(error instanceof InputError)) throw error;
+      return { ...(await withoutCredential(request)), tokenFault: error.message };
     }
+    return withoutCredential(request);
   }
 
   async function askApp(request: Request): Promise<Caller> {
@@ -155,8 +157,7 @@ export function createCallers(catalog: Catalog, options: CallerOptions, isLocal:
     const known = byToken.get(text);
     if (known) return known;
     if (!isFromUrl && timingSafeEqual(digest(text), keyDigest)) return keyHolder;
-    if (!mayBeToken(text)) return withoutCredential(request);
-    return verify(text).then((caller) => caller ?? withoutCredential(request));
+    return mayBeToken(text) ? verify(request, text) : withoutCredential(request);
   }
 
   function mint(grants: unknown[], ttl: number) {

@@ -45,6 +45,17 @@ test('a token is HS256 with an expiry and sound grants, whoever signs it', async
     good.slice(0, -4),
   ];
   for (const token of bad) expect(await statusWith(token), token).toBe(401);
+  const ids = Array.from({ length: 900 }, (_, at) => `van-${at}`);
+  const causes = [
+    [{ grants: [READ] }, 'exp is missing'],
+    [{ ...claims, nbf: claims.exp }, 'nbf is not valid now'],
+    [{ ...claims, grants: [{ ...READ, ids: [7] }] }, 'Grant 0: ids must hold text'],
+    [{ ...claims, grants: [{ ...READ, ids }] }, 'the most is 7,500'],
+  ];
+  for (const [payload, cause] of causes) {
+    const { body } = await api.callWith(await sign(payload))('GET', '/collections');
+    expect(body).toMatchObject({ status: 401, detail: expect.stringContaining(cause) });
+  }
 });
 
 test('a bad grant is refused at minting, by its place and cause', async () => {
@@ -57,6 +68,7 @@ test('a bad grant is refused at minting, by its place and cause', async () => {
     [{ grants: [READ, 'vans'] }, 'Grant 1: it is "vans"'],
     [{ grants: [{ ...READ, id: ['a'] }] }, 'unknown member "id"'],
     [{ grants: [{ ...READ, actions: ['delete'] }] }, '"delete" is no action'],
+    [{ grants: [{ ...READ, collection: 'vans-*' }] }, 'takes no pattern'],
     [{ grants: [{ ...READ, ids: null }] }, 'ids must be a list'],
     [{ grants: [{ ...READ, ids: [7] }] }, 'ids must hold text'],
     [{ grants: [{ ...READ, filter: '' }] }, 'filter must be CQL2'],
