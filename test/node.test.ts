@@ -65,7 +65,7 @@ test('every link in the installed manual leads to an installed file', () => {
       join(installed, dirname(page), path),
     ),
   );
-  expect(targets).toContain(join(installed, 'docs/storage.md'));
+  expect(targets).toContain(join(installed, 'docs/operating.md'));
   expect(targets.filter((path) => !existsSync(path))).toEqual([]);
 });
 

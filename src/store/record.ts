@@ -1,5 +1,6 @@
 // An item as text, for any store: the JSON list [id, lat, lon, version, properties, expires?, extras?].
-// The rank is in the key. `extras` is an object, so that what items gain later needs no new layout. Format 1 had none.
+// The rank is in the key, and `expires` is in milliseconds since 1970. `extras` is an object (`extrasOf`), so that what items
+// gain later needs no new layout. Format 1 had none.
 // JSON escapes NUL, line breaks and lone surrogates, so a record is always one line of valid UTF-8.
 import { extrasOf, type Item } from '../table/item.ts';
 

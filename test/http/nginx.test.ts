@@ -1,4 +1,4 @@
-// Runs the recipe in docs/deployment.md through real nginx.
+// Runs the recipe in docs/operating.md through real nginx.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
@@ -14,7 +14,7 @@ import { findOnPath, goWithout } from '../support/programs.ts';
 import { startServer } from '../support/server.ts';
 
 const NGINX = findOnPath('nginx') ?? '/usr/sbin/nginx';
-const [, RECIPE] = readFileSync(join(ROOT, 'docs/deployment.md'), 'utf8').match(/^```nginx\r?\n(.*?)^```/ms);
+const [, RECIPE] = readFileSync(join(ROOT, 'docs/operating.md'), 'utf8').match(/^```nginx\r?\n(.*?)^```/ms);
 const PUBLIC_URL = 'https://example.com/geo';
 
 beforeEach((context) => {

@@ -1,6 +1,6 @@
 // The layout in LMDB. Keys are in lmdb's ordered-binary encoding, where numbers come before text. Values are UTF-8.
 //
-//   0              the clock
+//   0              the clock: the highest rank or version given out
 //   [1, name]      a collection's settings, as JSON
 //   [name, rank]   an item (record.ts), so a collection is one run of keys, in order of rank
 import { type Key, open, type RootDatabase } from 'lmdb';
