@@ -15,6 +15,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   formats: () => import('./suites/formats.ts'),
   shapes: () => import('./suites/shapes.ts'),
   untuned: () => import('./suites/untuned.ts'),
+  interfaces: () => import('./suites/interfaces.ts'),
   http: () => import('./suites/http.ts'),
   tokens: () => import('./suites/tokens.ts'),
   batch: () => import('./suites/batch.ts'),
