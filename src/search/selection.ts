@@ -31,12 +31,19 @@ export interface RowOrder {
 interface TreeSlots {
   /** The slot at each position of the tree, or -1. */
   slots: Int32Array;
-  /** The least and the greatest slot in each node. */
+  /** For each node, SPAN numbers: its least slot, its greatest, and two words with a bit for each band that it has a slot in. */
   spans: Int32Array;
 }
 
 const NO_SLOT = -1;
 const LAST_SLOT = 2 ** 31 - 1;
+const SPAN = 4;
+
+/**
+ * Which of 64 equal bands a slot is in. Values that are neighbors on the map, such as countries, lie anywhere in the
+ * order, so a node's least and greatest slot alone would rule out little.
+ */
+const bandOf = (slot: number, slots: number) => Math.floor((64 * slot) / slots);
 
 /** `positions` are those of the rows, by slot, in a tree of `size` rows. */
 export function* treeSlotsOf(positions: Int32Array, links: Int32Array, size: number): Steps<TreeSlots> {
@@ -46,24 +53,33 @@ export function* treeSlotsOf(positions: Int32Array, links: Int32Array, size: num
     for (let slot = from; slot < to; slot++) slots[positions[slot]] = slot;
   });
   const nodes = links.length / LINK;
-  const spans = new Int32Array(2 * nodes);
+  const spans = new Int32Array(SPAN * nodes);
   // Children come after their parent, so going backwards finds them done.
   const fillSpans = (from: number, to: number) => {
     for (let node = nodes - 1 - from; node >= nodes - to; node--) {
       const child = links[node * LINK];
       let least = LAST_SLOT;
       let most = NO_SLOT;
+      const own = SPAN * node;
       if (child > LEAF) {
-        least = Math.min(spans[2 * child], spans[2 * child + 2]);
-        most = Math.max(spans[2 * child + 1], spans[2 * child + 3]);
+        const left = SPAN * child;
+        const right = left + SPAN;
+        least = Math.min(spans[left], spans[right]);
+        most = Math.max(spans[left + 1], spans[right + 1]);
+        spans[own + 2] = spans[left + 2] | spans[right + 2];
+        spans[own + 3] = spans[left + 3] | spans[right + 3];
       } else {
         for (let at = links[node * LINK + 1]; at < links[node * LINK + 2]; at++) {
-          if (slots[at] > most) most = slots[at];
-          if (slots[at] < least && slots[at] !== NO_SLOT) least = slots[at];
+          const slot = slots[at];
+          if (slot === NO_SLOT) continue;
+          if (slot > most) most = slot;
+          if (slot < least) least = slot;
+          const band = bandOf(slot, positions.length);
+          spans[own + 2 + (band >> 5)] |= 1 << band;
         }
       }
-      spans[2 * node] = least;
-      spans[2 * node + 1] = most;
+      spans[own] = least;
+      spans[own + 1] = most;
     }
   };
   yield* strides(nodes, fillSpans, 512);
@@ -75,6 +91,9 @@ const WALK_COST = 12;
 
 export class Selection implements Mask {
   readonly count: number;
+  /** The bands that its runs reach into, as in a node's two words. */
+  private lowBands = 0;
+  private highBands = 0;
 
   constructor(
     readonly order: RowOrder,
@@ -82,7 +101,14 @@ export class Selection implements Mask {
     readonly runs: number[] = [0, order.rows.length],
   ) {
     let count = 0;
-    for (let at = 0; at < runs.length; at += 2) count += runs[at + 1] - runs[at];
+    for (let at = 0; at < runs.length; at += 2) {
+      count += runs[at + 1] - runs[at];
+      const last = order.tree && runs[at] < runs[at + 1] ? bandOf(runs[at + 1] - 1, order.rows.length) : -1;
+      for (let band = bandOf(runs[at], order.rows.length); band <= last; band++) {
+        if (band < 32) this.lowBands |= 1 << band;
+        else this.highBands |= 1 << band;
+      }
+    }
     this.count = count;
   }
 
@@ -110,7 +136,9 @@ export class Selection implements Mask {
 
   excludes(node: number): boolean {
     const { spans } = this.order.tree as TreeSlots;
-    return !this.meets(spans[2 * node], spans[2 * node + 1]);
+    const at = SPAN * node;
+    const sharesBand = ((spans[at + 2] & this.lowBands) | (spans[at + 3] & this.highBands)) !== 0;
+    return !sharesBand || !this.meets(spans[at], spans[at + 1]);
   }
 
   /** Whether a run holds any slot from `least` to `most`. */
