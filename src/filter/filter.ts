@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.ts';
+import { InputError, show } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import type { AnyPlace } from '../geo/features.ts';
 import { wrapLongitude } from '../geo/places.ts';
@@ -7,7 +7,7 @@ import { ShapeIndex } from '../shape/shape-index.ts';
 import { type Item, type Properties, propertyOf, spellingOf } from '../table/item.ts';
 import { bind, fixedPart, queryNamesOf } from './bind.ts';
 import { shapeOf } from './spatial.ts';
-import { type Condition, joined, propertiesOf, type Spatial, spatialParts } from './tree.ts';
+import { type Condition, equatedWith, joined, propertiesOf, type Spatial, spatialParts } from './tree.ts';
 import { truthOf } from './truth.ts';
 
 const reader =
@@ -37,6 +37,13 @@ export class Filter {
   /** The filter for one query, given that query's cell of each name. */
   bind(cellOf: (name: string) => Json): Filter {
     return new Filter(bind(this.condition, cellOf));
+  }
+
+  /** @internal The cure for a name that no item has, if it stands where text would. A shell removes quotes, too. */
+  quotingCure(name: string): string | undefined {
+    const subject = equatedWith(this.condition, name);
+    if (subject === undefined) return undefined;
+    return `To compare ${show(subject)} with text, write '${name.replaceAll("'", "''")}' in single quotes.`;
   }
 
   /** @internal As much of it as is the same for every query. */

@@ -18,6 +18,8 @@ const PATTERNS = {
   word: /[\p{L}_:][\p{ID_Continue}.:\u200c\u200d]*/uy,
   symbol: /<>|<=|>=|=(?![=<>~])|[<>(),]/y,
 };
+const WITH_COMMAS = /[+-]?\d+(?:,\d+)+(?:\.\d+)?/y;
+const THOUSANDS = /^[+-]?[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3}(?:\.\d+)?$/;
 const NUMBER_LIKE = /[\p{ID_Continue}.+:-]+/uy;
 
 /** CQL2's two ways to put a quote inside text. */
@@ -85,6 +87,17 @@ function unreadable(text: string, at: number): InputError {
   return faultAt(at, `${show(slip.exec(rest)?.[0])} is not CQL2`, cure);
 }
 
+/** In a list, commas part the members, so only a group such as `000` shows that they were meant otherwise. */
+function checkCommas(text: string, at: number, isInList: boolean): void {
+  const written = text.slice(at, endOf(WITH_COMMAS, text, at));
+  if (THOUSANDS.test(written) && (!isInList || written.includes(',0'))) {
+    throw faultAt(at, `${show(written)} is not a number`, `Drop the commas: write ${written.replaceAll(',', '')}`);
+  }
+  if (!isInList && /^[+-]?\d+,\d+$/.test(written)) {
+    throw faultAt(at, `${show(written)} is not a number`, `Use a decimal point: write ${written.replace(',', '.')}`);
+  }
+}
+
 function checkNumber(text: string, { source, at }: Token): void {
   const whole = text.slice(at, endOf(NUMBER_LIKE, text, at));
   const value = Number(source);
@@ -140,7 +153,13 @@ function scan(text: string, { pattern, quote }: typeof DOUBLED): Token[] {
     else if (value !== source && value.includes(source[0]))
       value = value.replaceAll(kind === 'text' ? quote : '""', source[0]);
     const token = { kind, source, value, at };
-    if (kind === 'number') checkNumber(text, token);
+    if (kind === 'number') {
+      const before = tokens.at(-1);
+      // The members of `1,2,3` are looked at once, from the first.
+      if (text[end] === ',' && text[at - 1] !== ',')
+        checkCommas(text, at, before?.source === '(' || before?.source === ',');
+      checkNumber(text, token);
+    }
     tokens.push(token);
     at = end;
   }

@@ -41,6 +41,14 @@ export function propertiesOf(condition: Condition, names: string[] = []): string
   return names;
 }
 
+/** The property that `name` is said to equal, as `country` is in `country = DE`. */
+export function equatedWith(condition: Condition, name: string): string | undefined {
+  if ('parts' in condition) return condition.parts.map((part) => equatedWith(part, name)).find(Boolean);
+  if ('part' in condition) return equatedWith(condition.part, name);
+  const isEquated = condition.type === 'compare' && condition.comparison === '=' && condition.other.property === name;
+  return isEquated ? condition.subject.property : undefined;
+}
+
 /** Its conditions on the geometry. */
 export function spatialParts(condition: Condition): Spatial[] {
   if ('parts' in condition) return condition.parts.flatMap(spatialParts);

@@ -4,6 +4,7 @@ import { propertyTypes } from '../collection/describe.ts';
 import { InputError, show } from '../core/errors.ts';
 import { didYouMean, listNames } from '../core/names.ts';
 import type { Steps } from '../core/steps.ts';
+import type { Filter } from '../filter/filter.ts';
 import type { Summarize } from '../query/question.ts';
 import { statisticsOf } from '../query/summaries.ts';
 import type { Statistic } from '../search/totals.ts';
@@ -12,13 +13,14 @@ import type { Table } from '../table/table.ts';
 
 const COORDINATE = /^(lat|lon|lng|latitude|longitude|geometry)$/i;
 
-function* refuse(collection: Collection, name: string, isInFilter: boolean): Steps {
+function* refuse(collection: Collection, name: string, filter: Filter | undefined): Steps {
   const types = yield* propertyTypes(collection.segments);
   if (types.has(name)) return;
   const known = Array.from(types.keys(), (name) => ({ name }));
-  let cure = didYouMean(name, known);
-  if (isInFilter && COORDINATE.test(name)) cure = ' To choose by place, use bbox, maxDistance or S_INTERSECTS.';
-  else if (isInFilter) cure ||= ' If it is text, put it in single quotes.';
+  const quoting = filter?.quotingCure(name);
+  let cure = quoting ? ` ${quoting}` : didYouMean(name, known);
+  if (filter && COORDINATE.test(name)) cure = ' To choose by place, use bbox, maxDistance or S_INTERSECTS.';
+  else if (filter) cure ||= ' If it is text, put it in single quotes.';
   throw new InputError(
     `No item of ${show(collection.name)} has the property ${show(name)}.${cure} They have ${listNames(known) || 'none'}.`,
   );
@@ -64,7 +66,7 @@ function* checkThen<Result>(
   for (const name of checked) {
     if (name === undefined) continue;
     const { kindSet } = yield* (collection.file as Table).column(name);
-    if ((kindSet & ~Kind.NULL) === 0) yield* refuse(collection, name, inFilter.includes(name));
+    if ((kindSet & ~Kind.NULL) === 0) yield* refuse(collection, name, inFilter.includes(name) ? filter : undefined);
   }
   if (value !== undefined) yield* collection.checkNumbers(value);
   for (const { statistic, property } of statistics) yield* collection.checkNumbers(property, statistic);

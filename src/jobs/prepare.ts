@@ -1,7 +1,8 @@
 // The places as a job needs them: a table of those that take part, with only the cells that it reads.
 
-import { InputError, show } from '../core/errors.ts';
-import { msg, setting } from '../core/message.ts';
+import { InputError, optionError, show } from '../core/errors.ts';
+import { msg, option } from '../core/message.ts';
+import { listNames } from '../core/names.ts';
 import { finish } from '../core/steps.ts';
 import { queryNamesOf } from '../filter/bind.ts';
 import { Filter } from '../filter/filter.ts';
@@ -63,22 +64,19 @@ function fieldsIn({ file, fields }: Dataset, lists: Names, optionName: string): 
   return names.map((name) => findField(file, name, optionName, fields));
 }
 
-/** A shell removes the quotes of the filter `country='FR'`, and what is left reads as a column. */
-function fieldFor(places: Dataset, name: string) {
-  try {
-    return findField(places.file, name, 'filter', places.fields);
-  } catch (error) {
-    if (error instanceof InputError) {
-      error.text = msg`${error.text} If it is text, put it in single quotes: ${setting({ filter: `column = '${name}'` })}.`;
-    }
-    throw error;
+function fieldFor({ file, fields }: Dataset, name: string, filter: Filter): Field {
+  const quoting = filter.quotingCure(name);
+  if (quoting && !lookUpField(file, name, 'filter', fields)) {
+    const cause = msg`${file.name} has no column ${show(name)} for ${option('filter')}`;
+    throw optionError(msg`${cause}. ${quoting} The columns are ${listNames(fields)}.`, 'filter', name);
   }
+  return findField(file, name, 'filter', fields);
 }
 
 /** A filter names columns as other options do, ids and coordinates included. */
 function rowsPassing(places: Dataset, filter: Filter | undefined): Int32Array {
   if (!filter) return allRows(places.size);
-  const columns = new Map(filter.properties.map((name) => [name, places.column(fieldFor(places, name))]));
+  const columns = new Map(filter.properties.map((name) => [name, places.column(fieldFor(places, name, filter))]));
   const test = new RowTest(filter.condition, columns, finish(meetingsOf(places.table.geometry, filter.condition)));
   return finish(scan(places.size, (row) => test.passes(row)));
 }
@@ -146,7 +144,7 @@ function cellsFor(places: Dataset, asked: Question, keep?: Names) {
   const kept = chosen && new Map(chosen.map((field) => [add(field), field]));
 
   const parts = asked.filter ? varyingParts(asked.filter.condition) : [];
-  const rename = (name: string) => add(fieldFor(places, name), true);
+  const rename = (name: string) => add(fieldFor(places, name, asked.filter as Filter), true);
   question.filter = parts.length > 0 ? new Filter(renamed(joined('and', parts), rename)) : undefined;
   return { cells, question, kept: kept && Array.from(kept, ([name, field]) => ({ name, field })) };
 }

@@ -50,7 +50,7 @@ test('nested properties, lists and ids of GeoJSON', async () => {
 
 test.each([
   ['sise > 1', /no column "sise" for --filter. Did you mean "size"/],
-  ['Kind = port', /single quotes/],
+  ['Kind = DE', /--filter\. To compare "Kind" with text, write 'DE' in single quotes\. The columns/],
   ['size == 1', /character 6.*Write =/s],
   ['size < 0', /no place that passes the filter/],
 ])('%s is an error', async (filter, message) => {
