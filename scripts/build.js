@@ -84,7 +84,7 @@ async function bundleForNode(entry, { groups = [], ...options }) {
       },
     ],
     // The packages that every job loads.
-    ssr: { noExternal: ['commander', 'geokdbush', 'kdbush', 'tinyqueue'] },
+    ssr: { noExternal: ['commander', 'geographiclib-dms', 'geokdbush', 'kdbush', 'tinyqueue'] },
     build: {
       ssr: join('src', entry),
       target: 'node20',

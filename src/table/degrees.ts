@@ -1,7 +1,7 @@
 // One coordinate as people write it: `48,25`, `37.8°N`, `W 122 25.3`, `-0°30′00″`.
-import { createRequire } from 'node:module';
-import { type Cell, tidy } from '../../../table/cell.ts';
-import { numberOf, plainDecimal } from '../../../table/numbers.ts';
+import dms from 'geographiclib-dms';
+import { type Cell, tidy } from './cell.ts';
+import { numberOf, plainDecimal } from './numbers.ts';
 
 export type Axis = 'lat' | 'lon';
 
@@ -23,8 +23,6 @@ const ANGLE = new RegExp(
 const PACKED = { lat: /^(\d\d)(\d\d)?(\d\d(?:[.,]\d+)?)$/, lon: /^([01]?\d\d)(\d\d)?(\d\d(?:[.,]\d+)?)$/ };
 const LETTERS_AROUND = /^(\p{L}[\p{L}. ]*)?(\P{L}+?)(\p{L}[\p{L}. ]*)?$/u;
 
-let dms: typeof import('geographiclib-dms') | undefined;
-
 export function hemisphereOf(word: string, signOfO: SignOfO): { axis: Axis; sign: number } | undefined {
   const key = word.toLowerCase().replace(/[. ]/g, '');
   if (key === 'o') return { axis: 'lon', sign: signOfO || Number.NaN };
@@ -43,9 +41,8 @@ export function plainMarks(text: string): string {
 }
 
 function sexagesimal(parts: string[]): number {
-  dms ??= createRequire(import.meta.url)('geographiclib-dms');
   try {
-    return dms?.Decode(parts.join(':').replaceAll(',', '.')).val ?? Number.NaN;
+    return dms.Decode(parts.join(':').replaceAll(',', '.')).val;
   } catch {
     return Number.NaN;
   }

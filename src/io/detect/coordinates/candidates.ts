@@ -1,11 +1,11 @@
 // Every way in which a table's sample could be read as places, by its names and by its values.
 
 import { type Cell, isMissing, textOf } from '../../../table/cell.ts';
+import { type Axis, hemisphereOf, parseAngle, type SignOfO } from '../../../table/degrees.ts';
 import { numberOf } from '../../../table/numbers.ts';
 import type { AxisOrder } from '../../options.ts';
 import type { TableReader } from '../../read/reader.ts';
 import { cellOf, type Field } from '../fields.ts';
-import { type Axis, hemisphereOf, parseAngle, type SignOfO } from './degrees.ts';
 import { axisName, isPointName, orderName, wordsOf } from './names.ts';
 import { glanceAt, isGeometry } from './point-cell.ts';
 import type { AxisSource, CoordinateSource } from './source.ts';

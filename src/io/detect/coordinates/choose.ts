@@ -5,6 +5,7 @@ import { cure, msg, option, setting, word } from '../../../core/message.ts';
 import { listNames } from '../../../core/names.ts';
 import type { Place } from '../../../geo/places.ts';
 import { textOf } from '../../../table/cell.ts';
+import { degreesOf, parseAngle } from '../../../table/degrees.ts';
 import { numberStyleOf } from '../../../table/numbers.ts';
 import type { ReadOptions } from '../../options.ts';
 import type { TableReader } from '../../read/reader.ts';
@@ -20,7 +21,6 @@ import {
   pointColumns,
   possibleOrder,
 } from './candidates.ts';
-import { degreesOf, parseAngle } from './degrees.ts';
 
 import { holdsDegreesInstead, inCrs } from './named-crs.ts';
 import { axisName, isPointName } from './names.ts';

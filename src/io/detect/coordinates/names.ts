@@ -1,6 +1,7 @@
 // What a header says of its column. Whole words count, so `platform` is no latitude.
+
+import type { Axis } from '../../../table/degrees.ts';
 import type { AxisOrder } from '../../options.ts';
-import type { Axis } from './degrees.ts';
 
 export interface AxisName {
   axis: Axis;

@@ -4,10 +4,11 @@ import { InputError } from '../../../core/errors.ts';
 import { isObject, type JsonObject } from '../../../core/json.ts';
 import { isWkt, type ParsedGeometry, parseWkt } from '../../../shape/wkt.ts';
 import { type Cell, isMissing, tidy } from '../../../table/cell.ts';
+import type { SignOfO } from '../../../table/degrees.ts';
 import { numberOf } from '../../../table/numbers.ts';
+import { parsePair } from '../../../table/pair.ts';
 import { crsMemberOf } from '../../crs/convert.ts';
 import { parseWkb } from '../../read/wkb.ts';
-import { parseAngle, plainMarks, type SignOfO } from './degrees.ts';
 
 /**
  * A point that says which number is which, a bare pair that doesn't, any other geometry, still unchecked, or why the
@@ -19,7 +20,6 @@ export type ParsedPoint =
   | { shape: JsonObject; crs?: string }
   | { fault: string };
 
-const LONGEST_PAIR = 200;
 /** A geometry longer than this is no point. */
 const LONGEST_POINT = 2000;
 /** The usual point, which needs no parser. */
@@ -27,10 +27,6 @@ const WKT_POINT = /^(?:SRID=([1-9]\d*); ?)?POINT ?\( ?([^ (),]+) ([^ (),]+) ?\)$
 /** A byte order and a type, little-endian or big, and at least a position. */
 const WKB =
   /^(?:\\x|0x)?(?=01(?:0[1-9a-f]00|e[9a-f]03|d[1-7]07|b[9a-f]0b)00[02468ace]0|00[02468ace]000(?:000[1-7]|03e[9a-f]|07d[1-7]|0bb[9a-f]))(?=[\da-f]{42})/i;
-const NAMED_LAT = /\blat(?:itude)?["']? ?[:=] ?["']?(-?[\d.]+(?:e-?\d+)?)(?!,?\d)/i;
-const NAMED_LON = /\b(?:lng|lon|long|longitude)["']? ?[:=] ?["']?(-?[\d.]+(?:e-?\d+)?)(?!,?\d)/i;
-/** Tried in turn: the first that cuts the text into two angles wins. */
-const PAIR_SEPARATORS = [/[;|/]/, /, /, /,/, / /, /(?<=[NS]) ?(?=\d)/, /(?<=[EW]) ?(?=\d)/, / (?=[NSEW] ?\d)/];
 
 export const NO_COORDINATES = 'no coordinates';
 
@@ -56,28 +52,6 @@ function fromWellKnown<T>(parse: (written: T) => ParsedGeometry, written: T): Pa
     if (error instanceof InputError) return { fault: error.message };
     throw error;
   }
-}
-
-function fromPair(text: string, signOfO: SignOfO): ParsedPoint | undefined {
-  // An address may stand before a bracketed pair.
-  const inner = plainMarks(/[([{]([^()[\]{}]*)[)\]}]$/.exec(text)?.[1] ?? text.replace(/^geo:/i, ''));
-  for (const separator of PAIR_SEPARATORS) {
-    let parts = inner.split(separator);
-    const hasHeight = parts.length === 3 && parts.slice(0, 2).every((part) => /^ ?-?\d+\.\d+$/.test(part));
-    const height = hasHeight ? numberOf(parts[2]) : undefined;
-    if (hasHeight) parts = parts.slice(0, 2);
-    else if (parts.length === 4 && /^-?\d+,\d+,-?\d+,\d+$/.test(inner)) {
-      parts = [`${parts[0]}.${parts[1]}`, `${parts[2]}.${parts[3]}`];
-    }
-    // `48,25` is one number, and `48° 15'` one angle.
-    if (parts.length !== 2 || /^-?\d+,\d+$/.test(text) || /^[^°]*'/.test(parts[1])) continue;
-    const [a, b] = parts.map((part) => parseAngle(part, signOfO));
-    if (Number.isNaN(a.degrees + b.degrees) || !a.axis !== !b.axis) continue;
-    if (!a.axis) return { pair: [a.degrees, b.degrees], height };
-    if (a.axis === b.axis) return undefined;
-    return a.axis === 'lat' ? { lat: a.degrees, lon: b.degrees } : { lat: b.degrees, lon: a.degrees };
-  }
-  return undefined;
 }
 
 function fromJsonText(text: string): ParsedPoint | undefined {
@@ -113,10 +87,7 @@ export function parsePoint(cell: Cell, signOfO: SignOfO): ParsedPoint | undefine
   if (isWkt(text)) return fromWellKnown(parseWkt, text);
   if (WKB.test(text)) return fromWellKnown(parseWkb, Buffer.from(text.replace(/^[\\0]x/i, ''), 'hex'));
   if (text.startsWith('{') && text.includes('coordinates')) return fromJsonText(text);
-  if (text.length > LONGEST_PAIR) return undefined;
-  const lat = NAMED_LAT.exec(text);
-  const lon = lat && NAMED_LON.exec(text);
-  return lat && lon ? { lat: numberOf(lat[1]), lon: numberOf(lon[1]) } : fromPair(text, signOfO);
+  return parsePair(text, signOfO);
 }
 
 /** As `parsePoint`, to tell what kind of column this is. A long shape is left unread. */

@@ -6,12 +6,12 @@ import { msg, option } from '../../../core/message.ts';
 import type { Place } from '../../../geo/places.ts';
 import { EMPTY_GEOMETRY, firstPlace, type GeoJsonGeometry, shapeFault } from '../../../shape/geometry.ts';
 import { type Cell, isMissing, textOf } from '../../../table/cell.ts';
+import { type Axis, degreesOf, hemisphereOf, parseAngle, type SignOfO } from '../../../table/degrees.ts';
 import { amountOf, type NumberStyle, numberOf } from '../../../table/numbers.ts';
 import { convertGeometry, firstPosition } from '../../crs/convert.ts';
 import { findCrs } from '../../crs/crs.ts';
 import type { AxisOrder } from '../../options.ts';
 import { cellOf, type Field } from '../fields.ts';
-import { type Axis, degreesOf, hemisphereOf, parseAngle, type SignOfO } from './degrees.ts';
 import { NO_COORDINATES, parsePoint } from './point-cell.ts';
 
 export interface AxisSource {
