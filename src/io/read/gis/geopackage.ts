@@ -35,9 +35,23 @@ interface ColumnInfo {
 }
 
 const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
-const select = <Row>(database: Database, sql: string, ...values: SQLiteValue[]) => database.all(sql, values) as Row[];
+
+class RecursiveView extends Error {}
+
+/** Only recursion can make a query endless, and nothing can interrupt SQLite while it looks for the next row. */
+const isRecursive = (database: Database, sql: string, values: SQLiteValue[] = []) =>
+  database.all(`EXPLAIN QUERY PLAN ${sql}`, values).some(({ detail }) => detail === 'RECURSIVE STEP');
+
+function select<Row>(database: Database, sql: string, ...values: SQLiteValue[]): Row[] {
+  if (isRecursive(database, sql, values)) throw new RecursiveView();
+  return database.all(sql, values) as Row[];
+}
 
 function explain(file: string, error: unknown): unknown {
+  if (error instanceof RecursiveView) {
+    const cure = 'Save it as a table, or choose another layer';
+    return new InputError(`Can't read ${file} through a recursive view, which may never end. ${cure}.`);
+  }
   if (!(error instanceof Error) || error.name !== 'SQLite3Error') return error;
   const message = `Can't read ${file} as a GeoPackage (${error.message}). Copy it again, or export the layer again.`;
   return new InputError(message, { cause: error });
@@ -67,7 +81,8 @@ function layersOf(file: string, database: Database) {
   return layers.map((layer) => ({
     ...layer,
     get isMinor() {
-      return select(database, `SELECT 1 FROM ${quoted(layer.name)} LIMIT 1`).length === 0;
+      const firstRow = `SELECT 1 FROM ${quoted(layer.name)} LIMIT 1`;
+      return isRecursive(database, firstRow) || select(database, firstRow).length === 0;
     },
   }));
 }
@@ -110,7 +125,9 @@ async function readLayer(input: Input, database: Database, wanted?: string): Pro
   const keys = names.map((_, at) => `c${at}`);
   const list = names.map((name, at) => `${quoted(name)} AS ${keys[at]}`);
   list.push(`${layer.geometry === null ? 'NULL' : `${table}.${quoted(layer.geometry)}`} AS shape`);
-  const statement = database.prepare(`SELECT ${list.join(', ')} FROM ${table}`);
+  const allRows = `SELECT ${list.join(', ')} FROM ${table}`;
+  if (isRecursive(database, allRows)) throw new RecursiveView();
+  const statement = database.prepare(allRows);
   input.onClose(() => {
     try {
       statement.finalize();

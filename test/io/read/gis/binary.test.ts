@@ -54,6 +54,22 @@ describe('GeoPackage', () => {
     expect(cells).toEqual([]);
   });
 
+  test.each([
+    ['rows without end', 'SELECT n AS lat, n AS lon FROM counter'],
+    ['no row ever', 'SELECT n AS lat, n AS lon FROM counter WHERE n < 0'],
+    ['a cell that never comes', 'SELECT 1 AS lat, (SELECT max(n) FROM counter) AS lon'],
+  ])('a view with %s is refused, and the other layers are read', async (_, rows) => {
+    const path = tempFile('endless.gpkg', GEOPACKAGE);
+    const editor = new sqlite.Database(path);
+    editor.exec(`PRAGMA locking_mode = EXCLUSIVE;
+      CREATE VIEW counter AS WITH c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT n FROM c;
+      CREATE VIEW endless AS ${rows};
+      INSERT INTO gpkg_contents (table_name, data_type) VALUES ('endless', 'attributes')`);
+    editor.close();
+    await expectRefused(readSource(path, { sheet: 'endless' }), /recursive view, which may never end/);
+    expect((await readSource(path)).cells).toHaveLength(10);
+  });
+
   test('one that is cut short or too large, or is another database, is refused', async () => {
     await expectRefused(read(GEOPACKAGE.subarray(0, 50_000)), /Can't read file as a GeoPackage \(.*malformed/);
     await expectRefused(
