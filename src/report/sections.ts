@@ -5,9 +5,22 @@ import type { Content } from './content.ts';
 import { html, type Markup, shorten } from './html.ts';
 import { FEWEST_TO_JUDGE, MEASURES, type Measure, measureOf, outlookOf, rankingOf, scoreIn } from './measure.ts';
 import { describeRange, unmatchedWarning, verdictParagraphs } from './verdict.ts';
-import { type Context, describeScheme, formatCount, formatNumber, formatPercent, formatSetting } from './words.ts';
+import {
+  type Context,
+  describeScheme,
+  formatCount,
+  formatNumber,
+  formatPercent,
+  formatSetting,
+  wordsOf,
+} from './words.ts';
 
 const LISTED_CONFUSIONS = 15;
+
+const labelCell = (label: unknown) => wordsOf(shorten(label)).map((word, at) => html`${at > 0 && html`<wbr>`}${word}`);
+/** A browser would break a line after the hyphen of an option. */
+const inWholeWords = (command: string) =>
+  command.split(/(?<= )/).map((word) => (word.startsWith('-') ? html`<span>${word}</span>` : word));
 
 const section = (id: string, heading: string, note: string | undefined, more?: Markup) =>
   html`<section><h2>${heading}</h2><p class="note">${note}</p><figure id="${id}"></figure>${more}</section>`;
@@ -41,7 +54,7 @@ export function summary(evaluation: Evaluation, context: Context, command: strin
   return html`<p class="verdict">${first}</p><p>${rest.filter((sentence) => sentence !== warning).join(' ')}</p>
 ${warning && html`<p class="warning">${warning}</p>`}${others.map((sentences) => html`<p>${sentences.join(' ')}</p>`)}
 <dl>${headlines(evaluation, context)}</dl><p class="note">The baseline is what you get with no search, by always answering ${trivial}.</p>
-${command && html`<p>To use this setting, run${queries ? '' : ' this, with your file of points in place of QUERIES'}:</p><pre><code>${command}</code></pre>`}`;
+${command && html`<p>To use this setting, run${queries ? '' : ' this, with your file of points in place of QUERIES'}:</p><pre><code>${inWholeWords(command)}</code></pre>`}`;
 }
 
 function promiseSection(evaluation: Evaluation): Markup | undefined {
@@ -77,8 +90,8 @@ function labelSections(evaluation: Evaluation & { kind: 'labels' }, content: Con
     .filter(({ actual, predicted }) => actual !== predicted)
     .slice(0, LISTED_CONFUSIONS)
     .map(
-      ({ actual, predicted, rows }) => html`<tr><td>${shorten(actual)}</td>
-<td class="text">${predicted === null ? html`<i>no answer</i>` : shorten(predicted)}</td>
+      ({ actual, predicted, rows }) => html`<tr><td>${labelCell(actual)}</td>
+<td class="text">${predicted === null ? html`<i>no answer</i>` : labelCell(predicted)}</td>
 <td>${formatCount(rows)}</td><td>${formatPercent(rows / (sizes.get(actual) as number))}</td></tr>`,
     );
   const table = html`<h3>The commonest mistakes</h3><table><thead><tr><th>True label</th><th class="text">Answer</th>

@@ -66,3 +66,6 @@ export function describeScheme({ scheme, rows }: Evaluation, { target, unit, buf
 /** How the scores at the queries' distances came about. */
 export const describeMatching = ({ queries }: Evaluation, { target }: Context) =>
   `Expected scores for ${target} at your ${counted(queries?.count ?? 0, 'new point')} (the queries), found by predicting known rows from as far away as those lie.`;
+
+/** Cuts `Low_Density` or `LowDensity` where a line may break, since a browser takes each for one word. */
+export const wordsOf = (label: string) => label.split(/(?<=[_/])(?=\p{L})|(?<=\p{Ll})(?=\p{Lu})/u);

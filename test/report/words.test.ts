@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { evaluate, GeoIndex } from '../../src/index.ts';
 import { describeRange, verdict } from '../../src/report/verdict.ts';
-import { formatDistance, formatNumber, formatPercent } from '../../src/report/words.ts';
+import { formatDistance, formatNumber, formatPercent, wordsOf } from '../../src/report/words.ts';
 
 test('rounding never makes a score look perfect, or a number look like nothing', () => {
   expect([0, 1e-5, 0.98, 0.99999, 1].map(formatPercent)).toEqual(['0.0%', '0.1%', '98.0%', '99.9%', '100.0%']);
@@ -47,4 +47,9 @@ test('an average error stands beside an average error', () => {
     'That beats always answering the mean, 6, which is off by 5.',
     'When large misses count for more (RMSE), the two are off by 2 and 5.099.',
   ]);
+});
+
+test('a long label may break between its words', () => {
+  expect(wordsOf('Residential_Low_Density')).toEqual(['Residential_', 'Low_', 'Density']);
+  expect(wordsOf('MixedUse/RM_2')).toEqual(['Mixed', 'Use/', 'RM_2']);
 });

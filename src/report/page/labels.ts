@@ -1,6 +1,6 @@
 import type { LabelScore } from '../confusion.ts';
 import { FEWEST_TO_JUDGE } from '../measure.ts';
-import { formatCount, formatPercent } from '../words.ts';
+import { formatCount, formatPercent, wordsOf } from '../words.ts';
 import { button, controls, element } from './dom.ts';
 
 const COLUMNS = { label: 'Label', rows: 'Rows', precision: 'Precision', recall: 'Recall', f1: 'F1' };
@@ -16,7 +16,7 @@ const rowOf = ({ label, rows, precision, recall, f1 }: LabelScore) =>
   element(
     'tr',
     {},
-    element('td', {}, label),
+    element('td', {}, ...wordsOf(label).flatMap((word) => [word, element('wbr')])),
     element('td', {}, formatCount(rows) + (rows < FEWEST_TO_JUDGE ? '*' : '')),
     ...[precision, recall, f1].map(shareCell),
   );
