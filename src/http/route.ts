@@ -48,14 +48,22 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
   };
   /** In place of `body`: the media type of a file, which the handler reads by itself. */
   upload?: string;
-  /** The media type and shape of a successful answer. */
-  answer?: { type: string; schema?: z.ZodType };
+  /** A successful answer. */
+  answer?: {
+    type: string;
+    /** Media types that an option may choose instead. */
+    otherTypes?: string[];
+    schema?: z.ZodType;
+    headers?: readonly ('ETag' | 'Nearmost-Report')[];
+  };
   /** Describes the events, if `Accept: text/event-stream` makes the answer a stream. Only then is `access_token` taken. */
   events?: string;
   /** The statuses of success, if not just 200. */
   statuses?: number[];
+  /** What each status means that only this route refuses with. */
+  problems?: Record<number, string>;
   /** The conditional headers that it honours. */
-  conditions?: ('If-Match' | 'If-None-Match')[];
+  conditions?: ('If-Match' | 'If-None-Match' | 'Last-Event-ID')[];
   /** Returns nothing if it has answered by itself. */
   handle(call: Call<z.output<Query>, z.output<Body>>): Reply | undefined | Promise<Reply | undefined>;
 }

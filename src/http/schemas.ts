@@ -118,10 +118,19 @@ const simpleGeometries = Object.entries({
   Polygon: rings,
   MultiPolygon: z.array(rings),
 }).map(([type, coordinates]) => z.object({ type: z.literal(type), coordinates }).meta({ id: type }));
-const members = z.array(z.looseObject({ type: text })).describe('Geometries of any type.');
-const geometry = z
-  .union([...simpleGeometries, z.object({ type: z.literal('GeometryCollection'), geometries: members })])
-  .meta({ id: 'Geometry' });
+const geometryCollection = z
+  .object({
+    type: z.literal('GeometryCollection'),
+    get geometries(): z.ZodType {
+      return z.array(geometry);
+    },
+  })
+  .meta({ id: 'GeometryCollection' });
+const geometry = z.union([...simpleGeometries, geometryCollection]).meta({ id: 'Geometry' });
+/** OpenAPI 3.0 has no type for null, and code generators would read `nullable()` as any value. */
+const geometryOrNull = z
+  .union(geometry.options)
+  .meta({ nullable: true, description: 'Null only in a collection of vectors.' });
 
 export const pointWithProperties = origin.extend({
   properties: z.looseObject({}, 'must be an object').nullish().describe('What `query.NAME` stands for in the filter.'),
@@ -150,7 +159,7 @@ export const newFeatures = z.union([
 ]);
 export const featurePatch = z.object({
   geometry: z
-    .object({ type: text, coordinates: z.array(z.unknown()), geometries: members })
+    .object({ type: text, coordinates: z.array(z.unknown()), geometries: z.array(geometry) })
     .partial()
     .optional(),
   properties: properties.nullish(),
@@ -166,7 +175,7 @@ export const feature = z
   .object({
     type: z.literal('Feature'),
     id: text,
-    geometry: z.union([geometry, z.null()]),
+    geometry: geometryOrNull,
     properties,
     expires: z.iso.datetime().optional(),
     distance: number.optional(),

@@ -135,6 +135,8 @@ export const fenceRoutes = [
         through: z.int().optional().describe('Where grants hid the last events, the `after` to go on from.'),
       }),
     },
+    problems: { 410: 'The events after that one are no longer kept.' },
+    conditions: ['Last-Event-ID'],
     events: 'Each is named `enter` or `exit`, has its `seq` as its id, and holds the event as a page does.',
     async handle(call) {
       const { catalog, params, query, request } = call;

@@ -117,7 +117,13 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
 }
 
 const report = z.looseObject({});
-const forAnswers = { method: 'post', access: 'read', upload: FILE_TYPE, answer: { type: 'text/csv' } } as const;
+const [csv, ...otherTypes] = Object.values(TYPES).map((type) => type.split(';')[0]);
+const forAnswers = {
+  method: 'post',
+  access: 'read',
+  upload: FILE_TYPE,
+  answer: { type: csv, otherTypes, headers: ['Nearmost-Report'] },
+} as const;
 
 export const fileRoutes = [
   route({
@@ -133,6 +139,7 @@ export const fileRoutes = [
       schema: z.union([z.object({ collection: schemas.collection, report }), schemas.difference.extend({ report })]),
     },
     statuses: [200, 201],
+    problems: { 412: 'With `If-None-Match: *`, the collection exists already.' },
     conditions: ['If-None-Match'],
     async handle(call) {
       const { catalog, query, request } = call;

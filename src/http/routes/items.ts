@@ -37,7 +37,7 @@ const ONE = '/collections/:name/items/:id';
 /** An item this large is sent from a table, a slice at a time. */
 const FEWEST_STREAMED_VERTICES = 4096;
 
-const featureAnswer = { type: GEOJSON_TYPE, schema: schemas.feature };
+export const featureAnswer: Route['answer'] = { type: GEOJSON_TYPE, schema: schemas.feature, headers: ['ETag'] };
 const conditions: Route['conditions'] = ['If-Match', 'If-None-Match'];
 const anything = z.unknown().refine((body) => body !== undefined);
 

@@ -9,10 +9,10 @@ import { fixedFilterOf } from '../asked.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
 import { patched } from '../merge-patch.ts';
 import { HttpError } from '../problems.ts';
-import { GEOJSON_TYPE, JSON_TYPE } from '../reply.ts';
+import { JSON_TYPE } from '../reply.ts';
 import { ClientGone, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
-import { bulkWrite, featuresIn, itemReply, writtenReply } from './items.ts';
+import { bulkWrite, featureAnswer, featuresIn, itemReply, writtenReply } from './items.ts';
 
 function idOf(patch: unknown, position: number): string {
   const id = isObject(patch) ? patch.id : undefined;
@@ -58,7 +58,8 @@ export const patchRoutes = [
       whole: claiming(schemas.featurePatch),
       bytes: REQUEST_LIMITS.itemBytes,
     },
-    answer: { type: GEOJSON_TYPE, schema: schemas.feature },
+    answer: featureAnswer,
+    problems: { 409: 'No item matches, so none was claimed.' },
     async handle(call) {
       const { catalog, params, query, body } = call;
       const hit = await catalog.claim(

@@ -131,7 +131,7 @@ export const tileRoutes = [
     summary: 'A vector tile of clustered points, lines and polygons',
     access: 'read',
     query,
-    answer: { type: TILE_TYPE, schema: z.string().meta({ format: 'binary' }) },
+    answer: { type: TILE_TYPE, schema: z.string().meta({ format: 'binary' }), headers: ['ETag'] },
     statuses: [200, 304],
     conditions: ['If-None-Match'],
     async handle(call) {
