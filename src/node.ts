@@ -1,6 +1,6 @@
 export { type BatchOptions, Catalog, type CatalogOptions, type WriteOptions } from './catalog/catalog.ts';
 export type { ClaimOptions } from './catalog/claim.ts';
-export type { Action, Grant } from './catalog/grants.ts';
+export type { Action, Grant } from './catalog/grants/grants.ts';
 export type { Patched, PatchManyOptions } from './catalog/patch.ts';
 export type { Collection, Hit, NearestQuery, Settings } from './collection/collection.ts';
 export { draftsOf, fileCollection } from './collection/file.ts';
@@ -11,7 +11,7 @@ export { classify, estimate, type Grouped, type VoteQuery } from './collection/v
 export { Refusal } from './core/errors.ts';
 export type { Filter } from './filter/filter.ts';
 export { parseFilter } from './filter/parse.ts';
-export type { Authorization } from './http/callers.ts';
+export type { Authorization } from './http/access/callers.ts';
 export { createRouter, type RouterOptions } from './http/router.ts';
 export type { Dataset } from './io/dataset.ts';
 export { readPoints } from './io/detect/extract.ts';
@@ -25,7 +25,7 @@ export type { RowBatch, TableReader } from './io/read/reader.ts';
 export type { FenceOptions } from './live/fences/definition.ts';
 export type { EventQuery, FenceStatus, Fences } from './live/fences/fences.ts';
 export type { FenceEvent } from './live/fences/ledger.ts';
-export type { WatchCentre, WatchEvent, WatchedItem, WatchQuery } from './live/watch-items.ts';
+export type { WatchCentre, WatchEvent, WatchedItem, WatchQuery } from './live/watches/items.ts';
 export type { ListQuery } from './query/list.ts';
 export { openStore } from './store/open.ts';
 export type { Cell } from './table/cell.ts';

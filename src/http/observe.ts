@@ -3,9 +3,9 @@
 import { createRequire } from 'node:module';
 import type { RequestHandler } from 'express';
 import type { Catalog } from '../catalog/catalog.ts';
-import { countStreams } from './event-stream.ts';
 import { createLog, type Log, traceOf } from './log.ts';
 import { HttpError } from './problems.ts';
+import { countStreams } from './response/event-stream.ts';
 
 export interface ObserverOptions {
   /** A pino logger. By default, failures go to standard error. */

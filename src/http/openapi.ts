@@ -8,10 +8,10 @@ import {
   type RouteConfig,
 } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
-import { MERGE_PATCH_TYPE } from './body.ts';
-import { EVENT_STREAM_TYPE } from './event-stream.ts';
 import { type Example, HOW_TO_TRY, PATH_EXAMPLES, SECTIONS } from './examples.ts';
-import { JSON_TYPE } from './reply.ts';
+import { MERGE_PATCH_TYPE } from './request/body.ts';
+import { EVENT_STREAM_TYPE } from './response/event-stream.ts';
+import { JSON_TYPE } from './response/reply.ts';
 import { isWrite, type Route } from './route.ts';
 import { problem } from './schemas.ts';
 

@@ -1,13 +1,13 @@
 // A route is described once. Validation, access, the metrics label and OpenAPI all come from that description.
 import type { Request, Response } from 'express';
 import type { z } from 'zod';
-import type { CallerCatalog } from '../catalog/granted-catalog.ts';
-import type { Action } from '../catalog/grants.ts';
+import type { CallerCatalog } from '../catalog/grants/granted-catalog.ts';
+import type { Action } from '../catalog/grants/grants.ts';
 import { runQuery } from '../core/scheduler.ts';
 import type { Steps } from '../core/steps.ts';
-import type { Caller } from './callers.ts';
+import type { Caller } from './access/callers.ts';
 import type { CallerLimits } from './limits.ts';
-import type { Reply } from './reply.ts';
+import type { Reply } from './response/reply.ts';
 
 /**
  * An action is asked of the collection in the path or, where there is none, of any. A batch query is a `read`, though it is

@@ -4,8 +4,8 @@ import type { AddressInfo, Socket } from 'node:net';
 import express, { type Express, type Router } from 'express';
 import { InputError, show } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
-import { countStreams } from './event-stream.ts';
 import { HttpError, sendProblem } from './problems.ts';
+import { countStreams } from './response/event-stream.ts';
 
 /** In milliseconds. */
 const TIMEOUTS = {

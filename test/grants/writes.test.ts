@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { GrantedCatalog } from '../../src/catalog/granted-catalog.ts';
-import { Grants } from '../../src/catalog/grants.ts';
+import { GrantedCatalog } from '../../src/catalog/grants/granted-catalog.ts';
+import { Grants } from '../../src/catalog/grants/grants.ts';
 import { place } from '../support/api.ts';
 import { startKeyed } from '../support/grants.ts';
 

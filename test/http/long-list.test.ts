@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseLongList } from '../../src/http/long-list.ts';
+import { parseLongList } from '../../src/http/request/long-list.ts';
 
 function tryParse(text) {
   try {

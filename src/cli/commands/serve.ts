@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { checkBasemap, checkPublicUrl, parseHost, parseOrigin } from '../../http/access/origins.ts';
 import { LOG_LEVELS } from '../../http/log.ts';
-import { checkBasemap, checkPublicUrl, parseHost, parseOrigin } from '../../http/origins.ts';
 import { SCALE_OPTIONS } from '../../io/options.ts';
 import { parseWebhookHost } from '../../live/fences/webhook-url.ts';
 import { withEnvironment } from '../environment.ts';

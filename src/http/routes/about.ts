@@ -1,12 +1,12 @@
 // What the service says about itself: the OGC landing page, conformance, OpenAPI and the page that shows it.
 import { fileURLToPath } from 'node:url';
 import { show } from '../../core/errors.ts';
-import { link, rootUrl } from '../links.ts';
 import { HttpError } from '../problems.ts';
-import { JSON_TYPE, json, OPENAPI_TYPE } from '../reply.ts';
+import { link, rootUrl } from '../response/links.ts';
+import { JSON_TYPE, json, OPENAPI_TYPE } from '../response/reply.ts';
+import { sendStaticFile } from '../response/static-file.ts';
 import { type Route, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
-import { sendStaticFile } from '../static-file.ts';
 
 const ABOUT = { title: 'Nearmost', description: 'Exact nearest-neighbor search and voting over live collections.' };
 const CLASSES = ['core', 'oas30', 'geojson'].map(

@@ -4,8 +4,8 @@ import { countShapes, extentOf, propertyTypes } from '../../collection/describe.
 import { runToEnd } from '../../core/scheduler.ts';
 import type { Steps } from '../../core/steps.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
-import { collectionUrl, link, rootUrl } from '../links.ts';
-import { GEOJSON_TYPE, JSON_TYPE, json } from '../reply.ts';
+import { collectionUrl, link, rootUrl } from '../response/links.ts';
+import { GEOJSON_TYPE, JSON_TYPE, json } from '../response/reply.ts';
 import { type Call, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
 

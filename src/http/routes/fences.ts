@@ -1,16 +1,16 @@
 // A collection's fences, and their events.
 import { z } from 'zod';
-import type { ShownFence } from '../../catalog/granted-fences.ts';
+import type { ShownFence } from '../../catalog/grants/granted-fences.ts';
 import { optionError, show } from '../../core/errors.ts';
 import { FENCE_OPTIONS, type FenceOptions } from '../../live/fences/definition.ts';
 import { DEFAULT_LIMIT } from '../../live/fences/fences.ts';
 import { CAUSES } from '../../live/fences/ledger.ts';
 import { FENCE_LIMITS } from '../../live/fences/limits.ts';
-import { type ServerEvent, streamEvents, wantsStream } from '../event-stream.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
-import { collectionUrl, link } from '../links.ts';
 import { number, schemasOf, text } from '../option-schemas.ts';
-import { JSON_TYPE, json } from '../reply.ts';
+import { type ServerEvent, streamEvents, wantsStream } from '../response/event-stream.ts';
+import { collectionUrl, link } from '../response/links.ts';
+import { JSON_TYPE, json } from '../response/reply.ts';
 import { type Call, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
 

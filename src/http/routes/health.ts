@@ -1,6 +1,6 @@
 // What an operator asks.
 import type { RequestHandler } from 'express';
-import { JSON_TYPE } from '../reply.ts';
+import { JSON_TYPE } from '../response/reply.ts';
 import { type Route, route } from '../route.ts';
 import { object } from '../schemas.ts';
 

@@ -4,13 +4,13 @@ import { fileURLToPath } from 'node:url';
 import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import { show } from '../../core/errors.ts';
-import { checkBasemap } from '../origins.ts';
-import { searchOf } from '../parameters.ts';
+import { checkBasemap } from '../access/origins.ts';
 import { HttpError } from '../problems.ts';
-import { JSON_TYPE, json, send } from '../reply.ts';
+import { searchOf } from '../request/parameters.ts';
+import { JSON_TYPE, json, send } from '../response/reply.ts';
+import { sendStaticFile } from '../response/static-file.ts';
 import { route } from '../route.ts';
 import * as schemas from '../schemas.ts';
-import { sendStaticFile } from '../static-file.ts';
 
 const DIST = fileURLToPath(new URL('../../../dist/', import.meta.url));
 /** Each file's folder in dist/. The outline is the evaluation report's. */

@@ -14,12 +14,12 @@ import { tileOf } from '../../tiles/encode.ts';
 import { LAYERS } from '../../tiles/layer.ts';
 import { legendOf } from '../../tiles/legend.ts';
 import { type Address, MAX_LATITUDE, MAX_ZOOM } from '../../tiles/mercator.ts';
-import { fixedFilterOf } from '../asked.ts';
-import { meetsIfNoneMatch } from '../conditions.ts';
-import { collectionUrl } from '../links.ts';
-import { searchOf } from '../parameters.ts';
-import { withNamesChecked } from '../property-names.ts';
-import { JSON_TYPE, json } from '../reply.ts';
+import { meetsIfNoneMatch } from '../request/conditions.ts';
+import { searchOf } from '../request/parameters.ts';
+import { withNamesChecked } from '../request/property-names.ts';
+import { fixedFilterOf } from '../request/question.ts';
+import { collectionUrl } from '../response/links.ts';
+import { JSON_TYPE, json } from '../response/reply.ts';
 import { type Call, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
 

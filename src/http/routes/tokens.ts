@@ -1,11 +1,11 @@
 // Minting a token, which only the key may do.
 import { z } from 'zod';
-import { ACTIONS } from '../../catalog/grants.ts';
+import { ACTIONS } from '../../catalog/grants/grants.ts';
+import { TOKEN_LIMITS } from '../access/tokens.ts';
 import { REQUEST_LIMITS } from '../limits.ts';
-import { JSON_TYPE, json } from '../reply.ts';
+import { JSON_TYPE, json } from '../response/reply.ts';
 import { type Route, route } from '../route.ts';
 import * as schemas from '../schemas.ts';
-import { TOKEN_LIMITS } from '../tokens.ts';
 
 export type Mint = (grants: unknown[], ttl: number) => Promise<{ token: string; expires: number }>;
 
