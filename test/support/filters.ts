@@ -1,4 +1,4 @@
-// Random cells, and random filters that come with an evaluator of their own, written from docs/filters.md.
+// Random cells, and random filters that come with an evaluator of their own, written from docs/questions.md.
 // In it false, unknown and true are 0, 0.5 and 1.
 import { pick, type Random, times } from './generators.ts';
 
