@@ -119,6 +119,10 @@ describe('the library', async () => {
     KnnRegressor: (options) => new KnnRegressor(index, values, options).predict(here),
     evaluate: (options) => evaluate(index, labels, options).results,
     openStore,
+    'catalog.put': async (options) => (await Catalog.open()).put('places', { id: 'a', ...here }, options),
+    'catalog.patch': async (options) => (await Catalog.open()).patch('places', 'a', (item) => item, options),
+    'catalog.upsert': async (options) => (await Catalog.open()).upsert('places', [], options),
+    'catalog.replace': async (options) => (await Catalog.open()).replace('places', [], options),
     'catalog.claim': async (options) => (await Catalog.open()).claim('places', here, (item) => item, options),
     'collection.nearest': async (options) => (await collection()).nearest(here, options),
     'collection.list': async (options) => (await collection()).list(options),
@@ -138,8 +142,6 @@ describe('the library', async () => {
       ...membersOf('io/load', 'DatasetOptions'),
     ],
     'Catalog.open': membersOf('catalog/catalog', 'CatalogOptions'),
-    'catalog.upsert': membersOf('catalog/catalog', 'BatchOptions'),
-    'catalog.replace': membersOf('catalog/catalog', 'BatchOptions'),
   };
 
   async function knownTo(call: (options: object) => unknown): Promise<string[]> {

@@ -21,6 +21,7 @@ import { currentTime } from '../collection/time.ts';
 import { WriteQueue } from '../collection/write-queue.ts';
 import type { List } from '../core/arrays.ts';
 import { InputError, Refusal, show } from '../core/errors.ts';
+import { checkOptionNames } from '../core/options.ts';
 import { runToEnd } from '../core/scheduler.ts';
 import type { Place } from '../geo/places.ts';
 import { isFenceKey } from '../live/fences/fence.ts';
@@ -71,6 +72,9 @@ export interface BatchOptions {
   /** For `replace`: put the items in the drafts' order, even where an id that stays then loses its rank. */
   isOrdered?: boolean;
 }
+
+const WRITE_OPTIONS = ['ttl', 'precondition'];
+const BATCH_OPTIONS = ['ttl', 'create', 'mustBeNew', 'isOrdered'];
 
 const SWEEP_MS = 1000;
 const SWEEP_ITEMS = 20_000;
@@ -205,11 +209,13 @@ export class Catalog {
 
   /** Adds or replaces many items, all or none. */
   async upsert(name: string, drafts: AnyDraft[], options: BatchOptions = {}): Promise<Item[]> {
+    checkOptionNames(options, BATCH_OPTIONS);
     return arrayOf(await this.writeBatch('upsert', name, drafts, options));
   }
 
   /** Makes these the collection's only items. An id that stays keeps its rank, and its version if it is unchanged. */
   async replace(name: string, drafts: AnyDraft[], options: BatchOptions = {}): Promise<Item[]> {
+    checkOptionNames(options, BATCH_OPTIONS);
     return arrayOf(await this.writeBatch('replace', name, drafts, options));
   }
 
@@ -233,7 +239,9 @@ export class Catalog {
   }
 
   /** Adds or replaces one item. Without `ttl` it never expires. */
-  async put(name: string, draft: AnyDraft & { id: string }, { ttl, precondition }: WriteOptions = {}) {
+  async put(name: string, draft: AnyDraft & { id: string }, options: WriteOptions = {}) {
+    checkOptionNames(options, WRITE_OPTIONS);
+    const { ttl, precondition } = options;
     const batch = batchOfOne(draft, draft?.id);
     checkTtl(ttl);
     return this.writeItems(name, 1, async (planner) => {
@@ -244,7 +252,9 @@ export class Catalog {
   }
 
   /** Replaces an item with what `edit` makes of it, with no write in between. Without `ttl` its expiry is kept. */
-  async patch(name: string, id: string, edit: Edit, { ttl, precondition }: WriteOptions = {}) {
+  async patch(name: string, id: string, edit: Edit, options: WriteOptions = {}) {
+    checkOptionNames(options, WRITE_OPTIONS);
+    const { ttl, precondition } = options;
     checkTtl(ttl);
     return this.writeItems(name, 1, async (planner) => {
       const item = planner.current(name, id, precondition);
