@@ -153,7 +153,10 @@ export function describeRange(evaluation: Evaluation, context: Context): string 
   const rows = scheme === 'test' ? 'test rows' : 'known rows';
   const earned = `Half the ${rows} were predicted from a place within ${format(distances.median)}, and nine in ten from one within ${format(distances.p90)}.`;
   if (!queries) return `${earned} The score may not hold for points that lie farther from a known place.`;
-  const both = `${earned} Half the queries have one within ${format(queries.distances.median)}.`;
+  const far = queries.isShorter
+    ? `, but ${formatPercent(queries.beyond)} have none within ${format(distances.p90)}`
+    : '';
+  const both = `${earned} Half the queries have one within ${format(queries.distances.median)}${far}.`;
   if (!queries.expected) {
     return queries.isShorter
       ? `The score was earned at shorter range than it will be used at, so expect worse. ${both}`
