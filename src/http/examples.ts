@@ -21,6 +21,7 @@ export const PATH_EXAMPLES: Record<string, string> = {
   name: COLLECTION,
   id: 'van-1',
   fence: 'at-depot',
+  upload: 'upload-1',
   z: '0',
   x: '0',
   y: '0',
@@ -58,6 +59,8 @@ export const SECTIONS: Section[] = [
     description: 'Start here',
     examples: {
       putFile: { query: { label: 'kind' }, body: FLEET },
+      previewFile: { body: STOPS },
+      cancelFile: {},
       putCollection: { body: { label: 'kind' } },
       getCollection: {},
       listCollections: {},

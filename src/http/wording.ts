@@ -24,10 +24,11 @@ export const PARAMETER_WORDING: Wording = {
 };
 
 /**
- * For a client with a form of its own, such as the map page. `names` is a query string that gives the form's word for
+ * A client with a form of its own, such as the map page, sends `names`: a query string that gives the form's word for
  * each option, and under `header.true` its word for a value.
  */
-export function formWording(names: string): Wording {
+export function uploadWording(names: string | undefined): Wording {
+  if (names === undefined) return PARAMETER_WORDING;
   const words = new URLSearchParams(names);
   const name = (option: string) => `“${words.get(option) ?? option}”`;
   return {

@@ -1,4 +1,4 @@
-// A file as the body: made into a collection, or given back with an answer in each row.
+// A file as the body: previewed, made into a collection, or given back with an answer in each row.
 
 import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { deserialize } from 'node:v8';
 import { z } from 'zod';
 import { checkRowNumbers, settingsToWrite } from '../../collection/file-update.ts';
-import { InputError, show } from '../../core/errors.ts';
+import { InputError, show, throwIn } from '../../core/errors.ts';
 import { checkMemory } from '../../core/memory.ts';
 import { type Declarations, pick } from '../../core/options.ts';
 import { runToEnd } from '../../core/scheduler.ts';
@@ -24,9 +24,11 @@ import { collectionUrl } from '../response/links.ts';
 import { GEOJSON_TYPE, JSON_TYPE, json } from '../response/reply.ts';
 import { type Call, route, runFor } from '../route.ts';
 import * as schemas from '../schemas.ts';
+import { cancellable, cancelUpload } from '../uploads/cancel.ts';
 import { type SearchRequest, serveSearches } from '../uploads/remote.ts';
 import type { Results } from '../uploads/tasks.ts';
-import { FILE_TYPE, withUpload } from '../uploads/upload.ts';
+import { FILE_TYPE, type Upload, withUpload } from '../uploads/upload.ts';
+import { uploadWording } from '../wording.ts';
 import { describe } from './collections.ts';
 
 const TYPES = {
@@ -57,8 +59,16 @@ const collecting = {
     type: 'column',
     help: 'the column that votes. By default the label stays, and a new collection takes the first whose values repeat enough',
   },
+  unlabeled: { type: 'switch', help: 'leave the collection with no label' },
   replace: { type: 'switch', help: 'go ahead even if the ids are row numbers, and pass to other places' },
 } as const satisfies Declarations;
+
+const previewing = {
+  ...READ_OPTIONS,
+  label: { type: 'column', help: 'the column that would vote, by default the first whose values repeat enough' },
+} as const satisfies Declarations;
+
+const uploadName = z.string().min(1, 'must not be empty').max(100, 'must be at most 100 characters');
 
 const { id: _, ...readingQueries } = READ_OPTIONS;
 const answering = {
@@ -116,7 +126,21 @@ async function answerFile(call: Call<AboutUpload>, kind: 'classify' | 'estimate'
   });
 }
 
+/** The worker words its own refusals. This does so for the server's. */
+const inFormWords = <Result>({ query }: Call<AboutUpload>, work: Promise<Result>) =>
+  query.optionNames === undefined ? work : work.catch((error) => throwIn(uploadWording(query.optionNames), error));
+
 const report = z.looseObject({});
+const parameters = z.record(z.string(), z.string());
+const preview = z.object({
+  report,
+  label: z.string().optional(),
+  sample: z.looseObject({}).describe('A FeatureCollection of about 5,000 of the rows at most, with shapes thinned.'),
+  columns: z.array(z.string()),
+  sheets: z.array(z.string()).optional().describe('The values that `sheet` can take, if there are several.'),
+  taken: parameters.describe('The parameters that name the sheet and the coordinates that were read.'),
+  swapped: parameters.optional().describe('The parameters that read the coordinates the other way round.'),
+});
 const [csv, ...otherTypes] = Object.values(TYPES).map((type) => type.split(';')[0]);
 const forAnswers = {
   method: 'post',
@@ -127,23 +151,53 @@ const forAnswers = {
 
 export const fileRoutes = [
   route({
+    name: 'previewFile',
+    method: 'post',
+    path: '/preview',
+    summary: 'How a file is read, with a sample of its places. Nothing is stored',
+    access: 'read',
+    query: schemas.object({ ...aboutUpload, ...schemasOf('upload', previewing) }),
+    upload: FILE_TYPE,
+    answer: { type: JSON_TYPE, schema: preview },
+    handle(call) {
+      const { label, ...reading } = pick(previewing, call.query);
+      const task = {
+        kind: 'preview',
+        reading,
+        optionNames: call.query.optionNames,
+        label,
+        mayGuessLabel: true,
+      } as const;
+      return withUpload(call, nameOf(call.query), async ({ run }) => json(await run(task)));
+    },
+  }),
+  route({
     name: 'putFile',
     method: 'put',
     path: '/collections/:name/file',
     summary: 'Create or replace a collection from a file',
     access: 'manage',
-    query: schemas.object({ ...aboutUpload, ...schemasOf('upload', collecting), ...schemas.previewing }),
+    query: schemas.object({
+      ...aboutUpload,
+      ...schemasOf('upload', collecting),
+      ...schemas.previewing,
+      upload: uploadName.optional().describe('A name of your choice, by which this upload can be cancelled.'),
+    }),
     upload: FILE_TYPE,
     answer: {
       type: JSON_TYPE,
       schema: z.union([z.object({ collection: schemas.collection, report }), schemas.difference.extend({ report })]),
     },
     statuses: [200, 201],
-    problems: { 412: 'With `If-None-Match: *`, the collection exists already.' },
+    problems: {
+      409: 'The upload was cancelled, or another has its name.',
+      412: 'With `If-None-Match: *`, the collection exists already.',
+    },
     conditions: ['If-None-Match'],
     async handle(call) {
       const { catalog, query, request } = call;
-      const { label: column, replace, ...reading } = pick(collecting, query);
+      const { label: column, unlabeled, replace, ...reading } = pick(collecting, query);
+      if (unlabeled && column !== undefined) throw new InputError('Give label or unlabeled, not both.');
       const { name } = call.params;
       const { 'if-match': match, 'if-none-match': noneMatch } = request.headers;
       if (match !== undefined || (noneMatch ?? '*') !== '*') {
@@ -151,13 +205,14 @@ export const fileRoutes = [
       }
       const mustBeNew = noneMatch === '*';
       catalog.checkBatch(name, { mustBeNew });
-      return withUpload(call, nameOf(query), async (upload) => {
+      const { signal, commit } = cancellable(call, query.upload);
+      async function store(upload: Upload) {
         const current = catalog.find(name);
-        const currentLabel = current?.settings.label;
+        const currentLabel = unlabeled ? undefined : current?.settings.label;
         const labels = {
           label: column,
           currentLabel,
-          mayGuessLabel: currentLabel === undefined && !current?.size,
+          mayGuessLabel: !unlabeled && currentLabel === undefined && !current?.size,
         };
         const { label, time, hasIds, isOrdered, report } = await upload.run({
           kind: 'collect',
@@ -169,14 +224,28 @@ export const fileRoutes = [
         const table = await tableOf(deserialize(await readFile(upload.output)));
         if (!hasIds && !mustBeNew && !replace) await checkRowNumbers(table, catalog.find(name));
         const isNew = catalog.find(name) === undefined;
-        const options = { create: settingsToWrite({ label, time }), mustBeNew, isOrdered };
+        const create = unlabeled ? { ...(time && { time }), label: undefined } : settingsToWrite({ label, time });
+        const options = { create, mustBeNew, isOrdered };
         if (query.dryRun)
           return json({ dryRun: true, ...(await catalog.previewReplace(name, table, options)), report });
+        upload.signal.throwIfAborted();
+        commit();
         await catalog.writeBatch('replace', name, table, options);
         const reply = json({ collection: await runToEnd(describe(call, catalog.get(name))), report });
         return isNew ? { ...reply, status: 201, headers: { Location: collectionUrl(call, name) } } : reply;
-      });
+      }
+      return withUpload(call, nameOf(query), store, signal);
     },
+  }),
+  route({
+    name: 'cancelFile',
+    method: 'delete',
+    path: '/collections/:name/uploads/:upload',
+    summary: 'Cancel the upload of a file, unless it is already being written',
+    access: 'manage',
+    query: schemas.object({}),
+    answer: { type: JSON_TYPE, schema: z.object({ cancelled: z.boolean() }) },
+    handle: (call) => json({ cancelled: cancelUpload(call, call.params.upload) }),
   }),
   route({
     ...forAnswers,
@@ -189,7 +258,7 @@ export const fileRoutes = [
       ...aboutUpload,
       ...schemasOf('upload', answering),
     }),
-    handle: (call) => answerFile(call, 'classify'),
+    handle: (call) => inFormWords(call, answerFile(call, 'classify')),
   }),
   route({
     ...forAnswers,
@@ -202,6 +271,6 @@ export const fileRoutes = [
       ...aboutUpload,
       ...schemasOf('upload', answering),
     }),
-    handle: (call) => answerFile(call, 'estimate'),
+    handle: (call) => inFormWords(call, answerFile(call, 'estimate')),
   }),
 ];

@@ -22,14 +22,24 @@ import type { JobQuestion } from '../../jobs/question.ts';
 import { isBackup, readBackup } from '../../store/backup.ts';
 import { partsOf } from '../../table/transfer.ts';
 import type { CallerLimits } from '../limits.ts';
+import type { Choices } from './choices.ts';
+import { sampleOf } from './sample.ts';
+
+interface Labels {
+  label?: string;
+  currentLabel?: string;
+  mayGuessLabel: boolean;
+}
 
 export type Task = { reading: ReadOptions; optionNames?: string } & (
-  | { kind: 'collect'; label?: string; currentLabel?: string; mayGuessLabel: boolean }
+  | ({ kind: 'collect' } & Labels)
+  | ({ kind: 'preview' } & Labels)
   | ({ kind: 'answer'; question: JobQuestion } & Pick<OutputSpec, 'format' | 'raw'>)
 );
 
 export interface Results {
   collect: Awaited<ReturnType<typeof collect>>;
+  preview: Awaited<ReturnType<typeof preview>> & Choices;
   answer: Awaited<ReturnType<typeof answer>>;
 }
 
@@ -40,6 +50,7 @@ const EMPTY_BACKUP = {
   format: 'ndjson',
   coordinates: 'the backup of an empty collection',
   points: 0,
+  shapes: 0,
   skipped: 0,
   skippedRows: [],
   notes: [],
@@ -62,43 +73,51 @@ async function backupIn(
   }
 }
 
-export async function collect(
-  table: TableReader,
+/** The file as a collection's items and settings. A preview and a write both start here, so they can't disagree. */
+async function readItems(
+  file: TableReader,
   source: FileSource,
-  task: Task & { kind: 'collect' },
-  output: string,
-  { upload }: CallerLimits,
+  task: Task & Labels,
+  maxRows: number,
+  maxBytes: number,
 ) {
-  const backup = await backupIn(source, task.reading, upload.unpackedBytes);
+  const backup = await backupIn(source, task.reading, maxBytes);
+  const time = backup?.settings.time;
   if (backup?.table.size === 0) {
-    await writeFile(output, serialize(partsOf(backup.table)));
-    return {
-      label: task.label ?? backup.settings.label,
-      time: backup.settings.time,
-      hasIds: true,
-      isOrdered: true,
-      report: EMPTY_BACKUP,
-    };
+    const label = task.label ?? backup.settings.label;
+    return { items: backup.table, label, time, hasIds: true, isOrdered: true, report: EMPTY_BACKUP };
   }
-  const dataset = await loadDataset(table, { ...task.reading, maxRows: upload.rows.collect });
+  const dataset = await loadDataset(file, { ...task.reading, maxRows });
   const profile = profileOf(dataset);
   const notes = [...profile.notes];
   const column = task.label ?? (task.mayGuessLabel && !backup ? profile.labels.at(0) : undefined);
   const label = column === undefined ? backup?.settings.label : propertyName(dataset, column);
-  if (task.label === undefined && column !== undefined) {
+  if (task.kind === 'collect' && task.label === undefined && column !== undefined) {
     notes.push(`Took ${JSON.stringify(label)} as the label, the first column whose values repeat enough.`);
   }
   const { table: items, hasIds } = backup
     ? { table: backup.table, hasIds: true }
     : fileUpdate(dataset, { label: column, currentLabel: task.currentLabel }, (note) => notes.push(note));
+  return { items, label, time, hasIds, isOrdered: backup !== undefined, report: { ...profile, notes } };
+}
+
+export async function collect(
+  file: TableReader,
+  source: FileSource,
+  task: Task & Labels,
+  output: string,
+  { upload }: CallerLimits,
+) {
+  const { items, ...rest } = await readItems(file, source, task, upload.rows.collect, upload.unpackedBytes);
   await writeFile(output, serialize(partsOf(items)));
-  return {
-    label,
-    time: backup?.settings.time,
-    hasIds,
-    isOrdered: backup !== undefined,
-    report: { ...profile, notes },
-  };
+  return rest;
+}
+
+export async function preview(file: TableReader, source: FileSource, task: Task & Labels, { upload }: CallerLimits) {
+  // Those who may store nothing can still see what they may have answered.
+  const maxRows = upload.rows.collect || upload.rows.answer;
+  const { items, label, report } = await readItems(file, source, task, maxRows, upload.unpackedBytes);
+  return { report, label, sample: sampleOf(items, label) };
 }
 
 export async function answer(

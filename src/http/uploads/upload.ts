@@ -27,7 +27,7 @@ export const FILE_TYPE = 'application/octet-stream';
 type Respond = (search: SearchRequest) => unknown;
 
 export interface Upload {
-  /** Aborted when the client hangs up. */
+  /** Aborted when the client hangs up or cancels. */
   signal: AbortSignal;
   /** The file that `run` fills. */
   output: string;
@@ -130,12 +130,13 @@ export async function withUpload<Result>(
   call: Call,
   name: string,
   use: (upload: Upload) => Promise<Result>,
+  cancelled?: AbortSignal,
 ): Promise<Result | undefined> {
   const { request, limits } = call;
   admit(request, limits);
   const { socket } = request;
   const hangUp = new AbortController();
-  const { signal } = hangUp;
+  const signal = cancelled ? AbortSignal.any([hangUp.signal, cancelled]) : hangUp.signal;
   onEnd(call, () => hangUp.abort());
 
   async function inFolder(folder: string): Promise<Result> {
@@ -158,7 +159,7 @@ export async function withUpload<Result>(
     // The slot is free before the folder is removed, since by then the client may have its answer and send the next.
     return await withFolder((folder) => inFolder(folder).finally(release));
   } catch (error) {
-    if (signal.aborted || socket.destroyed) return undefined;
+    if (hangUp.signal.aborted || socket.destroyed) return undefined;
     request.resume();
     if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
     throw new HttpError(507, "The server's temporary folder is full. Make room there, or set TMPDIR.");

@@ -2,15 +2,15 @@
 
 import { once } from 'node:events';
 import { InputError } from '../../core/errors.ts';
-import { fieldsOf } from '../../io/detect/fields.ts';
 import { openTable } from '../../io/read/open.ts';
 import type { TableReader } from '../../io/read/reader.ts';
 import type { CallerLimits } from '../limits.ts';
 import { problemOf } from '../problems.ts';
-import { formWording, PARAMETER_WORDING } from '../wording.ts';
+import { uploadWording } from '../wording.ts';
+import { ChoiceFinder, type Choices } from './choices.ts';
 import { remotePlaces, type SearchRequest } from './remote.ts';
 import { STOP_SIGNALS } from './stop-signals.ts';
-import { answer, collect, type Task } from './tasks.ts';
+import { answer, collect, preview, type Task } from './tasks.ts';
 
 export interface WorkerRequest {
   task: Task;
@@ -21,11 +21,9 @@ export interface WorkerRequest {
 
 export type WorkerReply<Result> =
   | { result: Result }
-  | { problem: ReturnType<typeof problemOf> & { columns?: string[] } }
+  | { problem: ReturnType<typeof problemOf> & Choices }
   | { isOutOfMemory: true }
   | { failure: unknown };
-
-const MOST_COLUMNS_OFFERED = 1000;
 
 /** The job waits for each reply before it sends the next search. */
 async function sendSearch<Reply>(search: SearchRequest): Promise<Reply> {
@@ -35,23 +33,22 @@ async function sendSearch<Reply>(search: SearchRequest): Promise<Reply> {
 }
 
 async function perform({ task, source, output, limits }: WorkerRequest): Promise<WorkerReply<unknown>> {
-  const wording = task.optionNames === undefined ? PARAMETER_WORDING : formWording(task.optionNames);
+  const wording = uploadWording(task.optionNames);
+  const finder = new ChoiceFinder();
   let table: TableReader | undefined;
   try {
     const allColumns = task.kind === 'answer';
-    table = await openTable(source, { ...task.reading, wording, allColumns, maxBytes: limits.upload.unpackedBytes });
-    return {
-      result: await (task.kind === 'answer'
-        ? answer(table, task, output, limits, remotePlaces(sendSearch))
-        : collect(table, source, task, output, limits)),
-    };
+    const maxBytes = limits.upload.unpackedBytes;
+    table = await openTable(source, { ...task.reading, wording, allColumns, maxBytes, onSheets: finder.onSheets });
+    if (task.kind === 'answer') return { result: await answer(table, task, output, limits, remotePlaces(sendSearch)) };
+    if (task.kind === 'collect') return { result: await collect(table, source, task, output, limits) };
+    return { result: { ...(await preview(table, source, task, limits)), ...finder.choices(table, task.reading) } };
   } catch (error) {
     if (!(error instanceof InputError)) return { failure: error };
     if (error.code === 'out-of-memory') return { isOutOfMemory: true };
     const problem = problemOf(error, wording);
     if (error.code === 'too-large') return { problem: { ...problem, detail: problem.detail + limits.advice } };
-    const fields = table && fieldsOf(table).slice(0, MOST_COLUMNS_OFFERED);
-    return { problem: { ...problem, columns: fields?.map(({ name, column }) => name || String(column + 1)) } };
+    return { problem: { ...problem, ...finder.choices(table, task.reading) } };
   } finally {
     await table?.close();
   }

@@ -102,6 +102,12 @@ export class Input {
     for (const note of notes) this.notes.push(word(note, this.#options.wording));
   }
 
+  /** Tells the caller which sheets or layers there are, by the names that `sheet` takes. */
+  offerSheets(sheets: { name: string }[], chosen?: { name: string }): void {
+    const nameOf = ({ name }: { name: string }) => (this.member?.sheetPrefix ?? '') + name;
+    this.#options.onSheets?.(sheets.map(nameOf), chosen && nameOf(chosen));
+  }
+
   /** The path of a file that can be read where it lies, with nothing to unpack. */
   get plainPath(): string | undefined {
     const isWithinLimit = (this.#size ?? Number.NaN) <= (this.#options.maxBytes ?? Infinity);
@@ -213,7 +219,9 @@ export class Input {
   /** A zip archive lists its files at its end, so it is held whole. The file in it is unpacked as it is read. */
   async #openArchive(sheet?: string): Promise<void> {
     const [{ openZip }, bytes] = await Promise.all([import('./zip.ts'), this.bytes()]);
-    const member = await openZip(this.name, bytes, { ...this.#options, sheet });
+    const member = await openZip(this.name, bytes, { ...this.#options, sheet }, (files, chosen) =>
+      this.offerSheets(files, chosen),
+    );
     async function* whole(): Chunks {
       yield bytes;
     }

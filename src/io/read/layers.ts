@@ -18,11 +18,13 @@ export function chooseLayer<T extends Layer>(input: Input, layers: T[], wanted?:
       layers.find(({ name }) => name === wanted) ??
       layers.find(({ name }) => name.toLowerCase() === wanted.toLowerCase()) ??
       layers[Number(wanted) - 1];
+    input.offerSheets(layers, layer);
     if (layer) return layer;
     const message = msg`${input.name} has no layer ${show(wanted)}. Give ${option('sheet')} one of ${list(layers)}.`;
     throw optionError(message, 'sheet', wanted);
   }
   const layer = layers.find(({ isMinor }) => !isMinor) ?? layers[0];
+  input.offerSheets(layers, layer);
   const others = layers.filter((other) => other !== layer);
   if (others.length > 0) {
     input.note(msg`Read the layer ${list([layer])} of ${input.name}. Use ${option('sheet')} for ${list(others)}.`);

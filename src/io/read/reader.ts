@@ -58,6 +58,8 @@ export interface TableOptions
   > {
   /** @internal */
   wording?: Wording;
+  /** @internal Is told the values that `sheet` can take, and then perhaps again with the one that is read. */
+  onSheets?: (names: string[], chosen?: string) => void;
   /** Makes `columns` complete up front, which costs the JSON formats a first pass. */
   allColumns?: boolean;
 }

@@ -43,20 +43,24 @@ export interface Member extends Unpacked {
   open(path: string): Unpacked;
 }
 
-const listOf = (entries: Entry[]) => listNames(entries.map(({ fileName }) => ({ name: fileName })));
+const named = ({ fileName }: Entry) => ({ name: fileName });
+const listOf = (entries: Entry[]) => listNames(entries.map(named));
 
-function choose(name: string, entries: Entry[], wanted?: string): { entry: Entry; sheet?: string; others?: Entry[] } {
-  const files = entries.filter(({ fileName }) => !HIDDEN.test(fileName));
+function choicesAmong(files: Entry[]): Entry[] {
   const data = files.filter(({ fileName }) => DATA.test(fileName) && !NOTICE.test(fileName));
-  const choices = data.length > 0 ? data : files;
+  return data.length > 0 ? data : files;
+}
+
+function choose(name: string, files: Entry[], wanted?: string): { entry: Entry; sheet?: string; others?: Entry[] } {
+  const choices = choicesAmong(files);
   if (choices.length === 0)
     throw new InputError(`${name} is a zip archive with no files. Check that it is the right one.`);
   if (wanted !== undefined) {
     const path = wanted.toLowerCase();
     const outer = files.find(({ fileName }) => `${path}/`.startsWith(`${fileName.toLowerCase()}/`));
     if (outer) return { entry: outer, sheet: wanted.slice(outer.fileName.length + 1) || undefined };
-    const named = files.filter(({ fileName }) => fileName.toLowerCase().endsWith(`/${path}`));
-    if (named.length === 1) return { entry: named[0] };
+    const ending = files.filter(({ fileName }) => fileName.toLowerCase().endsWith(`/${path}`));
+    if (ending.length === 1) return { entry: ending[0] };
     // A shapefile goes by its name alone, as a layer does.
     const layers = choices.filter(({ fileName }) => `/${fileName.toLowerCase()}`.endsWith(`/${path}.shp`));
     if (layers.length === 1) return { entry: layers[0] };
@@ -104,7 +108,12 @@ function unpack(name: string, archive: ZipFile, entry: Entry, maxBytes = Infinit
 }
 
 /** The file to read, or undefined if the archive is itself one document. */
-export async function openZip(name: string, bytes: Buffer, options: TableOptions): Promise<Member | undefined> {
+export async function openZip(
+  name: string,
+  bytes: Buffer,
+  options: TableOptions,
+  offer: (files: { name: string }[], chosen?: { name: string }) => void,
+): Promise<Member | undefined> {
   const entries: Entry[] = [];
   const archive = await fromBufferPromise(bytes).catch((error) => Promise.reject(damaged(name, error)));
   if (archive.entryCount > MOST_ENTRIES) {
@@ -126,11 +135,12 @@ export async function openZip(name: string, bytes: Buffer, options: TableOptions
     root.uncompressedSize < MOST_LINKING_BYTES &&
     entries.some((entry) => entry !== root && /\.kml$/i.test(entry.fileName));
   const onlyLinks = mayOnlyLink && !(await text(open(root).chunks())).includes('Placemark');
-  const { entry, sheet, others } = choose(
-    name,
-    onlyLinks ? entries.filter((entry) => entry !== root) : entries,
-    options.sheet,
-  );
+  const files = entries.filter((entry) => !HIDDEN.test(entry.fileName) && !(onlyLinks && entry === root));
+  const offered = choicesAmong(files).map(named);
+  offer(offered);
+  const { entry, sheet, others } = choose(name, files, options.sheet);
+  offer(offered, named(entry));
+  const isObvious = entry === root || entry.fileName === name;
   const read = `Read the file ${show(entry.fileName)} of ${name}.`;
   const paths = entries.map(({ fileName }) => fileName);
   return {
@@ -138,7 +148,7 @@ export async function openZip(name: string, bytes: Buffer, options: TableOptions
     path: entry.fileName,
     sheet,
     sheetPrefix: sheet === options.sheet && !others ? '' : `${entry.fileName}/`,
-    notes: others ? [msg`${read} Use ${option('sheet')} for ${listOf(others)}.`] : entry === root ? [] : [read],
+    notes: others ? [msg`${read} Use ${option('sheet')} for ${listOf(others)}.`] : isObvious ? [] : [read],
     paths,
     open: (path) => open(entries[paths.indexOf(path)]),
   };

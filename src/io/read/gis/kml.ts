@@ -103,6 +103,7 @@ export async function openKml(input: Input, options: TableOptions): Promise<Tabl
   if (hasLinks) input.note(`${input.name} also links to other KML, which is not read.`);
   const folders = [...layers.keys()].filter((name) => name !== WHOLE_FILE).map((name) => ({ name }));
   const isWhole = options.sheet === undefined || folders.length === 0;
+  if (isWhole) input.offerSheets(folders);
   const name = isWhole ? WHOLE_FILE : chooseLayer(input, folders, options.sheet).name;
   return tableOfLayer(input, features, { format: 'kml', name, columns: layers.get(name) as XmlColumns });
 }

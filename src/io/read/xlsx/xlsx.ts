@@ -53,7 +53,9 @@ async function readRows(input: Input, { sheet, maxBytes }: TableOptions): Promis
   const bytes = await input.bytes();
   try {
     const workbook = await readWorkbook(new Archive(input.name, bytes, maxBytes));
+    input.offerSheets(workbook.sheets);
     const chosen = sheet === undefined ? await chooseSheet(input, workbook) : findSheet(input, workbook, sheet);
+    input.offerSheets(workbook.sheets, chosen);
     const rows = await readSheet(workbook, chosen);
     if (rows.cells.length > 0) return rows;
     throw new InputError(`${input.name} has no cells on the sheet ${show(chosen.name)}. Check the file and the sheet.`);
