@@ -1,55 +1,43 @@
-// What the server tells of a file.
+// What the server tells of a file, in words and as a table.
+import { counted, formatCount } from '../core/counts.ts';
 import { element } from './dom.ts';
-
-export interface FileReport {
-  format: string;
-  coordinates: string;
-  points: number;
-  shapes: number;
-  skipped: number;
-  skippedRows: { line: number; cause: string }[];
-  notes: string[];
-  columns: { name: string; type: string; role?: string; empty: number; commonest: { value: string }[] }[];
-}
-
-export interface AnswerReport {
-  rows: number;
-  labeled: number;
-  skipped: number;
-  notes: string[];
-}
+import type { AnswerReport, FileReport } from './files-service.ts';
 
 const MOST_COLUMNS = 200;
 
-export const count = (things: number, noun: string) =>
-  `${things.toLocaleString('en')} ${noun}${things === 1 ? '' : 's'}`;
-
-const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1).replace(/\.?$/, '.');
 const list = (lines: string[]) => element('ul', {}, ...lines.map((line) => element('li', {}, line)));
 const row = (tag: 'th' | 'td', cells: string[]) => element('tr', {}, ...cells.map((cell) => element(tag, {}, cell)));
+const folded = (title: string, body: HTMLElement) => element('details', {}, element('summary', {}, title), body);
 
-export function fileReport({ format, coordinates, notes, columns, skipped, skippedRows }: FileReport): HTMLElement[] {
+export const contentsOf = ({ points, shapes }: FileReport) =>
+  [points > 0 && counted(points, 'point'), shapes > 0 && counted(shapes, 'shape')].filter(Boolean).join(' and ') ||
+  'No places';
+
+function columnTable(columns: FileReport['columns']): HTMLElement {
   const rows = columns.slice(0, MOST_COLUMNS).map(({ name, type, role, empty, commonest }) => {
     const examples = commonest.map(({ value }) => value.slice(0, 40)).join(', ');
-    return row('td', [name, role ?? type, empty.toLocaleString('en'), examples]);
+    return row('td', [name, role ?? type, formatCount(empty), examples]);
   });
   if (columns.length > rows.length) rows.push(row('td', [`and ${columns.length - rows.length} more`]));
   const table = element('table', {}, row('th', ['Column', 'Holds', 'Empty', 'Commonest']), ...rows);
-  const parts = [
-    list([`Took ${coordinates}.`, ...notes.map(sentence)]),
-    element('div', { className: 'columns', tabIndex: 0, role: 'region', ariaLabel: 'Columns' }, table),
-  ];
-  if (skipped === 0) return parts;
-  const unit = format === 'csv' || format === 'ndjson' ? 'Line' : 'Row';
-  const lines = skippedRows.map(({ line, cause }) => `${unit} ${line}: ${cause}`);
-  if (skipped > lines.length) lines.push(`and ${(skipped - lines.length).toLocaleString('en')} more`);
-  return [...parts, element('div', {}, element('b', {}, `Skipped ${count(skipped, 'row')}`), list(lines))];
+  return element('div', { className: 'columns', tabIndex: 0, role: 'region', ariaLabel: 'Columns' }, table);
 }
 
-export function answerReport({ rows, labeled, skipped, notes }: AnswerReport): HTMLElement[] {
-  const unread = skipped > 0 ? ` The column knn_note says why ${count(skipped, 'row')} could not be used.` : '';
+export function fileReport({ format, coordinates, notes, columns, skipped, skippedRows }: FileReport): HTMLElement[] {
+  const unit = format === 'csv' || format === 'ndjson' ? 'Line' : 'Row';
+  const lines = skippedRows.map(({ line, cause }) => `${unit} ${line}: ${cause}`);
+  if (skipped > lines.length) lines.push(`and ${formatCount(skipped - lines.length)} more`);
   return [
-    element('p', {}, `Labeled ${labeled.toLocaleString('en')} of ${count(rows, 'row')}.${unread}`),
-    list(notes.map(sentence)),
+    list([`Took ${coordinates}.`, ...notes.map(sentence)]),
+    ...(skipped > 0 ? [folded(`${counted(skipped)} skipped`, list(lines))] : []),
+    folded(counted(columns.length, 'column'), columnTable(columns)),
   ];
 }
+
+export function answerReport({ rows, labeled, skipped }: AnswerReport): string {
+  const unread = skipped > 0 ? ` The column knn_note says why ${counted(skipped)} could not be used.` : '';
+  return `Labeled ${formatCount(labeled)} of ${counted(rows)}.${unread}`;
+}
+
+export const answerNotes = ({ notes }: AnswerReport) => list(notes.map(sentence));

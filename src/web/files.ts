@@ -1,40 +1,52 @@
-// The way in for files: dropped anywhere on the page, or picked.
+// The way in for files, dropped anywhere on the page or picked, and the way out for a collection.
 import { element } from './dom.ts';
-import { FileDialog, type FilesHost } from './files-dialog.ts';
+import { bundle } from './files-bundle.ts';
+import { FileDialog } from './files-dialog.ts';
+import { button, type FilesHost } from './files-parts.ts';
+import { askToRemove } from './files-remove.ts';
 import './files.css';
 
-export function mountFiles(container: HTMLElement, host: FilesHost): void {
-  let dialog: FileDialog | undefined;
-  const refusal = element('p', { className: 'error', role: 'alert' });
-  function take(files: FileList | null | undefined): void {
-    if (!files?.length || dialog?.isBusy) return;
-    refusal.textContent = files.length > 1 ? "Drop one file at a time. Zip a shapefile's files together." : '';
-    if (files.length > 1) return void refusal.scrollIntoView({ block: 'nearest' });
-    dialog?.close();
-    dialog = new FileDialog(files[0], host);
+const HINT = 'Or drop one anywhere: CSV, Excel, GeoJSON, a shapefile, GeoPackage, KML, GPX, Parquet and more.';
+
+export function mountFiles(container: HTMLElement, page: Omit<FilesHost, 'tell'>): void {
+  const line = element('p', { className: 'muted', role: 'status' }, HINT);
+  const tell = (text: string, className = '') => void Object.assign(line, { textContent: text, className });
+  const host = { ...page, tell };
+  function attempt(work: Promise<void>): void {
+    tell(HINT, 'muted');
+    work.catch((error) => {
+      tell(error.message, 'error');
+      line.scrollIntoView({ block: 'nearest' });
+    });
   }
 
-  const picker = element('input', { type: 'file', hidden: true });
+  let dialog: FileDialog | undefined;
+  function take(files: FileList | null): void {
+    if (!files?.length || dialog?.isBusy) return;
+    dialog?.close();
+    attempt(
+      bundle([...files]).then((file) => {
+        dialog = new FileDialog(file, host);
+      }),
+    );
+  }
+
+  const picker = element('input', { type: 'file', multiple: true, hidden: true });
   picker.onchange = () => {
     take(picker.files);
     // Otherwise picking the same file again would be no change.
     picker.value = '';
   };
-  container.append(
-    element(
-      'h2',
-      {},
-      'Your own data',
-      element('button', { type: 'button', onclick: () => picker.click() }, 'Choose a file'),
-    ),
-    element(
-      'p',
-      { className: 'muted' },
-      'Or drop one anywhere: CSV, Excel, GeoJSON, JSON, Parquet, a zipped shapefile, GeoPackage, KML or GPX.',
-    ),
-    refusal,
-    picker,
+  const remove = button('Remove…', () => attempt(askToRemove(host)));
+  remove.ariaLabel = 'Remove this collection';
+  const buttons = element(
+    'span',
+    {},
+    button('Choose a file', () => picker.click()),
+    ' ',
+    remove,
   );
+  container.append(element('h2', {}, 'Your own data', buttons), line, picker);
 
   const veil = element('div', { className: 'drop-veil', hidden: true }, 'Drop the file to map it or label it');
   document.body.append(veil);

@@ -3,7 +3,6 @@ import 'maplibre-gl/dist/maplibre-gl.css';
 import './base.css';
 import './layout.css';
 import './map.css';
-import { api } from './api.ts';
 import { App } from './app.ts';
 import { loadBasemap } from './basemap.ts';
 import { byId } from './dom.ts';
@@ -18,7 +17,7 @@ async function main(): Promise<void> {
   const map = createMap();
   const hasBasemap = await loadBasemap(map);
   const app = new App(map, hasBasemap ? '' : "The basemap didn't load, so this is the built-in outline.");
-  mountFiles(byId('files'), { api, current: () => app.view, show: (collection) => app.show(collection) });
+  mountFiles(byId('files'), { current: () => app.view, show: (collection) => app.show(collection) });
   await app.start();
 }
 

@@ -1,11 +1,11 @@
 // The map and its camera. North stays up, so that the viewport is a box of longitudes and latitudes.
-import { LngLatBounds, MapLibreMap, NavigationControl, ScaleControl, setWorkerUrl } from 'maplibre-gl';
+import { LngLatBounds, MapLibreMap, type MapOptions, NavigationControl, ScaleControl, setWorkerUrl } from 'maplibre-gl';
 import type { Description, Neighbor, Position } from './answers.ts';
 import { credentialsFor, ROOT } from './api.ts';
 import { greatCircle, nearestOn, pathsOf, unwrap } from './geometry.ts';
 import type { Camera } from './view.ts';
 
-export function createMap(): MapLibreMap {
+export function createMap(options: Partial<MapOptions> = {}): MapLibreMap {
   setWorkerUrl(`${ROOT}web/maplibre-gl-worker.mjs`);
   const map = new MapLibreMap({
     container: 'map',
@@ -15,6 +15,7 @@ export function createMap(): MapLibreMap {
     maxZoom: 20,
     locale: { 'Map.Title': 'Map. Arrow keys move it, and Enter puts the marker at its center.' },
     transformRequest: (url) => ({ url, headers: credentialsFor(url) }),
+    ...options,
   });
   map.touchZoomRotate.disableRotation();
   map.keyboard.disableRotation();
@@ -29,9 +30,12 @@ function fit(map: MapLibreMap, bounds: LngLatBounds, margin: number): void {
   map.fitBounds(bounds, { padding: margin * Math.min(clientWidth, clientHeight), maxZoom: 16, animate: false });
 }
 
-export function showExtent(map: MapLibreMap, { extent }: Description): void {
-  const [west, south, east, north] = extent?.spatial.bbox[0] ?? [-180, -60, 180, 75];
+export function showBox(map: MapLibreMap, [west, south, east, north]: number[]): void {
   fit(map, new LngLatBounds([west, south, east < west ? east + 360 : east, north]), 0.12);
+}
+
+export function showExtent(map: MapLibreMap, { extent }: Description): void {
+  showBox(map, extent?.spatial.bbox[0] ?? [-180, -60, 180, 75]);
 }
 
 export function showNeighbors(map: MapLibreMap, from: Position, neighbors: Neighbor[], margin = 0.2): void {
