@@ -95,6 +95,37 @@ test('one replica sends at a time, another takes over when it stops, and one wit
   expect(receiver.mostAtOnce).toBe(1);
 });
 
+test.each([
+  ['a folder', () => ({ dataDir: tempDirectory() })],
+  ['a database', () => cluster.place()],
+])('events are sent from %s whose commits take over 2 s', async (_, place) => {
+  const receiver = await startReceiver();
+  const store = await openStore(place());
+  const catalog = await Catalog.open({ store, webhookHosts: [receiver.host] });
+  onTestFinished(() => catalog.close());
+  await addFence(catalog, receiver);
+  const commit = store.commit.bind(store);
+  store.commit = (plan) =>
+    commit(async () => {
+      const planned = await plan();
+      const isSenders = planned.changes.every(({ collection }) => collection === 'vans/fences/f');
+      if (isSenders && receiver.taken.length === 0) await sleep(2100);
+      return planned;
+    });
+  await enter(catalog);
+  await expect.poll(() => seqs(receiver), { timeout: 15_000 }).toEqual([1]);
+  await soon(() => catalog.fences.get('vans', 'f').delivery.backlog).toBe(0);
+});
+
+test('a status can be put back as it is', async () => {
+  const receiver = await startReceiver();
+  const catalog = await open({ dataDir: tempDirectory() }, [receiver]);
+  await addFence(catalog, receiver);
+  const status = catalog.fences.get('vans', 'f');
+  expect(await catalog.fences.put('vans', 'f', status)).toBe(false);
+  expect(catalog.fences.get('vans', 'f')).toEqual(status);
+});
+
 test('a webhook that is added later gets what comes after, and a secret that is made is kept', async () => {
   const receiver = await startReceiver();
   const catalog = await open({ dataDir: tempDirectory() }, [receiver]);

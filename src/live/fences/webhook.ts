@@ -1,5 +1,6 @@
 // Posts a fence's events to its webhook, in order and at least once. Among replicas, only the one that holds the lease
-// in the fence's `delivery` record sends, and it starts no request that could outlast the lease.
+// in the fence's `delivery` record sends, and it starts no request that could outlast the lease. A folder has one
+// process, and needs no lease.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Planner } from '../../collection/planner.ts';
@@ -8,7 +9,7 @@ import { type Delivery, type Fence, recordOf } from './fence.ts';
 import { isAllowed } from './webhook-url.ts';
 
 /** In milliseconds. docs/limits.md states these. */
-const TIMES = { answer: 10_000, lease: 13_000, renewal: 1000, firstRetry: 250, longestRetry: 15_000 };
+const TIMES = { answer: 10_000, lease: 13_000, save: 2000, poll: 1000, firstRetry: 250, longestRetry: 15_000 };
 /** A body stays within the 100 kB that Express takes by default, unless one event is longer or far from ASCII. */
 const BATCH = { events: 1000, length: 48_000 };
 
@@ -82,6 +83,8 @@ export class Sender {
   /** A retry sends the same message again, so that its id means one thing. */
   private message: Message | undefined;
   private failures = 0;
+  /** When the last save was committed, and how long after it was planned. */
+  private lastSave = { at: 0, ms: 0 };
 
   constructor(
     private readonly key: string,
@@ -102,7 +105,7 @@ export class Sender {
   async stop(): Promise<void> {
     this.stopping.abort();
     await this.running;
-    if (this.unsaved || (this.host.isShared && this.holdsLease(0))) await this.save(0).catch(() => {});
+    if (this.unsaved || this.holdsLease(0)) await this.save(0).catch(() => {});
   }
 
   isFor({ definition }: Fence): boolean {
@@ -136,11 +139,16 @@ export class Sender {
     return this.host.isShared && sender !== this.id && until > currentTime();
   }
 
+  private isSaveDue(): boolean {
+    if (this.host.isShared) return !this.holdsLease(TIMES.lease - TIMES.save);
+    return this.unsaved !== undefined && performance.now() - this.lastSave.at > TIMES.save;
+  }
+
   private async run(): Promise<void> {
     const { signal } = this.stopping;
     while (this.hasWork()) {
       // A store that takes no writes is reported elsewhere.
-      const wait = await this.step().catch(() => TIMES.renewal);
+      const wait = await this.step().catch(() => TIMES.poll);
       if (wait > 0) await sleep(wait, undefined, { signal, ref: false }).catch(() => {});
     }
   }
@@ -148,10 +156,11 @@ export class Sender {
   /** Returns how long to wait before the next. */
   private async step(): Promise<number> {
     const fence = this.fence as Fence;
-    if (this.isTaken(fence)) return TIMES.renewal;
+    if (this.isTaken(fence)) return TIMES.poll;
     const progress = this.progress(fence);
-    if (progress.seq === fence.log.seq || !this.holdsLease(TIMES.lease - 2 * TIMES.renewal)) {
-      await this.save(TIMES.lease);
+    if (progress.seq === fence.log.seq || this.isSaveDue()) {
+      // A lease runs from when it is planned, so a slow commit would use up the time in which requests may start.
+      await this.save(TIMES.lease + this.lastSave.ms);
       return 0;
     }
     const isRetry = this.message?.id.startsWith(`msg_${this.serial}_${progress.seq + 1}_`);
@@ -166,16 +175,21 @@ export class Sender {
     return 0;
   }
 
-  /** Stores the progress, and takes or renews the lease unless another process has it. */
+  /** Stores the progress, and among replicas takes or renews the lease, unless another process has it. */
   private async save(leaseMs: number): Promise<void> {
+    let plannedAt = performance.now();
     await this.host.write(this.key, (planner, fence) => {
+      plannedAt = performance.now();
       if (!this.isFor(fence) || this.isTaken(fence)) return;
       const { seq, missed } = this.progress(fence);
-      const delivery: Delivery = { seq, missed, sender: this.id, until: currentTime() + leaseMs };
+      const lease = this.host.isShared ? { sender: this.id, until: currentTime() + leaseMs } : undefined;
+      const delivery: Delivery = { seq, missed, ...lease };
       const record = recordOf('delivery', fence.ranks.get('delivery') ?? ++planner.clock, delivery);
       planner.changes.push({ type: 'put', collection: this.key, items: [record] });
     });
     this.unsaved = undefined;
+    const at = performance.now();
+    this.lastSave = { at, ms: Math.ceil(at - plannedAt) };
   }
 
   private report({ collection, name: fence }: Fence, failure: string | undefined): void {
