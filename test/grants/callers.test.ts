@@ -193,6 +193,8 @@ test('--public opens what it names, to tokens too, and --public-read opens all',
   for (const path of ['/metrics', '/collections/none', '/collections'])
     statuses.push((await server.fetch(path)).status);
   expect(statuses).toEqual([401, 401, 429]);
+  const warnings = server.output.stderr.split('\n').filter((line) => line.includes('--public names no collection'));
+  expect(warnings.map((line) => JSON.parse(line))).toMatchObject([{ level: 'warn', collection: 'other' }]);
   await expect(startServer(['--public', 'a,b'], { env })).rejects.toThrow('not one collection');
   await expect(startServer(['--public', 'a', '--public-read'], { env })).rejects.toThrow('--public-read');
 

@@ -2,8 +2,9 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { Catalog } from '../../catalog/catalog.ts';
+import { EVERY_COLLECTION } from '../../catalog/grants/grants.ts';
 import { optionError, show } from '../../core/errors.ts';
-import { keyOf } from '../../http/access/callers.ts';
+import { keyOf, publicGrant } from '../../http/access/callers.ts';
 import { isLoopback } from '../../http/access/origins.ts';
 import { createLog, type Log, type LogLevel } from '../../http/log.ts';
 import { createRouter } from '../../http/router.ts';
@@ -76,6 +77,14 @@ function examplePath(catalog: Catalog): string {
   return `${path}/${first.settings.label === undefined ? 'nearest' : 'classify'}?lat=48.85&lon=2.35`;
 }
 
+/** It is no error, because the collection may be created later. */
+function warnOfUnknownPublic(catalog: Catalog, listed: string[], log: Log): void {
+  for (const { collection } of listed.map(publicGrant)) {
+    if (collection === EVERY_COLLECTION || catalog.find(collection)) continue;
+    log.warn({ collection }, '--public names no collection: check the name, or create it and it will be public');
+  }
+}
+
 function stopOnSignals(listener: Listener, catalog: Catalog, log: Log): void {
   let isStopping = false;
   // Later signals are ignored: under npm, one Ctrl-C arrives twice.
@@ -128,6 +137,7 @@ export async function serve(files: string[], options: ServeOptions): Promise<voi
       log,
       wording: FLAG_WORDING,
     });
+    warnOfUnknownPublic(catalog, options.public ?? [], log);
     const listener = await listen(router, { port, host: address });
     stopOnSignals(listener, catalog, log);
     log.info({ url: listener.url, collections: catalog.list().length, hasKey: apiKey !== undefined }, 'listening');
