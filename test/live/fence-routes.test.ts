@@ -28,8 +28,18 @@ test('a fence is made, listed, read, changed and deleted', async () => {
     expect((await call('GET', path)).status).toBe(404);
 });
 
+test('a fence can be put back as it was read, or with a change', async () => {
+  const { call, get } = await start();
+  await call('PUT', FENCE, { zones: 'depots', within: 100, filter: "id = 'v'" });
+  const read = await get(FENCE);
+  expect(await call('PUT', FENCE, read)).toMatchObject({ status: 200, body: read });
+  expect((await call('PUT', FENCE, { ...read, margin: 5, seq: 99 })).body).toEqual({ ...read, margin: 5 });
+});
+
 test.each([
   [{ within: 5 }, /zones is required/],
+  [{ zones: 'depots', name: 'away' }, /name is "away", but this fence's is "home"/],
+  [{ zones: 'depots', radius: 5 }, /Use zones, within, margin, filter, webhook, secret\.$/],
   [{ zones: 'depots', within: '5m' }, /within must be a number/],
   [{ zones: 'depot' }, /no collection "depot"/],
   [

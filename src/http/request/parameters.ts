@@ -20,7 +20,9 @@ export function check<Schema extends z.ZodType>(schema: Schema, value: unknown, 
   const [issue] = result.error.issues;
   if (issue.code === 'unrecognized_keys') {
     const object = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
-    throw unknown(noun, issue.keys[0], object instanceof z.ZodObject ? Object.keys(object.shape) : []);
+    const shape: Record<string, z.ZodType> = object instanceof z.ZodObject ? object.shape : {};
+    const writable = Object.keys(shape).filter((name) => !shape[name].meta()?.readOnly);
+    throw unknown(noun, issue.keys[0], writable);
   }
   const given = issue.path.reduce((outer, key) => (outer as Record<PropertyKey, unknown>)[key], value);
   const name = z.core.toDotPath(issue.path);

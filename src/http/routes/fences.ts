@@ -31,6 +31,12 @@ const fence = z
     links: schemas.links,
   })
   .meta({ id: 'Fence' });
+/** What an answer has beside the options. A body may repeat it. */
+const readOnly = Object.fromEntries(
+  Object.entries<z.ZodType>(fence.shape)
+    .filter(([name]) => !(name in options))
+    .map(([name, schema]) => [name, schema.optional().meta({ readOnly: true })]),
+);
 const event = z
   .object({
     seq: z.int(),
@@ -87,12 +93,13 @@ export const fenceRoutes = [
     summary: 'Make a fence or change it, keeping its events',
     access: 'manage',
     query: schemas.object({}),
-    body: { schema: schemas.object(options), bytes: REQUEST_LIMITS.settingsBytes },
+    body: { schema: schemas.object({ ...options, ...readOnly }), bytes: REQUEST_LIMITS.settingsBytes },
     answer: { type: JSON_TYPE, schema: fence },
     statuses: [200, 201],
     async handle(call) {
-      const { catalog, params, body } = call;
-      const isNew = await catalog.fences.put(params.name, params.fence, body as unknown as FenceOptions);
+      const { catalog, params } = call;
+      const { links: _, ...given } = call.body;
+      const isNew = await catalog.fences.put(params.name, params.fence, given as unknown as FenceOptions);
       const reply = json(describe(call, catalog.fences.get(params.name, params.fence)));
       return isNew ? { ...reply, status: 201, headers: { Location: fenceUrl(call, params.fence) } } : reply;
     },

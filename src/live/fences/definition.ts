@@ -1,6 +1,7 @@
 // What a fence is asked to do, and the checks of that.
 import { randomBytes } from 'node:crypto';
 import { optionError, show } from '../../core/errors.ts';
+import { isObject } from '../../core/json.ts';
 import { checkOptionNames, checkValues, type Declarations } from '../../core/options.ts';
 import { parseFilter } from '../../filter/parse.ts';
 import { checkWebhookUrl } from './webhook-url.ts';
@@ -50,6 +51,18 @@ const SECRET = /^whsec_(?=.{32,88}$)([A-Za-z\d+/]{4})*([A-Za-z\d+/]{2}==|[A-Za-z
 const FARTHEST = 20_100_000;
 
 export const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
+
+/** The options alone, so that a fence's status can be put back as it was read. */
+export function withoutStatus(given: FenceOptions, path: { collection: string; name: string }): FenceOptions {
+  if (!isObject(given)) return given;
+  const { collection, name, seq, dropped, inside, delivery, ...options } = given as Record<string, unknown>;
+  for (const [member, value] of Object.entries({ collection, name })) {
+    const own = path[member as keyof typeof path];
+    if (value === undefined || value === own) continue;
+    throw optionError(`${member} is ${show(value)}, but this fence's is ${show(own)}. Leave it out.`, member, value);
+  }
+  return options as unknown as FenceOptions;
+}
 
 export function checkFenceOptions(options: FenceOptions): void {
   checkOptionNames(options, Object.keys(FENCE_OPTIONS));

@@ -8,7 +8,7 @@ import { optionError, Refusal, show } from '../../core/errors.ts';
 import type { Wording } from '../../core/message.ts';
 import { checkOptionNames, checkValue } from '../../core/options.ts';
 import { planCrossings } from './crossings.ts';
-import { checkFenceOptions, type Definition, type FenceOptions, newSecret } from './definition.ts';
+import { checkFenceOptions, type Definition, type FenceOptions, newSecret, withoutStatus } from './definition.ts';
 import { type Fence, fenceKey } from './fence.ts';
 import type { FenceEvent } from './ledger.ts';
 import { FENCE_LIMITS } from './limits.ts';
@@ -85,8 +85,9 @@ export class Fences {
   constructor(private readonly host: FenceHost) {}
 
   /** Makes a fence or changes it. It keeps its events, and gets those that the change causes. True if it is new. */
-  async put(collection: string, name: string, options: FenceOptions): Promise<boolean> {
+  async put(collection: string, name: string, given: FenceOptions): Promise<boolean> {
     checkName(name, 'fence');
+    const options = withoutStatus(given, { collection, name });
     checkFenceOptions(options);
     if (options.webhook !== undefined) checkWebhookHost(options.webhook, this.host.hosts, this.host.wording);
     const key = fenceKey(collection, name);
