@@ -59,7 +59,7 @@ export const origin = object({
 export const asking = (kind: Question['kind'], place: 'request' | 'upload' = 'request'): z.ZodRawShape => ({
   ...schemasOf(place, QUESTION_OPTIONS[kind]),
   ...filtering,
-  ...(place === 'request' && timing),
+  ...timing,
 });
 
 /** Members that only a batch of votes or estimates has. */

@@ -123,6 +123,22 @@ describe('the time of a collection', () => {
     expect((await get(`/collections/timeless/items?datetime=${datetime}`)).numberMatched).toBe(items.length);
   });
 
+  test('picks the voters for a file too', async () => {
+    const { call, fill } = await startApi();
+    const voters = [
+      place('old', 0, 0, { seen: SEEN.early, kind: 'old', floor: 1 }),
+      place('other', 0, 1, { seen: SEEN.late, kind: 'other', floor: 2 }),
+      place('new', 0, 2, { seen: SEEN.late, kind: 'new', floor: 1 }),
+    ];
+    await fill('a', voters, { time: 'seen', label: 'kind' });
+    const labelOf = async (query) =>
+      (await call('POST', `/collections/a/classify/file?k=1&format=json&${query}`, 'lat,lon,floor\n0,0,1\n')).body[0]
+        .knn_label;
+    expect(await labelOf('')).toBe('old');
+    expect(await labelOf('datetime=2024-06-01/..')).toBe('other');
+    expect(await labelOf('datetime=2024-06-01/..&filter=floor=query.floor')).toBe('new');
+  });
+
   test.each(['folder', 'database'])('is kept in a %s, beside the label, and in a backup', async (kind) => {
     const store = kind === 'folder' ? { dataDir: tempDirectory() } : cluster.place();
     const first = await startApi(store);
