@@ -33,10 +33,11 @@ async function routes(): Promise<{ route: string; names: string[] }[]> {
       const { parameters = [], requestBody } = paths[path][method];
       const schema = requestBody?.content[Object.keys(requestBody.content)[0]].schema;
       const body = schema?.$ref ? components.schemas[schema.$ref.split('/').pop()] : schema;
+      const members = Object.keys(body?.properties ?? {}).filter((name) => !body.properties[name].readOnly);
       const query = parameters.filter((parameter) => parameter.in === 'query').map(({ name }) => name);
       return {
         route: `${method.toUpperCase()} ${path.replace('/collections/{name}', '…')}`,
-        names: [...query, ...Object.keys(body?.properties ?? {})],
+        names: [...query, ...members],
       };
     }),
   );
@@ -61,7 +62,7 @@ const SECTIONS: [RegExp, ...string[]][] = [
   [/ …\/(nearest|classify|estimate|summarize)$/, 'api.md#Searching'],
   [/^GET …\/items/, 'api.md#Lists'],
   [/ …\/(items|claim)/, 'api.md#Writing'],
-  [/\/file$/, 'api.md#Files', 'api.md#Searching', 'api.md#Writing'],
+  [/\/(file|preview)$/, 'api.md#Files', 'api.md#Searching', 'api.md#Writing'],
   [/ …\/tiles/, 'api.md#Tiles'],
   [/ …\/fences/, 'live.md#Fences'],
   [/ \/tokens/, 'access.md#Tokens'],
