@@ -56,11 +56,12 @@ export interface AnswerOptions {
 /** Which answer each of some queries is for. */
 export type AnswerOf = (query: number) => number;
 
-export const tooMany = (what: string, most: number) =>
-  new InputError(
-    msg`The answer would take more than ${formatCount(most)} ${what}. Ask about fewer points, use a shorter range or a ${option('filter')}, or give a small ${option('k')}.`,
-    { code: 'too-large' },
-  );
+const FEWER_NEIGHBORS = msg`use a shorter range or a ${option('filter')}, or give a small ${option('k')}`;
+
+export const tooMany = (what: string, most: number, cure = FEWER_NEIGHBORS) =>
+  new InputError(msg`The answer would take more than ${formatCount(most)} ${what}. Ask about fewer points, ${cure}.`, {
+    code: 'too-large',
+  });
 
 const NO_REACH = () => Infinity;
 

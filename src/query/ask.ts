@@ -1,4 +1,5 @@
 // A table of places, a question, an answer. The command, a request, an upload and a catalog's caller all come here.
+import { msg, option } from '../core/message.ts';
 import { forEach, type Steps } from '../core/steps.ts';
 import { Filter } from '../filter/filter.ts';
 import { LabelCodes } from '../learn/labels.ts';
@@ -155,7 +156,8 @@ function* answer(shared: Shared, queries: Queries<Point, Points>, details: Detai
   const { kind, k } = question;
   const { mayBlock = false, neighbors: most = Infinity, pairs = most } = limits;
   const count = countOf(queries) * width;
-  if (count > pairs) throw tooMany('pairs of a point and a group', pairs);
+  if (count > pairs)
+    throw tooMany('pairs of a point and a group', pairs, msg`or give ${option('per')} a property with fewer values`);
   let votes: Votes | undefined;
   let means: Means | undefined;
   let summaries: Summaries | undefined;

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
@@ -49,7 +49,27 @@ test('a body that would fill the heap is refused, and the service goes on', asyn
       headers: { 'content-type': 'application/json' },
       body: `{"points":[${points}]}`,
     });
-  expect((await batch(Array(1000).fill(`[${Array(2000).fill('{}')}]`))).status).toBe(503);
-  expect((await batch(Array(1000).fill(`{"coordinates":[${Array(2000).fill('[]')}]}`))).status).toBe(503);
+  expect((await batch(Array(1000).fill(`[${Array(2000).fill('{}')}]`))).status).toBe(507);
+  expect((await batch(Array(1000).fill(`{"coordinates":[${Array(2000).fill('[]')}]}`))).status).toBe(507);
   expect((await batch('{"lat":1,"lon":2}')).status).toBe(200);
+});
+
+test.each([
+  ['over the limit', 2 ** 30 + 1, /over the limit of 1,073,741,824 bytes/],
+  ['too large for the memory', 2 ** 28, /too little memory.*Split it/],
+])('an archive that is %s is refused before it is read', async (_, size, message) => {
+  const path = tempFile('places.zip', 'PK\x03\x04');
+  truncateSync(path, size);
+  expect(await nearmost(['inspect', path], small)).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+});
+
+test('a body that can never fit is not told to try again', async () => {
+  const server = await startServer([], small);
+  onTestFinished(() => server.stop());
+  await server.fetch('/collections/c', { method: 'PUT' });
+  const body = `{"type":"Feature","geometry":{"type":"LineString","coordinates":[${'[1,1],[1,2],'.repeat(1.5e6)}[1,1]]}}`;
+  const headers = { 'content-type': 'application/json' };
+  const response = await server.fetch('/collections/c/items/a', { method: 'PUT', headers, body });
+  expect(await response.json()).toMatchObject({ status: 507, detail: expect.stringMatching(/more than 250 MB/) });
+  expect((await server.fetch('/collections/c/items/a')).status).toBe(404);
 });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parseWkb } from '../../src/io/read/wkb.ts';
+import { parseWkb, verticesInWkb } from '../../src/io/read/wkb.ts';
 import { parseWkt } from '../../src/shape/wkt.ts';
 
 /** Written by Shapely: `iso` is big-endian, and `ewkb` little-endian with an SRID. */
@@ -49,4 +49,12 @@ test('reads the types for curves as GDAL writes them, unless they hold an arc', 
   expect(fromHex(head('0c', 1) + head('0a', 1) + ring)).toEqual(parseWkt('MULTIPOLYGON(((0 0, 1 0, 1 1, 0 0)))'));
   expect(fromHex(head('0b', 1) + edge)).toEqual(parseWkt('MULTILINESTRING((0 0, 1 0))'));
   expect(() => fromHex(head('0b', 1) + head('08', 3) + doubles(0, 0, 1, 1, 2, 0))).toThrow('a CircularString');
+});
+
+test.each([
+  ['02000000', 2],
+  ['ea030000', 3],
+  ['ba0b0000', 4],
+])('counts the vertices of a line of type %s by its own dimensions', (type, dimensions) => {
+  expect(verticesInWkb(Buffer.from(`01${type}64000000${'00'.repeat(100 * 8 * dimensions)}`, 'hex'))).toBe(100);
 });

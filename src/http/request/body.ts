@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Request } from 'express';
 import { InputError, show } from '../../core/errors.ts';
-import { hasRoom } from '../../core/memory.ts';
+import { checkMemory, hasRoom, type Need } from '../../core/memory.ts';
 import { exactNumber } from '../../io/read/values.ts';
 import { type CallerLimits, FULL_LIMITS, REQUEST_LIMITS } from '../limits.ts';
 import { HttpError } from '../problems.ts';
@@ -25,6 +25,14 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 const tooBusy = () =>
   new HttpError(503, 'The server has no room for another large body now. Try again soon, or send less at once.');
+
+let bodiesInParsing = 0;
+
+/** Trying again helps only if other bodies take the room. */
+function checkRoom(need?: Need): void {
+  if (bodiesInParsing === 1) checkMemory('this body', need, 'Send less at once, or simpler shapes');
+  else if (!hasRoom(need)) throw tooBusy();
+}
 
 export function checkLength(list: unknown[], most: number, advice = ''): void {
   if (list.length <= most) return;
@@ -52,7 +60,7 @@ async function parseInSlices(text: string): Promise<unknown> {
   const builder = new ValueBuilder(readNumber);
   for (let start = 0; start < text.length; start += SLICE_CHARS) {
     // Parsed, a body of empty objects is thirty times its size.
-    if (text.length > AT_ONCE_CHARS && !hasRoom()) throw tooBusy();
+    if (text.length > AT_ONCE_CHARS) checkRoom();
     builder.write(text.slice(start, start + SLICE_CHARS));
     // The items or points are the body itself, or one of its members.
     for (const outer of builder.open.slice(0, 3)) if (Array.isArray(outer)) checkLength(outer, MOST_MEMBERS);
@@ -64,7 +72,7 @@ async function parseInSlices(text: string): Promise<unknown> {
 }
 
 async function parse(bytes: Buffer): Promise<unknown> {
-  if (bytes.length > AT_ONCE_CHARS && !hasRoom({ objects: 2 * bytes.length })) throw tooBusy();
+  if (bytes.length > AT_ONCE_CHARS) checkRoom({ objects: 2 * bytes.length });
   let text: string;
   try {
     text = utf8.decode(bytes);
@@ -75,7 +83,7 @@ async function parse(bytes: Buffer): Promise<unknown> {
     if (suitsOneParse(text)) return JSON.parse(text);
     const value = await parseLongList(text, tryParse, (members) => {
       checkLength(members, MOST_MEMBERS);
-      if (!hasRoom()) throw tooBusy();
+      checkRoom();
     });
     return value ?? (await parseInSlices(text));
   } catch (error) {
@@ -114,7 +122,13 @@ export async function readBody(request: Request, routeBytes: number, limits: Cal
       if (size > SMALL_BODY_BYTES && usage.heldBytes > limits.heldBytes) throw tooBusy();
       chunks.push(chunk);
     }
-    return size === 0 ? undefined : await parse(Buffer.concat(chunks.splice(0)));
+    if (size === 0) return undefined;
+    bodiesInParsing++;
+    try {
+      return await parse(Buffer.concat(chunks.splice(0)));
+    } finally {
+      bodiesInParsing--;
+    }
   } finally {
     usage.heldBytes -= size;
   }

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { InputError, limitError, show } from '../../core/errors.ts';
+import { checkMemory } from '../../core/memory.ts';
 import { type Message, word } from '../../core/message.ts';
 import { type Chunks, peek, textsOf } from './chunks.ts';
 import { decode } from './decode.ts';
@@ -155,8 +156,19 @@ export class Input {
 
   /** The whole content, for formats that can't be streamed. */
   async bytes(limit = MOST_BYTES_IN_MEMORY): Promise<Buffer> {
+    const known = this.gzipped ? 0 : (this.#size ?? 0);
+    const most = Math.min(limit, this.#options.maxBytes ?? Infinity);
+    if (known > most) throw this.#tooLarge(most);
+    const checkRoom = (arrays: number) => checkMemory(this.name, { arrays }, 'Split it');
+    // The chunks are held while they are joined.
+    checkRoom(2 * known);
     const chunks: Buffer[] = [];
-    for await (const chunk of this.#bounded(this.#take(), limit)) chunks.push(chunk);
+    let size = 0;
+    for await (const chunk of this.#bounded(this.#take(), limit)) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > known) checkRoom(size);
+    }
     return Buffer.concat(chunks);
   }
 
@@ -294,10 +306,12 @@ export class Input {
     let total = 0;
     for await (const chunk of chunks) {
       total += chunk.length;
-      if (total > limit) {
-        throw limitError(`${this.name} is over the limit of ${limit.toLocaleString('en')} bytes. Split it.`);
-      }
+      if (total > limit) throw this.#tooLarge(limit);
       yield chunk;
     }
+  }
+
+  #tooLarge(limit: number): Error {
+    return limitError(`${this.name} is over the limit of ${limit.toLocaleString('en')} bytes. Split it.`);
   }
 }

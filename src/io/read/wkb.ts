@@ -58,6 +58,11 @@ class WkbParser {
     return { type: straight, coordinates };
   }
 
+  estimateVertices(): number {
+    this.header();
+    return Math.floor((this.view.byteLength - this.at) / this.positionBytes);
+  }
+
   private header(): string {
     const order = this.view.getUint8(this.advance(1));
     if (order > 1) throw damage(`its byte order is ${order}, not 0 or 1`);
@@ -109,6 +114,11 @@ class WkbParser {
     while (items.length < count) items.push(read());
     return items;
   }
+}
+
+/** About how many vertices there are, without building any. */
+export function verticesInWkb(bytes: Uint8Array): number {
+  return new WkbParser(bytes).estimateVertices();
 }
 
 /** Heights are kept and measures dropped. An error's message is a cause alone, for the caller to put after a place. */

@@ -9,8 +9,8 @@ import { shortestFloat32 } from '../parquet/floats.ts';
 import { tableOfRows } from '../parsed-rows.ts';
 import type { RowBatch, TableOptions, TableReader } from '../reader.ts';
 import { scalarCell } from '../values.ts';
-import { checkVertices } from '../vertices.ts';
-import { parseWkb } from '../wkb.ts';
+import { checkVertices, PIECE_VERTICES } from '../vertices.ts';
+import { parseWkb, verticesInWkb } from '../wkb.ts';
 import { FeatureBatch, tableOfFeatures } from './features.ts';
 import { openDatabase } from './sqlite.ts';
 
@@ -18,8 +18,6 @@ import { openDatabase } from './sqlite.ts';
 const ENVELOPE_BYTES = [0, 32, 48, 48, 64];
 const HEADER_BYTES = 8;
 const IS_EMPTY = 0x10;
-/** With a height and a measure. */
-const MOST_BYTES_PER_VERTEX = 32;
 
 interface LayerTable {
   name: string;
@@ -106,12 +104,16 @@ function converterFor({ type }: ColumnInfo): (value: SQLiteValue) => Json {
   return (value) => scalarCell(typeof value === 'number' ? shortestFloat32(value) : value);
 }
 
-function parseGeometry(blob: SQLiteValue): Json {
+function parseGeometry(blob: SQLiteValue, file: string, feature: number): Json {
   if (blob === null) return null;
   const isGeometry = blob instanceof Uint8Array && blob[0] === 0x47 && blob[1] === 0x50;
   const envelope = isGeometry ? ENVELOPE_BYTES[(blob[3] >> 1) & 7] : undefined;
   if (!isGeometry || envelope === undefined) throw new InputError("its geometry lacks GeoPackage's header");
-  return blob[3] & IS_EMPTY ? null : parseWkb(blob.subarray(HEADER_BYTES + envelope)).geometry;
+  if (blob[3] & IS_EMPTY) return null;
+  const wkb = blob.subarray(HEADER_BYTES + envelope);
+  // Points are spared the count.
+  if (wkb.length > PIECE_VERTICES) checkVertices(file, feature, verticesInWkb(wkb));
+  return parseWkb(wkb).geometry;
 }
 
 async function readLayer(input: Input, database: Database, wanted?: string): Promise<TableReader> {
@@ -143,9 +145,8 @@ async function readLayer(input: Input, database: Database, wanted?: string): Pro
       for (const row of statement.iterate() as Iterable<Record<string, SQLiteValue>>) {
         const { shape } = row;
         done++;
-        if (shape instanceof Uint8Array) checkVertices(input.name, done, shape.length / MOST_BYTES_PER_VERTEX);
         const cells = keys.map((key, at) => converters[at](row[key]));
-        batch.add(done, cells, layer.geometry === null ? undefined : () => parseGeometry(shape));
+        batch.add(done, cells, layer.geometry === null ? undefined : () => parseGeometry(shape, input.name, done));
         if (!batch.isFull) continue;
         yield batch.take();
         // SQLite never waits, so signals are handled here.
