@@ -109,8 +109,10 @@ export function drowningFeature({ table, layout, file }: Dataset) {
   const found = 'data' in points ? dominantFeature(points) : undefined;
   if (found === undefined) return undefined;
   const { position, min, max, share } = found;
-  const { name } = layout.fields[position];
-  const feature = file.hasHeader ? JSON.stringify(name) : `in column ${name}`;
+  const isList = layout.kind === 'vectors' && layout.isList;
+  const { name } = layout.fields[isList ? 0 : position];
+  const column = file.hasHeader ? JSON.stringify(name) : `column ${name}`;
+  const feature = isList ? `at position ${position} of ${column}` : file.hasHeader ? column : `in ${column}`;
   const finding = `The feature ${feature} ranges from ${min} to ${max} and drowns the others`;
   const hint = word(
     msg`${finding}: it has ${Math.floor(share * 1000) / 10}% of the variance. Try ${setting({ scale: 'standard' })}.`,

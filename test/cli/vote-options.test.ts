@@ -73,6 +73,13 @@ test('inspect points out the feature that drowns the others', async () => {
   expect(JSON.parse((await nearmost([...args, '--format', 'json'])).stdout).drowningFeature.name).toBe('y');
 });
 
+test('a feature that drowns the others is named by its position, where one column holds whole vectors', async () => {
+  const lines = times(50, (i) => JSON.stringify({ vector: vectorAt(i), kind: 'ab'[i % 2] }));
+  const file = [tempFile('lists.ndjson', lines.join('\n')), '--features', 'vector'];
+  expect((await nearmost(['inspect', ...file])).stdout).toContain('at position 1 of "vector"');
+  expect((await nearmost(['evaluate', ...file, '--label', 'kind'])).stderr).toContain('at position 1 of "vector"');
+});
+
 test.each([
   ['serve', '--scale', 'minmax'],
   ['nearest', 'a.csv', 'b.csv', '--scale', 'minmax'],
