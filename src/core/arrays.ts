@@ -41,14 +41,14 @@ export function firstWhere(from: number, to: number, holds: (position: number) =
 }
 
 /** The numbers in `0..count` that pass a test, rising. */
-export function* passing(count: number, passes: (at: number) => boolean, stride?: number): Steps<Int32Array> {
+export function* passing(count: number, passes: (at: number) => boolean): Steps<Int32Array> {
   let found = new Int32Array(0);
   let length = 0;
   const run = (from: number, to: number) => {
     found = withRoom(found, length + to - from);
     for (let at = from; at < to; at++) if (passes(at)) found[length++] = at;
   };
-  yield* strides(count, run, stride);
+  yield* strides(count, run);
   return found.subarray(0, length);
 }
 

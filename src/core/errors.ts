@@ -1,3 +1,4 @@
+import { formatCount } from './counts.ts';
 import { type Message, optionsIn, type Wording, word } from './message.ts';
 
 export type Reason =
@@ -57,11 +58,11 @@ export class Refusal extends InputError {
 export const optionError = (message: Message, option?: string, value?: unknown) =>
   new InputError(message, { code: 'invalid-option', option, value });
 
-/** A file that may be sound, but is larger than its reader takes. */
-export const limitError = (message: string) => new InputError(message, { code: 'too-large' });
+/** A file or a question that may be sound, but is past a limit of size. */
+export const limitError = (message: Message) => new InputError(message, { code: 'too-large' });
 
 export function checkRows(name: string, rows: number, limit = Infinity): void {
-  if (rows > limit) throw limitError(`${name} is over the limit of ${limit.toLocaleString('en')} rows. Split it.`);
+  if (rows > limit) throw limitError(`${name} is over the limit of ${formatCount(limit)} rows. Split it.`);
 }
 
 /** Throws an error on, in a wording that an outer caller could not know to use. */

@@ -38,7 +38,7 @@ export function optionsIn(message: Message): string[] {
   return 'option' in message ? [message.option] : Object.keys(message.settings);
 }
 
-export const LIBRARY_WORDING: Wording = {
+const LIBRARY_WORDING: Wording = {
   has: () => true,
   name: (name) => `\`${name}\``,
   settings: (settings) => `{ ${settings.map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join(', ')} }`,

@@ -50,3 +50,11 @@ export function didYouMean(wanted: string, fields: Named[]): string {
     .sort((a, b) => a.slips - b.slips || Math.abs(a.name.length - key.length) - Math.abs(b.name.length - key.length));
   return nearest ? ` Did you mean ${show(nearest.name)}?` : '';
 }
+
+/** Takes a name for a column. One that is blank or taken gets the column's number, so that no column hides another. */
+export function takeName(given: string, column: number, taken: Set<string>): string {
+  let name = given || String(column + 1);
+  while (taken.has(name)) name += `_${column + 1}`;
+  taken.add(name);
+  return name;
+}

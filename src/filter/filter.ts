@@ -17,6 +17,8 @@ const reader =
     spelling: spellingOf(spellings, name),
   });
 
+const placeMeets = (place: AnyPlace, part: Spatial) => ShapeIndex.from([place]).intersecting(shapeOf(part)).length > 0;
+
 /** A parsed condition on properties and on the geometry. */
 export class Filter {
   constructor(
@@ -65,7 +67,7 @@ export class Filter {
     const intersects = (part: Spatial) => {
       if (place === undefined)
         throw new InputError('The filter has S_INTERSECTS. Give the geometry as the third argument.');
-      return () => ShapeIndex.from([place]).intersecting(shapeOf(part)).length > 0;
+      return () => placeMeets(place, part);
     };
     return truthOf(this.condition, { reader, intersects })({ properties, id }) === true;
   }
@@ -73,8 +75,7 @@ export class Filter {
   /** @internal As a row of a table would be judged, with the spellings of its numbers. */
   testItem(item: Item): boolean {
     if (item.geometry === undefined) return this.forPoints()(item);
-    const intersects = (part: Spatial) => () =>
-      ShapeIndex.from([item.geometry as AnyPlace]).intersecting(shapeOf(part)).length > 0;
+    const intersects = (part: Spatial) => () => placeMeets(item.geometry as AnyPlace, part);
     return truthOf<Item>(this.condition, { reader, intersects })(item) === true;
   }
 

@@ -36,7 +36,7 @@ export class RowTest {
     return new RowTest(condition, yield* columnsOf(table, condition), yield* meetingsOf(table.geometry, condition));
   }
 
-  constructor(condition: Condition, columns: Columns, meetings: Meetings = new Map()) {
+  constructor(condition: Condition, columns: Columns, meetings: Meetings) {
     const columnOf = (name: string) => columns.get(name) as Column;
     this.truth = truthOf(condition, {
       reader: (name) => {

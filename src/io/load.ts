@@ -2,6 +2,7 @@
 import { type List, withRoom } from '../core/arrays.ts';
 import { checkRows, InputError } from '../core/errors.ts';
 import { checkMemory } from '../core/memory.ts';
+import { takeName } from '../core/names.ts';
 import type { PlaceColumns } from '../geo/places.ts';
 import type { Cell } from '../table/cell.ts';
 import { Cells, MOST_DENSE } from '../table/cells.ts';
@@ -20,11 +21,11 @@ import { FooterFinder, subtotalOf, withFaults } from './detect/footer.ts';
 import type { Layout } from './detect/layout.ts';
 import { Skips } from './detect/skips.ts';
 import type { ReadOptions } from './options.ts';
-import { openPiece } from './read/csv/pieces.ts';
 import { ScannedCells } from './read/csv/scanned-cells.ts';
 import type { FileSource, Input } from './read/input.ts';
 import { RunCells } from './read/json/run-cells.ts';
 import { openTable } from './read/open.ts';
+import { openPiece } from './read/pieces.ts';
 import type { TableReader } from './read/reader.ts';
 
 export interface DatasetOptions extends ReadOptions {
@@ -40,7 +41,7 @@ export interface DatasetOptions extends ReadOptions {
 
 const MOST_ROWS = 100_000_000;
 
-export function findId(file: TableReader, id?: string): Pick<DatasetParts, 'idField' | 'idSource'> {
+function findId(file: TableReader, id?: string): Pick<DatasetParts, 'idField' | 'idSource'> {
   if (id !== undefined) return { idField: findField(file, id, 'id'), idSource: 'option' };
   const exact = file.columns.indexOf('id');
   const column = file.idColumn ?? (exact >= 0 ? exact : file.columns.findIndex((name) => /^\s*id\s*$/i.test(name)));
@@ -135,10 +136,7 @@ class CellLoader {
     this.denseWidth ??= /json/.test(file.format) ? Math.min(MOST_DENSE, Object.keys(firstRow).length) : Infinity;
     const special = coordinateColumns(file, this.layout).add(file.idColumn);
     for (let position = names.length; position < file.columns.length; position++) {
-      // A blank or repeated header must not let one column overwrite another.
-      let name = file.columns[position] || String(position + 1);
-      while (this.taken.has(name)) name += `_${position + 1}`;
-      this.taken.add(name);
+      const name = takeName(file.columns[position], position, this.taken);
       names.push(this.isKept(position) ? name : undefined);
       if (!this.isKept(position)) continue;
       if (position >= this.denseWidth && !special.has(position)) this.isSparse[position] = true;

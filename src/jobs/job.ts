@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { readPoints } from '../io/detect/extract.ts';
 import { FooterFinder, withFaults } from '../io/detect/footer.ts';
 import type { Layout } from '../io/detect/layout.ts';
-import { openPiece } from '../io/read/csv/pieces.ts';
+import { openPiece } from '../io/read/pieces.ts';
 import type { TableReader } from '../io/read/reader.ts';
 import type { Writer } from '../io/write/writer.ts';
 import type { PlaceSearch } from './places.ts';

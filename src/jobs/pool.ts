@@ -22,7 +22,7 @@ export class WorkerPool {
     places: PlaceSearch,
     private readonly plan: JobPlan,
     private readonly layout: Layout,
-    private readonly started: JobThread[] = [],
+    private readonly started: JobThread[],
   ) {
     this.inline = pieceWorker(places, plan, layout);
   }

@@ -1,6 +1,6 @@
 // A question as a job has it: plain data, which can cross to another thread or process, with what its output shows.
 import { formatCount } from '../core/counts.ts';
-import { InputError, show } from '../core/errors.ts';
+import { InputError, limitError, show } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
 import type { Steps } from '../core/steps.ts';
 import { Filter } from '../filter/filter.ts';
@@ -43,9 +43,8 @@ const MOST_ADDED_COLUMNS = 200_000;
 
 export function checkColumnCount(count: number): void {
   if (count <= MOST_ADDED_COLUMNS) return;
-  throw new InputError(
+  throw limitError(
     msg`The answers would add over ${formatCount(MOST_ADDED_COLUMNS)} columns, which is the most. Keep fewer labels or values with ${option('filter')}, or leave out ${option('per')} or ${option('shares')}.`,
-    { code: 'too-large' },
   );
 }
 
@@ -76,7 +75,7 @@ function* labelsOf(segments: readonly Segment[], label: string, filter: Filter |
 export function* toJobQuestion(
   segments: readonly Segment[],
   question: Question,
-  { prefix, shares, hasDefaultK }: Showing = {},
+  { prefix, shares, hasDefaultK }: Showing,
   mostGroups = MOST_GROUPS,
 ): Steps<JobQuestion> {
   const { filter, per } = question;

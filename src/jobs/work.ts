@@ -2,7 +2,7 @@
 import { readPoints } from '../io/detect/extract.ts';
 import { type Subtotal, subtotalOf } from '../io/detect/footer.ts';
 import type { Layout } from '../io/detect/layout.ts';
-import { openPiece } from '../io/read/csv/pieces.ts';
+import { openPiece } from '../io/read/pieces.ts';
 import type { LazyRows, Piece } from '../io/read/reader.ts';
 import { openIds } from '../table/transfer.ts';
 import type { PlaceSearch, QueryBatch } from './places.ts';

@@ -28,11 +28,7 @@ export function countLabels({ names, codes }: CodedLabels, filter?: (row: number
 }
 
 /** What a vote for each label is multiplied by. */
-export function classFactors(
-  labels: CodedLabels,
-  rule?: ClassWeights,
-  filter?: (row: number) => boolean,
-): Float64Array {
+export function classFactors(labels: CodedLabels, rule?: ClassWeights): Float64Array {
   if (rule !== 'balanced') return new Float64Array(labels.names.length).fill(1);
-  return countLabels(labels, filter).map((count) => 1 / count);
+  return countLabels(labels).map((count) => 1 / count);
 }

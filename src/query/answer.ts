@@ -1,7 +1,7 @@
 // Finds each query's neighbors among one or more sources, and tallies them. Every search for the nearest ends up here.
 import { withRoom } from '../core/arrays.ts';
 import { formatCount } from '../core/counts.ts';
-import { InputError } from '../core/errors.ts';
+import { limitError } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
 import { type Steps, strides } from '../core/steps.ts';
 import type { Tally } from '../learn/tally.ts';
@@ -59,11 +59,10 @@ export type AnswerOf = (query: number) => number;
 const FEWER_NEIGHBORS = msg`use a shorter range or a ${option('filter')}, or give a small ${option('k')}`;
 
 export const tooMany = (what: string, most: number, cure = FEWER_NEIGHBORS) =>
-  new InputError(msg`The answer would take more than ${formatCount(most)} ${what}. Ask about fewer points, ${cure}.`, {
-    code: 'too-large',
-  });
+  limitError(msg`The answer would take more than ${formatCount(most)} ${what}. Ask about fewer points, ${cure}.`);
 
-const NO_REACH = () => Infinity;
+/** For a search that nothing found so far can shorten. */
+export const NO_REACH = () => Infinity;
 
 /** Collects a number of answers, in any order, from any number of searches. */
 export class Collector<Point, Points> implements Found {

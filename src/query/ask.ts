@@ -65,11 +65,7 @@ export interface Limits {
 }
 
 /** Answers one question about any number of points, all from the same moment. */
-export interface Answerer {
-  (queries: Queries<Point, Points>, details?: Details): Steps<Answers>;
-  /** With `per`, the values that it found. */
-  groups?: readonly string[];
-}
+export type Answerer = (queries: Queries, details?: Details) => Steps<Answers>;
 
 const MOST_PREFETCHED = 256;
 const NO_TARGET = () => Number.NaN;
@@ -150,7 +146,7 @@ interface Shared extends Pick<Answers, 'segments' | 'targetOf'> {
 }
 
 /** It stands outside `prepare`, since V8 makes a new prototype and map for each generator function that it creates. */
-function* answer(shared: Shared, queries: Queries<Point, Points>, details: Details): Steps<Answers> {
+function* answer(shared: Shared, queries: Queries, details: Details): Steps<Answers> {
   const { segments, question, limits, labels, rows, groups, groupReaders, split, hasTies, cases } = shared;
   const { totals, width, targetOf } = shared;
   const { kind, k } = question;
@@ -258,15 +254,13 @@ export function* prepare(segments: readonly Segment[], given: Question, limits: 
     width,
     targetOf,
   };
-  const answerer: Answerer = (queries, details = {}) => answer(shared, queries, details);
-  answerer.groups = groups?.values;
-  return answerer;
+  return (queries, details = {}) => answer(shared, queries, details);
 }
 
 export function* ask(
   segments: readonly Segment[],
   question: Question,
-  queries: Queries<Point, Points>,
+  queries: Queries,
   details?: Details,
   limits?: Limits,
 ): Steps<Answers> {

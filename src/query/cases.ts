@@ -3,7 +3,7 @@
 import type { Json } from '../core/json.ts';
 import { forEach, type Steps } from '../core/steps.ts';
 import type { Selection } from '../search/selection.ts';
-import type { Geometry, Point, Points } from '../table/geometry.ts';
+import type { Geometry } from '../table/geometry.ts';
 import type { Segment } from '../table/segment.ts';
 import type { AnswerOf } from './answer.ts';
 import { type Groups, NO_GROUP } from './groups.ts';
@@ -12,13 +12,11 @@ import { countOf, type Queries, type Question } from './question.ts';
 import { type Allowance, SegmentSource } from './segment-source.ts';
 import { targetIn } from './targets.ts';
 
-type AnyQueries = Queries<Point, Points>;
-
 /** By group, and then by segment. Without groups there is one. */
 type Sources = SegmentSource[][];
 
 /** Searches some of the queries among the sources of one group. */
-export type CaseVisitor = (sources: SegmentSource[], queries: AnyQueries, answerOf: AnswerOf) => Steps;
+export type CaseVisitor = (sources: SegmentSource[], queries: Queries, answerOf: AnswerOf) => Steps;
 
 /** Fewer queries than this are quicker one by one than as a batch. */
 const FEWEST_IN_BATCH = 8;
@@ -54,7 +52,7 @@ export class Cases {
   }
 
   /** Shows every pair of a query and a group once. Answer `query × width + group` is theirs. */
-  *forEach(queries: AnyQueries, visit: CaseVisitor): Steps {
+  *forEach(queries: Queries, visit: CaseVisitor): Steps {
     const { names, width } = this;
     if (this.segments.length === 0) return;
     if (names.length === 0) {
@@ -84,7 +82,7 @@ export class Cases {
   }
 
   /** The queries in the order of their cases, which is also the order of the plans in memory. */
-  private *sort(queries: AnyQueries): Steps<{ order: Int32Array; starts: Int32Array }> {
+  private *sort(queries: Queries): Steps<{ order: Int32Array; starts: Int32Array }> {
     const { names, numbers } = this;
     if (numbers.size > MOST_KEPT) {
       numbers.clear();
@@ -106,7 +104,7 @@ export class Cases {
     return { order, starts };
   }
 
-  private select(queries: AnyQueries, order: Int32Array, first: number, count: number): AnyQueries {
+  private select(queries: Queries, order: Int32Array, first: number, count: number): Queries {
     if ('point' in queries) return queries;
     const geometry: Geometry = this.segments[0].table.geometry;
     const { points, except } = queries;
@@ -119,7 +117,7 @@ export class Cases {
     };
   }
 
-  private cellOf({ cells }: AnyQueries, query: number, name: string): Json {
+  private cellOf({ cells }: Queries, query: number, name: string): Json {
     return cells?.(query, name, this.question.cellTypes?.get(name) ?? 'text') ?? null;
   }
 
@@ -128,7 +126,7 @@ export class Cases {
     this.weight = 0;
   }
 
-  private *plan(number: number, queries: AnyQueries, query: number): Steps<Sources> {
+  private *plan(number: number, queries: Queries, query: number): Steps<Sources> {
     const { question, width } = this;
     const { groups, isSplit, keepsTies, allowance } = this.options;
     const filter =

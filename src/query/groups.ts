@@ -3,7 +3,7 @@
 import { passing, sortByKey } from '../core/arrays.ts';
 import { touch } from '../core/cache.ts';
 import { formatCount } from '../core/counts.ts';
-import { InputError, show } from '../core/errors.ts';
+import { limitError, show } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
 import { forEach, type Steps } from '../core/steps.ts';
 import { byEntry } from '../filter/column-index.ts';
@@ -24,9 +24,8 @@ const unfiltered = new WeakMap<readonly Segment[], Map<string, Groups>>();
 const MOST_KEPT = 4;
 
 const tooManyGroups = (property: string, count: number, most: number) =>
-  new InputError(
+  limitError(
     msg`${option('per')}: ${show(property)} has ${formatCount(count)} different values, and the most is ${formatCount(most)}. Name another, or keep fewer with ${option('filter')}.`,
-    { code: 'too-large' },
   );
 
 function* valuesOf(segments: readonly Segment[], property: string, filter: Filter | undefined, most: number) {

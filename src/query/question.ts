@@ -54,7 +54,7 @@ export function toQuestion<K extends Kind>(
 }
 
 /** One point, or a batch. */
-export type Queries<Point, Points> = ({ point: Point } | { points: Points; count: number }) & {
+export type Queries<One = Point, Many = Points> = ({ point: One } | { points: Many; count: number }) & {
   /** For each, the rank of a row to leave out, or -1. */
   except?: ArrayLike<number>;
   /** What `query.NAME` stands for in a filter, read as `type`. */
@@ -63,7 +63,7 @@ export type Queries<Point, Points> = ({ point: Point } | { points: Points; count
 
 export const countOf = (queries: Queries<unknown, unknown>) => ('point' in queries ? 1 : queries.count);
 
-export const hasShapes = (queries: Queries<Point, Points>) =>
+export const hasShapes = (queries: Queries) =>
   'point' in queries
     ? queries.point instanceof Target
     : 'shapes' in queries.points && Boolean(queries.points.shapes?.size);

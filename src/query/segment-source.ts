@@ -45,7 +45,7 @@ export interface Part {
 const batches = new WeakMap<object, Map<unknown, Batch>>();
 
 /** The queries as an index takes them. Indexes of places of one kind share that work. */
-export function batchFor(queries: Queries<Point, Points>, geometry: Geometry, maxDistance?: number): Batch {
+export function batchFor(queries: Queries, geometry: Geometry, maxDistance?: number): Batch {
   const { index, dimensions } = geometry;
   const known = batches.get(queries) ?? new Map<unknown, Batch>();
   const kind = dimensions === undefined ? index.constructor : index;
@@ -82,7 +82,7 @@ export class SegmentSource implements Source<Point, Points> {
     return this.isolated ?? (selection || accepts ? undefined : { table: segment.table });
   }
 
-  search(queries: Queries<Point, Points>, k: number, visit: Visitor, reach: (query: number) => number): Steps {
+  search(queries: Queries, k: number, visit: Visitor, reach: (query: number) => number): Steps {
     const { recent } = this.matches.segment.table.geometry;
     if (hasShapes(queries)) return this.searchEach(queries, k, visit, reach);
     if (recent) return this.searchRecent(recent, queries, visit, reach);
@@ -113,12 +113,7 @@ export class SegmentSource implements Source<Point, Points> {
     this.isolated = { table, rows, source: new SegmentSource(Matches.all(table), this.question, this.keepsTies) };
   }
 
-  private *searchIsolated(
-    queries: Queries<Point, Points>,
-    k: number,
-    visit: Visitor,
-    reach: (query: number) => number,
-  ): Steps {
+  private *searchIsolated(queries: Queries, k: number, visit: Visitor, reach: (query: number) => number): Steps {
     if (this.isolated === undefined) yield* this.isolate();
     const { rows: own, source } = this.isolated as NonNullable<typeof this.isolated>;
     const translating: Visitor = (query, rows, distances, found) => {
@@ -128,12 +123,7 @@ export class SegmentSource implements Source<Point, Points> {
     yield* source.search(queries, k, translating, reach);
   }
 
-  private *searchEach(
-    queries: Queries<Point, Points>,
-    k: number,
-    visit: Visitor,
-    reach: (query: number) => number,
-  ): Steps {
+  private *searchEach(queries: Queries, k: number, visit: Visitor, reach: (query: number) => number): Steps {
     const { geometry } = this.matches.segment.table;
     for (let query = 0; query < countOf(queries); query++) {
       const point = 'point' in queries ? queries.point : geometry.pointIn(queries.points, query);
@@ -170,7 +160,7 @@ export class SegmentSource implements Source<Point, Points> {
     index.visitNearest(point, this.options(k, reach), matches.selection, visit);
   }
 
-  private *searchMany(queries: Queries<Point, Points>, k: number, visit: Visitor): Steps {
+  private *searchMany(queries: Queries, k: number, visit: Visitor): Steps {
     const { matches } = this;
     const { geometry } = matches.segment.table;
     const batch = batchFor(queries, geometry, this.question.maxDistance);
@@ -199,12 +189,7 @@ export class SegmentSource implements Source<Point, Points> {
     }
   }
 
-  private *searchRecent(
-    recent: RecentRows,
-    queries: Queries<Point, Points>,
-    visit: Visitor,
-    reach: (query: number) => number,
-  ): Steps {
+  private *searchRecent(recent: RecentRows, queries: Queries, visit: Visitor, reach: (query: number) => number): Steps {
     const { segment, test } = this.matches;
     const { maxDistance = Infinity, minDistance = 0, after, metric } = this.question;
     let { accepts } = this.matches;

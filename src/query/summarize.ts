@@ -5,23 +5,19 @@ import { GeoIndex } from '../geo/geo-index.ts';
 import { markOmitted, type Omitted, Ring, type TreeColumn, treeColumn } from '../geo/totals.ts';
 import { LINK } from '../search/nodes.ts';
 import { BLOCK, type Visitor } from '../search/search-index.ts';
-import type { Point, Points } from '../table/geometry.ts';
 import { RowSet } from '../table/row-set.ts';
 import type { Segment } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
-import { type AnswerOf, tooMany } from './answer.ts';
+import { type AnswerOf, NO_REACH, tooMany } from './answer.ts';
 import { Groups, MOST_GROUPS, NO_GROUP } from './groups.ts';
 import { type ListQuery, rowsListed } from './list.ts';
 import { countOf, hasShapes, type Queries, type Summarize } from './question.ts';
 import { batchFor, type Part, type SegmentSource } from './segment-source.ts';
 import { Summaries } from './summaries.ts';
 
-type AnyQueries = Queries<Point, Points>;
-
 /** Where rows have to be visited, they are taken this many at a time, since a search can't be paused. */
 const PAGE = 2048;
 const QUERIES_PER_STEP = 64;
-const NO_REACH = () => Infinity;
 
 const treeColumns = new WeakMap<Table, Map<string, TreeColumn>>();
 
@@ -58,7 +54,7 @@ export class RangeSummer {
     private readonly options: RangeOptions,
   ) {}
 
-  *gather(sources: SegmentSource[], queries: AnyQueries, answerOf: AnswerOf): Steps {
+  *gather(sources: SegmentSource[], queries: Queries, answerOf: AnswerOf): Steps {
     const hasTotals =
       this.options.groupReaders === undefined && this.question.metric !== 'geodesic' && !hasShapes(queries);
     for (const [segment, source] of sources.entries()) {
@@ -76,7 +72,7 @@ export class RangeSummer {
   private *addTotals(
     segment: number,
     { table, rows }: Part,
-    queries: AnyQueries,
+    queries: Queries,
     answerOf: AnswerOf,
     omitted?: Omitted,
   ): Steps {
@@ -127,7 +123,7 @@ export class RangeSummer {
     yield* strides(batch.order.length, addBlock, this.options.mayBlock ? BLOCK : QUERIES_PER_STEP);
   }
 
-  private *addRows(segment: number, source: SegmentSource, queries: AnyQueries, answerOf: AnswerOf): Steps {
+  private *addRows(segment: number, source: SegmentSource, queries: Queries, answerOf: AnswerOf): Steps {
     const { summaries } = this;
     const { groupReaders, width, mayBlock, most } = this.options;
     const groupOf = groupReaders?.[segment];

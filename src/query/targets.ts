@@ -15,7 +15,7 @@ export const propertyFor = (target: Target) => (target.kind === 'classify' ? tar
 export const targetIn = (question: Question): Target | undefined =>
   question.kind === 'classify' || question.kind === 'estimate' ? question : undefined;
 
-export function entryTest(column: Column, { kind }: Target): (entry: number) => boolean {
+function entryTest(column: Column, { kind }: Target): (entry: number) => boolean {
   return kind === 'classify' ? (entry) => column.label(entry) !== null : (entry) => !Number.isNaN(column.amount(entry));
 }
 

@@ -44,7 +44,7 @@ export const TAG_BITS = 2;
 export const Flag = { BASE, STARTS_ABOVE, ENDS_ABOVE, ENDS_POLYGON };
 export const FLAG_BITS = 4;
 export const DEPTH = LEVELS;
-export const NO_ROW = -1;
+const NO_ROW = -1;
 export const SEVERAL_ROWS = -2;
 
 const entries = new Int32Array(BLOCK);

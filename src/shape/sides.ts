@@ -1,7 +1,7 @@
 // Which side of an edge a point lies on, in the plane of longitude and latitude. Every answer here is exact.
 import { orient2d } from 'robust-predicates';
 
-export const MISSES = 0;
+const MISSES = 0;
 export const CROSSES = 1;
 export const TOUCHES = 2;
 

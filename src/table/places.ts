@@ -1,5 +1,5 @@
 import { withRoom } from '../core/arrays.ts';
-import { type Bytes, utf8 } from '../core/bytes.ts';
+import type { Bytes } from '../core/bytes.ts';
 import { finish, type Steps, strides } from '../core/steps.ts';
 import type { Box } from '../geo/box.ts';
 import { GeoIndex } from '../geo/geo-index.ts';
@@ -11,11 +11,8 @@ import { buildShapes, type ShapeParts } from '../shape/indexed.ts';
 import { Shape } from '../shape/shape.ts';
 import { ShapeIndex } from '../shape/shape-index.ts';
 import type { Geometry, GeometryParts, PlaceBatch, PlaceRows } from './geometry.ts';
+import { writePointJson } from './point-json.ts';
 import { Shapes } from './shapes.ts';
-
-const POINT_START = utf8('{"type":"Point","coordinates":[');
-const POINT_END = utf8(']}');
-const COMMA = 0x2c;
 
 /** From this many vertices, a query's shape is prepared once for all the segments. Keeping smaller ones costs more. */
 const FEWEST_KEPT_VERTICES = 256;
@@ -205,20 +202,8 @@ export class PlaceGeometry implements Geometry, PlaceRows {
   }
 
   writeJson(row: number, bytes: Bytes): void {
-    if (this.shapes.has(row)) {
-      finish(this.shapes.writeJson(row, bytes));
-      return;
-    }
-    bytes.append(POINT_START);
-    bytes.number(this.lon[row]);
-    bytes.byte(COMMA);
-    bytes.number(this.lat[row]);
-    const height = this.height(row);
-    if (height !== undefined) {
-      bytes.byte(COMMA);
-      bytes.number(height);
-    }
-    bytes.append(POINT_END);
+    if (this.shapes.has(row)) finish(this.shapes.writeJson(row, bytes));
+    else writePointJson(bytes, this.lon[row], this.lat[row], this.height(row));
   }
 
   asPlaces(): PlaceGeometry {

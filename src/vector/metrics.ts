@@ -88,8 +88,8 @@ export function prepare(
 export const NO_LIMIT = Float64Array.of(Infinity);
 const result = new Float64Array(1);
 
-export function distanceBy(metric: Metric, a: Vector, b: Vector, scale?: FittedScale): number {
-  const { data, dimensions } = prepare(metric, [a, b], 'Row', undefined, scale);
+function distanceBy(metric: Metric, a: Vector, b: Vector): number {
+  const { data, dimensions } = prepare(metric, [a, b], 'Row');
   metric.keys(data.subarray(0, dimensions), data, 1, 2, result, NO_LIMIT);
   metric.measure(result, result, 0, 1);
   return result[0];

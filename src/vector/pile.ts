@@ -2,7 +2,7 @@
 import { widenKey } from '../search/shortlist.ts';
 
 /** Room for ties, beyond twice k. A query that needs more goes down the tree. */
-export const SPARE_CANDIDATES = 512;
+const SPARE_CANDIDATES = 512;
 
 interface Candidate {
   position: number;

@@ -54,7 +54,7 @@ export function flatten(vectors: Vectors, role: Role, expected = 0): FlatVectors
 }
 
 /** Scales each vector to length 1, in place. Dividing by the largest number first keeps tiny vectors from vanishing. */
-export function normalize({ data, dimensions }: FlatVectors, role: Role, isScaled = false): void {
+export function normalize({ data, dimensions }: FlatVectors, role: Role, isScaled: boolean): void {
   for (let start = 0; start < data.length; start += dimensions) {
     const end = start + dimensions;
     let largest = 0;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
-import { parsePiece } from '../../src/io/read/csv/pieces.ts';
 import type { Source } from '../../src/io/read/input.ts';
 import { openTable } from '../../src/io/read/open.ts';
+import { parsePiece } from '../../src/io/read/pieces.ts';
 import type { TableOptions } from '../../src/io/read/reader.ts';
 import type { Cell } from '../../src/table/cell.ts';
 

@@ -4,7 +4,7 @@ import { msg, setting, word } from '../../core/message.ts';
 import { checkArea, checkConverts, checkNotDegrees, convertedNote, requireCrs } from '../crs/check.ts';
 import { convertGeometry, crsMemberOf, firstPosition } from '../crs/convert.ts';
 import { findCrs } from '../crs/crs.ts';
-import { parsePiece } from './csv/pieces.ts';
+import { parsePiece } from './pieces.ts';
 import type { RowBatch, TableOptions, TableReader } from './reader.ts';
 
 export function convertToWgs84(table: TableReader, options: TableOptions): void {

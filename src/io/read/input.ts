@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { formatCount } from '../../core/counts.ts';
 import { InputError, limitError, show } from '../../core/errors.ts';
 import { checkMemory } from '../../core/memory.ts';
 import { type Message, word } from '../../core/message.ts';
@@ -312,6 +313,6 @@ export class Input {
   }
 
   #tooLarge(limit: number): Error {
-    return limitError(`${this.name} is over the limit of ${limit.toLocaleString('en')} bytes. Split it.`);
+    return limitError(`${this.name} is over the limit of ${formatCount(limit)} bytes. Split it.`);
   }
 }

@@ -1,6 +1,6 @@
 import { prepend } from './chunks.ts';
-import { parsePiece } from './csv/pieces.ts';
 import type { Input } from './input.ts';
+import { parsePiece } from './pieces.ts';
 import type { Piece, RowBatch, TableReader } from './reader.ts';
 import { SAMPLE_VERTICES, verticesIn } from './vertices.ts';
 

@@ -35,12 +35,17 @@ export interface PieceSyntax {
   paddedCount?: number;
 }
 
+export interface TextPiece {
+  bytes: Uint8Array;
+  firstLine: number;
+  syntax: PieceSyntax;
+}
+
 /**
  * Whole rows, as plain data that is cheap to post: parsed already, or text that `parsePiece` reads in any thread. The
  * reader keeps no hold on the memory of that text, so it can be moved to another thread.
  */
-export type Piece =
-  { rows: RowBatch } | { bytes: Uint8Array; firstLine: number; syntax: PieceSyntax } | RunPiece | ColumnPiece;
+export type Piece = { rows: RowBatch } | TextPiece | RunPiece | ColumnPiece;
 
 export interface TableOptions
   extends Pick<

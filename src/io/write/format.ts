@@ -1,5 +1,5 @@
 import type { GeoJsonGeometry } from '../../shape/geometry.ts';
-import type { Cell, ColumnType } from '../../table/cell.ts';
+import { type Cell, type ColumnType, textOf } from '../../table/cell.ts';
 import type { NumberStyle } from '../../table/numbers.ts';
 
 export const OUTPUT_FORMATS = ['table', 'csv', 'tsv', 'json', 'ndjson', 'geojson', 'parquet', 'xlsx'] as const;
@@ -52,10 +52,7 @@ export interface Encoder {
 }
 
 /** A cell as one field of text. Nested values are JSON. */
-export function cellText(cell: Cell): string {
-  if (cell === undefined || cell === null) return '';
-  return typeof cell === 'object' ? JSON.stringify(cell) : String(cell);
-}
+export const cellText = (cell: Cell) => textOf(cell) ?? '';
 
 /** The first of '', '_2', '_3', … that keeps all these names apart from those taken. */
 export function freeSuffix(names: readonly string[], taken: ReadonlySet<string>): string {

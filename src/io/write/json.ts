@@ -6,12 +6,12 @@ import { wrapLongitude } from '../../geo/places.ts';
 import type { GeoJsonGeometry } from '../../shape/geometry.ts';
 import type { Cell } from '../../table/cell.ts';
 import { amountOf, isCode, isNumeralOf, type NumberStyle } from '../../table/numbers.ts';
+import { writePointJson } from '../../table/point-json.ts';
 import { type Chunk, distinctNames, type Encoder, type OutputSpec } from './format.ts';
 
 const PLAIN = asciiExcept(/["\\\p{Cc}]/u);
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const POINT_START = utf8('{"type":"Point","coordinates":[');
 
 export class JsonEncoder implements Encoder {
   readonly between: string;
@@ -60,13 +60,7 @@ export class JsonEncoder implements Encoder {
     }
     this.bytes.ascii('"geometry":');
     if (geometry || Number.isNaN(lat)) this.value(geometry ?? null);
-    else {
-      this.bytes.append(POINT_START);
-      this.bytes.number(wrapLongitude(lon));
-      this.bytes.byte(COMMA);
-      this.bytes.number(lat);
-      this.bytes.ascii(']}');
-    }
+    else writePointJson(this.bytes, wrapLongitude(lon), lat);
     this.bytes.ascii(',"properties":');
     this.object(cells);
     this.bytes.ascii('}');

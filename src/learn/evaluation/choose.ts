@@ -18,7 +18,7 @@ export interface Losses {
 export function choose(
   losses: Losses,
   rows: number,
-  mostLoss = (_least: number) => Infinity,
+  mostLoss: (least: number) => number,
 ): { top: number; best: number } {
   const { totals } = losses;
   let top = 0;

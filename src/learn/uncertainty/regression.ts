@@ -9,6 +9,7 @@ export interface Examples {
 }
 
 const EXAMPLES_PER_STEP = 256;
+const MOST_ROUNDS = 12;
 
 export function dot(coefficients: Float64Array, terms: Float64Array, at = 0): number {
   let sum = 0;
@@ -43,12 +44,12 @@ function solve(matrix: Float64Array, vector: Float64Array): Float64Array {
  */
 function* fit(
   { terms, width, outcomes }: Examples,
-  { rounds, penalty }: { rounds: number; penalty: number },
+  penalty: number,
   loss: (prediction: number, outcome: number, derivatives: Float64Array) => void,
 ): Steps<number[]> {
   const coefficients = new Float64Array(width);
   const derivatives = new Float64Array(2);
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < MOST_ROUNDS; round++) {
     const matrix = new Float64Array(width * width);
     const slopes = new Float64Array(width);
     const add = (from: number, to: number) => {
@@ -77,7 +78,7 @@ function* fit(
 
 /** Predicts the log odds of an outcome of 1, as against 0. */
 export const fitLogistic = (examples: Examples, penalty: number) =>
-  fit(examples, { rounds: 12, penalty }, (prediction, outcome, derivatives) => {
+  fit(examples, penalty, (prediction, outcome, derivatives) => {
     const chance = logistic(prediction);
     derivatives[0] = chance - outcome;
     derivatives[1] = chance * (1 - chance);
@@ -85,7 +86,7 @@ export const fitLogistic = (examples: Examples, penalty: number) =>
 
 /** Predicts the logarithm of the mean of outcomes that are never negative, and that vary in proportion to it. */
 export const fitScale = (examples: Examples, penalty: number) =>
-  fit(examples, { rounds: 12, penalty }, (prediction, outcome, derivatives) => {
+  fit(examples, penalty, (prediction, outcome, derivatives) => {
     const ratio = outcome * Math.exp(-prediction);
     derivatives[0] = 1 - ratio;
     derivatives[1] = Math.max(1, ratio);

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { expect } from 'vitest';
 import { InputError } from '../../../src/core/errors.ts';
-import { parsePiece } from '../../../src/io/read/csv/pieces.ts';
 import type { FileSource } from '../../../src/io/read/input.ts';
 import { openTable } from '../../../src/io/read/open.ts';
+import { parsePiece } from '../../../src/io/read/pieces.ts';
 import type { TableOptions } from '../../../src/io/read/reader.ts';
 import type { Cell } from '../../../src/table/cell.ts';
 

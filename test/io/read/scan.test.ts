@@ -6,10 +6,11 @@ import { readPoints } from '../../../src/io/detect/extract.ts';
 import { findLayout } from '../../../src/io/detect/find-layout.ts';
 import { readDataset } from '../../../src/io/load.ts';
 import { BlockReader } from '../../../src/io/read/csv/blocks.ts';
-import { fitRows, openPiece, parsePiece, parseRecords } from '../../../src/io/read/csv/pieces.ts';
 import { countLineEnds } from '../../../src/io/read/csv/records.ts';
+import { fitRows, parseRecords } from '../../../src/io/read/csv/rows.ts';
 import { ScannedCells } from '../../../src/io/read/csv/scanned-cells.ts';
 import { openTable } from '../../../src/io/read/open.ts';
+import { openPiece, parsePiece } from '../../../src/io/read/pieces.ts';
 import { CsvEncoder } from '../../../src/io/write/csv.ts';
 import { plainDecimal } from '../../../src/table/numbers.ts';
 

@@ -1,4 +1,6 @@
 // Cuts delimited UTF-8 into runs of whole rows.
+
+import { formatCount } from '../../../core/counts.ts';
 import { InputError } from '../../../core/errors.ts';
 import type { Chunks } from '../chunks.ts';
 import type { PieceSize } from '../reader.ts';
@@ -78,7 +80,7 @@ export class BlockReader {
       reach += Math.min(reach, LONGEST_REACH - characters + FIRST_REACH);
       if (characters < LONGEST_REACH) continue;
       const line = this.line + countLineEnds(bytes.subarray(0, length));
-      const limit = LONGEST_ROW.toLocaleString('en');
+      const limit = formatCount(LONGEST_ROW);
       throw new InputError(
         `${this.name}, line ${line}: a row is over ${limit} characters. Check its line ends or, if it holds a large shape, save the file as a GeoPackage.`,
       );

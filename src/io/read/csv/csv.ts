@@ -7,7 +7,7 @@ import { openAligned } from './aligned.ts';
 import { findAlignment } from './aligned-columns.ts';
 import { BlockReader } from './blocks.ts';
 import { checkDelimiter, findDelimiter, nameRowNames } from './delimiter.ts';
-import { decodeRows, fitRows, parseText, scanSound } from './pieces.ts';
+import { decodeRows, fitRows, parseText, scanSound } from './rows.ts';
 import { Mark } from './scanner.ts';
 
 const PIECE_LENGTH = 256 * 1024;

@@ -1,7 +1,7 @@
 import { optionError, show } from '../../../core/errors.ts';
 import { msg, option } from '../../../core/message.ts';
 import { commonest, isBlank, isNumeral } from '../../detect/header.ts';
-import { parseText } from './pieces.ts';
+import { parseText } from './rows.ts';
 
 /** In the order that settles a tie: a comma is the likeliest to be part of a cell. */
 const DELIMITERS = ['\t', ';', '|', ','];

@@ -3,6 +3,7 @@ import { isAscii } from 'node:buffer';
 import { InputError, show } from '../../../core/errors.ts';
 import { msg } from '../../../core/message.ts';
 import type { Cell, ColumnType } from '../../../table/cell.ts';
+import { DECIMAL } from '../../../table/numbers.ts';
 import { ENCODING_CURE } from '../decode.ts';
 import type { Input } from '../input.ts';
 import { exactNumber } from '../values.ts';
@@ -17,7 +18,6 @@ const END_OF_FIELDS = 0x0d;
 const DELETED = 0x2a;
 const SPACE = 0x20;
 const SAMPLE_CELLS = 2000;
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 interface Field {
   name: Buffer;
@@ -27,7 +27,7 @@ interface Field {
 }
 
 function numberCell(text: string): Cell {
-  if (NUMBER.test(text)) return exactNumber(text);
+  if (DECIMAL.test(text)) return exactNumber(text);
   if (/^\*+$|^-?nan$/i.test(text)) return null;
   return /^-?\d+,\d+$/.test(text) ? exactNumber(text.replace(',', '.')) : text;
 }

@@ -2,6 +2,7 @@
 import { InputError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import { checkMemory } from '../../../core/memory.ts';
+import { takeName } from '../../../core/names.ts';
 import type { Cell } from '../../../table/cell.ts';
 import type { Input } from '../input.ts';
 import { rowsPerPiece, tableOfRows } from '../parsed-rows.ts';
@@ -48,17 +49,6 @@ export class FeatureBatch {
 
 type FeatureFacts = Pick<TableReader, 'format' | 'columns'> & Partial<TableReader>;
 
-/** Names that are blank or repeated get their column's number, as a shapefile's may be once cut to ten letters. */
-function distinct(names: string[]): string[] {
-  const taken = new Set<string>();
-  return names.map((given, at) => {
-    let name = given || String(at + 1);
-    while (taken.has(name)) name += `_${at + 1}`;
-    taken.add(name);
-    return name;
-  });
-}
-
 /** @param facts Its `columns` leave out the geometry. */
 export function tableOfFeatures(
   input: Input,
@@ -66,11 +56,14 @@ export function tableOfFeatures(
   facts: FeatureFacts,
 ): Promise<TableReader> {
   const { columns } = facts;
+  // A shapefile's names may repeat once they are cut to ten letters.
+  const names = [...columns, columns.includes('geometry') ? 'feature_geometry' : 'geometry'];
+  const taken = new Set<string>();
   return tableOfRows(input, batches, {
     unit: 'feature',
     hasHeader: true,
     ...facts,
-    columns: distinct([...columns, columns.includes('geometry') ? 'feature_geometry' : 'geometry']),
+    columns: names.map((name, column) => takeName(name, column, taken)),
     geometryColumn: columns.length,
   });
 }

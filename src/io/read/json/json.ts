@@ -120,7 +120,7 @@ function gridOf(input: Input, first: RecordBatch[], options: TableOptions) {
 }
 
 /** Reads GeoJSON, a list of records with or without a wrapper, or a sequence of records. */
-export async function openJson(input: Input, options: TableOptions = {}): Promise<TableReader> {
+export async function openJson(input: Input, options: TableOptions): Promise<TableReader> {
   if (options.allColumns) await input.allowRereading();
   const noteCount = input.notes.length;
   let reading = await startReading(input, options);

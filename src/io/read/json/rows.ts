@@ -1,3 +1,4 @@
+import { formatCount } from '../../../core/counts.ts';
 import { InputError, show } from '../../../core/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import type { Cell } from '../../../table/cell.ts';
@@ -163,7 +164,7 @@ export class RecordColumns {
 
   #append(name: string, prefix = 'feature_'): number {
     if (this.names.length >= MOST_COLUMNS) {
-      const limit = MOST_COLUMNS.toLocaleString('en');
+      const limit = formatCount(MOST_COLUMNS);
       throw new InputError(
         `${this.#file} has over ${limit} different keys. Save a list of records with the same keys.`,
       );

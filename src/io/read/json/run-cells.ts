@@ -5,6 +5,7 @@ import type { PlaceColumns } from '../../../geo/places.ts';
 import type { Cell } from '../../../table/cell.ts';
 import { linesFrom } from '../columns.ts';
 import type { LazyRows } from '../reader.ts';
+import { bufferOf } from '../values.ts';
 import { RunReader } from './run-reader.ts';
 import type { RunPiece } from './runs.ts';
 
@@ -26,7 +27,7 @@ export class RunCells implements List<Cell[]> {
   constructor({ json, count, shape }: RunPiece) {
     const { keys = [], idColumn = 0, geometryColumn } = shape;
     this.length = count;
-    this.bytes = Buffer.from(json.buffer, json.byteOffset, json.length);
+    this.bytes = bufferOf(json);
     this.view = new DataView(json.buffer, json.byteOffset, json.length);
     this.geometryColumn = geometryColumn;
     this.points = { lat: new Float64Array(count).fill(Number.NaN), lon: new Float64Array(count).fill(Number.NaN) };

@@ -1,5 +1,6 @@
 import { getManyValues, none } from 'stream-chain/core';
 import { jsonParser, type Token } from 'stream-json/core/parser.js';
+import { formatCount } from '../../../core/counts.ts';
 import { type Json, type JsonObject, setMember } from '../../../core/json.ts';
 import { exactNumber } from '../values.ts';
 
@@ -7,12 +8,11 @@ export const MOST_DEPTH = 100;
 const TOO_DEEP = `it is nested over the limit of ${MOST_DEPTH} levels`;
 /** The most JSON text that is held before a record comes out of it. */
 export const MOST_RECORD_CHARS = 32_000_000;
-export const tooLarge = (limit = MOST_RECORD_CHARS) =>
-  `a record is over the limit of ${limit.toLocaleString('en')} characters`;
+export const tooLarge = (limit = MOST_RECORD_CHARS) => `a record is over the limit of ${formatCount(limit)} characters`;
 
 /** The most positions, rings and arcs that are held before a record comes out of them. */
 export const MOST_LISTS = 20_000_000;
-export const TOO_MANY_LISTS = `a record is over the limit of ${MOST_LISTS.toLocaleString('en')} positions. Simplify or split it`;
+export const TOO_MANY_LISTS = `a record is over the limit of ${formatCount(MOST_LISTS)} positions. Simplify or split it`;
 
 /** Objects whose `id` was written as a number that a double can't hold. */
 export const withUnsafeId = new WeakSet<JsonObject>();

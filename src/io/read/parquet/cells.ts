@@ -3,11 +3,11 @@ import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
 import { InputError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import type { ColumnType } from '../../../table/cell.ts';
+import { shortestFloat16, shortestFloat32 } from '../floats.ts';
 import { parseValue } from '../json/values.ts';
 import { bufferOf, isoText, type Scalar, scalarCell } from '../values.ts';
 import { parseWkb } from '../wkb.ts';
 import type { Leaf } from './durations.ts';
-import { shortestFloat16, shortestFloat32 } from './floats.ts';
 
 export type Converter = (value: unknown) => Json;
 

@@ -1,5 +1,6 @@
 import { parquetMetadataAsync, parquetRead, parquetSchema } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
+import { formatCount } from '../../../core/counts.ts';
 import { InputError, limitError } from '../../../core/errors.ts';
 import { checkMemory } from '../../../core/memory.ts';
 import type { Cell } from '../../../table/cell.ts';
@@ -66,7 +67,7 @@ function damaged(name: string, error: unknown): InputError {
   return new InputError(message, { cause: error });
 }
 
-export async function openParquet(input: Input, options: TableOptions = {}): Promise<TableReader> {
+export async function openParquet(input: Input, options: TableOptions): Promise<TableReader> {
   const bytes = await input.bytes();
   try {
     return await readParquet(input, bytes, Math.min(options.maxBytes ?? Infinity, MOST_GROUP_BYTES));
@@ -86,7 +87,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
     const values = columns.reduce((sum, { meta_data }) => sum + Number(meta_data?.num_values ?? 0), 0);
     if (values > mostValues || total_byte_size > mostBytes) {
       throw limitError(
-        `${input.name} has a row group over the limit of ${mostValues.toLocaleString('en')} values or ${mostBytes.toLocaleString('en')} bytes. Save it with smaller row groups.`,
+        `${input.name} has a row group over the limit of ${formatCount(mostValues)} values or ${formatCount(mostBytes)} bytes. Save it with smaller row groups.`,
       );
     }
   }

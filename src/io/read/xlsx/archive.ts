@@ -3,6 +3,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { unzipSync } from 'fflate';
 import { SaxesParser } from 'saxes';
+import { formatCount } from '../../../core/counts.ts';
 import { InputError, limitError } from '../../../core/errors.ts';
 import { checkMemory } from '../../../core/memory.ts';
 
@@ -49,7 +50,7 @@ export class Archive {
       throw new InputError(`${name} is a zip archive but not an xlsx workbook. Unzip it, or save it as xlsx or CSV.`);
     }
     if (total > limit) {
-      throw limitError(`${name} unpacks to over the limit of ${limit.toLocaleString('en')} bytes. Save it as CSV.`);
+      throw limitError(`${name} unpacks to over the limit of ${formatCount(limit)} bytes. Save it as CSV.`);
     }
     checkMemory(name, { objects: total * HEAP_PER_XML_BYTE });
   }

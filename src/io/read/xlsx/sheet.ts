@@ -1,3 +1,4 @@
+import { formatCount } from '../../../core/counts.ts';
 import { limitError } from '../../../core/errors.ts';
 import type { Cell, ColumnType } from '../../../table/cell.ts';
 import { isBlank } from '../../detect/header.ts';
@@ -55,7 +56,7 @@ export async function readSheet(workbook: Workbook, sheet: Sheet, enough = Infin
     width = Math.max(width, column + 1);
     if (width * Math.max(line, rows.cells.length + 1) > MOST_CELLS) {
       throw limitError(
-        `${archive.name} spans over the limit of ${MOST_CELLS.toLocaleString('en')} cells. Delete stray cells far from the data, or save it as CSV.`,
+        `${archive.name} spans over the limit of ${formatCount(MOST_CELLS)} cells. Delete stray cells far from the data, or save it as CSV.`,
       );
     }
     while (row.length < column) row.push(null);

@@ -66,7 +66,7 @@ async function readRows(input: Input, { sheet, maxBytes }: TableOptions): Promis
   }
 }
 
-export async function openXlsx(input: Input, options: TableOptions = {}): Promise<TableReader> {
+export async function openXlsx(input: Input, options: TableOptions): Promise<TableReader> {
   const { cells, lines, types } = await readRows(input, options);
   const slice = (start: number, end: number) => ({ cells: cells.slice(start, end), lines: lines.slice(start, end) });
   const grid = new Grid(input, { cells, lines }, options);

@@ -1,16 +1,10 @@
 // Geometries as ISO WKB, with what GeoParquet's metadata says of them.
 import type { Bytes } from '../../../core/bytes.ts';
 import { forEachPart, type GeoJsonGeometry, type Position } from '../../../shape/geometry.ts';
+import { GEOMETRY_TYPES } from '../../../shape/wkt.ts';
 
-const CODES = {
-  Point: 1,
-  LineString: 2,
-  Polygon: 3,
-  MultiPoint: 4,
-  MultiLineString: 5,
-  MultiPolygon: 6,
-  GeometryCollection: 7,
-};
+const codeOf = (type: string) => GEOMETRY_TYPES.indexOf(type) + 1;
+const POINT = codeOf('Point');
 const WITH_HEIGHT = 1000;
 const LITTLE_ENDIAN = 1;
 
@@ -47,7 +41,7 @@ export class WkbWriter {
   point(lon: number, lat: number): void {
     this.hasPoints = true;
     this.bytes.byte(LITTLE_ENDIAN);
-    this.bytes.uint32(CODES.Point);
+    this.bytes.uint32(POINT);
     this.place(lon, lat);
   }
 
@@ -78,7 +72,7 @@ export class WkbWriter {
       }
     };
     bytes.byte(LITTLE_ENDIAN);
-    bytes.uint32(CODES[geometry.type] + (hasHeight ? WITH_HEIGHT : 0));
+    bytes.uint32(codeOf(geometry.type) + (hasHeight ? WITH_HEIGHT : 0));
     if (geometry.type === 'Point') position(geometry.coordinates);
     else if (geometry.type === 'LineString') list(geometry.coordinates, position);
     else if (geometry.type === 'Polygon') list(geometry.coordinates, (ring) => list(ring, position));

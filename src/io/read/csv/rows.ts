@@ -3,9 +3,8 @@ import type Papa from 'papaparse';
 import type { List } from '../../../core/arrays.ts';
 import type { Cell } from '../../../table/cell.ts';
 import { isBlank, isNumeral } from '../../detect/header.ts';
-import { rowsOfColumns } from '../columns.ts';
-import { rowsOfRun } from '../json/run-cells.ts';
-import type { LazyRows, Piece, PieceSyntax, RowBatch } from '../reader.ts';
+import type { LazyRows, PieceSyntax, RowBatch, TextPiece } from '../reader.ts';
+import { bufferOf } from '../values.ts';
 import { countLineEnds, splitRecords, unpadQuotes } from './records.ts';
 import { ScannedCells } from './scanned-cells.ts';
 import { Mark } from './scanner.ts';
@@ -134,21 +133,11 @@ function fitScanned(cells: ScannedCells, syntax: PieceSyntax): LazyRows {
   return { cells, lines: cells.lines, faults };
 }
 
-/** A piece's rows. Those of delimited text stay bytes, as `ScannedCells`, unless its quotes are in doubt. */
-export function openPiece(piece: Piece): LazyRows {
-  if ('rows' in piece) return piece.rows;
-  if ('json' in piece) return rowsOfRun(piece);
-  if ('columns' in piece) return rowsOfColumns(piece);
-  const { firstLine, syntax } = piece;
+/** The rows of a piece of delimited text. They stay bytes, as `ScannedCells`, unless its quotes are in doubt. */
+export function rowsOfText({ bytes: given, firstLine, syntax }: TextPiece): LazyRows {
   const { delimiter, columnCount } = syntax;
-  const bytes = Buffer.from(piece.bytes.buffer, piece.bytes.byteOffset, piece.bytes.length);
+  const bytes = bufferOf(given);
   const cells = scanSound(bytes, firstLine, delimiter, columnCount);
   if (cells) return fitScanned(cells, syntax);
   return fitRows(parseRecords(bytes.toString(), firstLine, delimiter, columnCount), syntax);
-}
-
-export function parsePiece(piece: Piece): RowBatch {
-  const rows = openPiece(piece);
-  if (Array.isArray(rows.cells)) return rows as RowBatch;
-  return rows.faults ? { ...decodeRows(rows), faults: rows.faults } : decodeRows(rows);
 }
