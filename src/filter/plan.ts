@@ -19,7 +19,7 @@ import {
 import { fold } from './fold.ts';
 import { likePrefix } from './like.ts';
 import { type Columns, columnsOf, RowTest } from './row-test.ts';
-import { type Meetings, meetingsOf, shapeOf } from './spatial.ts';
+import { type Intersections, intersectionsOf, shapeOf } from './spatial.ts';
 import { type Comparison, type Condition, joined, type Spatial, soleProperty } from './tree.ts';
 import { truthOf } from './truth.ts';
 import { amountIn, DAY, instantOf, type Lens, meaningOf, type Scalar } from './values.ts';
@@ -77,13 +77,13 @@ class Planner {
   constructor(
     private readonly table: Table,
     private readonly columns: Columns,
-    private readonly meetings: Meetings,
+    private readonly intersections: Intersections,
   ) {}
 
   /** Undefined if no index helps. */
   *candidates(condition: Condition): Steps<Candidates | undefined> {
     if (condition.type === 'constant') return condition.value ? undefined : { selection: NO_ROWS };
-    if (condition.type === 'intersects') return yield* this.meeting(condition);
+    if (condition.type === 'intersects') return yield* this.intersecting(condition);
     const name = soleProperty(condition) as string;
     const column = name === undefined ? undefined : this.indexed(name);
     if (column && column.entryCount <= FEW_ENTRIES && column.texts.length <= FEW_CHARS) {
@@ -118,14 +118,14 @@ class Planner {
       return { selection, rest: isWhole && key === prefix ? undefined : condition };
     }
     if (condition.type !== 'contains' && condition.type !== 'overlaps') return undefined;
-    const selection = yield* this.holders(name, condition.values, condition.type === 'contains');
+    const selection = yield* this.rowsHolding(name, condition.values, condition.type === 'contains');
     return selection && { selection, rest: condition };
   }
 
   /** The shapes that meet a geometry, or else the points in its box if they are few. */
-  private *meeting(condition: Spatial): Steps<Candidates | undefined> {
+  private *intersecting(condition: Spatial): Steps<Candidates | undefined> {
     const places = this.table.geometry as PlaceGeometry;
-    const exact = this.meetings.get(condition)?.rows;
+    const exact = this.intersections.get(condition)?.rows;
     const rows = exact ?? (yield* places.rowsIn(shapeOf(condition).bounds(), MOST_GATHERED));
     if (rows === undefined) return undefined;
     const selection =
@@ -187,7 +187,7 @@ class Planner {
   }
 
   /** The rows whose lists may hold any of the values or, where they need all, the rarest. Undefined if they are many. */
-  private *holders(name: string, values: Scalar[], needsAll: boolean): Steps<Selection | undefined> {
+  private *rowsHolding(name: string, values: Scalar[], needsAll: boolean): Steps<Selection | undefined> {
     const index = yield* byMember(this.table, name);
     const lists = values.map((value) => {
       const key = memberKey({ value });
@@ -253,9 +253,9 @@ class Planner {
 
 export function* planFilter(table: Table, condition: Condition): Steps<Plan> {
   const columns = yield* columnsOf(table, condition);
-  const meetings = yield* meetingsOf(table.geometry, condition);
+  const intersections = yield* intersectionsOf(table.geometry, condition);
   const isIndexed = table.size >= FEWEST_INDEXED && table.geometry.recent === undefined;
-  const found = isIndexed ? yield* new Planner(table, columns, meetings).candidates(condition) : undefined;
+  const found = isIndexed ? yield* new Planner(table, columns, intersections).candidates(condition) : undefined;
   const rest = found ? found.rest : condition;
-  return { selection: found?.selection, test: rest && new RowTest(rest, columns, meetings) };
+  return { selection: found?.selection, test: rest && new RowTest(rest, columns, intersections) };
 }

@@ -3,7 +3,7 @@ import { withRoom } from '../core/arrays.ts';
 import type { Steps } from '../core/steps.ts';
 import type { Column } from '../table/column.ts';
 import type { Table } from '../table/table.ts';
-import { type Meeting, type Meetings, meetingsOf } from './spatial.ts';
+import { type Intersection, type Intersections, intersectionsOf } from './spatial.ts';
 import { type Condition, propertiesOf, soleProperty } from './tree.ts';
 import { type Truth, truthOf } from './truth.ts';
 
@@ -33,10 +33,14 @@ export class RowTest {
   private readonly truth: Truth<number>;
 
   static *of(table: Table, condition: Condition): Steps<RowTest> {
-    return new RowTest(condition, yield* columnsOf(table, condition), yield* meetingsOf(table.geometry, condition));
+    return new RowTest(
+      condition,
+      yield* columnsOf(table, condition),
+      yield* intersectionsOf(table.geometry, condition),
+    );
   }
 
-  constructor(condition: Condition, columns: Columns, meetings: Meetings) {
+  constructor(condition: Condition, columns: Columns, intersections: Intersections) {
     const columnOf = (name: string) => columns.get(name) as Column;
     this.truth = truthOf(condition, {
       reader: (name) => {
@@ -44,7 +48,7 @@ export class RowTest {
         return (row) => this.read(column, column.entryOf(row));
       },
       intersects: (part) => {
-        const { has, rows } = meetings.get(part) as Meeting;
+        const { has, rows } = intersections.get(part) as Intersection;
         return (row) => {
           if (rows === undefined) this.work += COVER_WORK;
           return has(row);

@@ -1,6 +1,6 @@
 import { InputError, show } from '../core/errors.ts';
 import { isWkt } from '../shape/wkt.ts';
-import { isPadded } from '../table/numbers.ts';
+import { hasLeadingZero } from '../table/numbers.ts';
 import { FILTER_LIMITS } from './limits.ts';
 
 export interface Token {
@@ -108,7 +108,7 @@ function checkNumber(text: string, { source, at }: Token): void {
       `Put text in 'single quotes', or a property in "double quotes"`,
     );
   }
-  if (isPadded(source)) {
+  if (hasLeadingZero(source)) {
     throw faultAt(at, `${source} has a leading zero`, `Write '${source}' for the code, or ${value} for the number`);
   }
   if (!Number.isFinite(value) || (Math.abs(value) > Number.MAX_SAFE_INTEGER && /^[+-]?\d+$/.test(source))) {

@@ -9,7 +9,7 @@ import { amountIn, areEqual, isScalar, type Lens, memberTest, orderOf, type Scal
 /** Of whatever `At` stands for: a row, an entry of a column, or an object of properties. */
 export type Truth<At> = (at: At) => boolean | null;
 
-export interface Cells<At> {
+export interface CellReaders<At> {
   reader(property: string): (at: At) => Reading;
   /** Needed only for a condition on the geometry. */
   intersects?(condition: Spatial): Truth<At>;
@@ -24,7 +24,11 @@ const ORDERS = {
   '>=': (order: number) => order >= 0,
 };
 
-function readerOf<At>(cells: Cells<At>, { property, query, value = '' }: Operand, lens?: Lens): (at: At) => Reading {
+function readerOf<At>(
+  cells: CellReaders<At>,
+  { property, query, value = '' }: Operand,
+  lens?: Lens,
+): (at: At) => Reading {
   if (query !== undefined) {
     throw new InputError(
       `The filter names ${show(`query.${query}`)}, but nothing is asked about a query's row here. Write its value.`,
@@ -52,7 +56,7 @@ function connect<At>(parts: Truth<At>[], decisive: boolean): Truth<At> {
 }
 
 function compare<At>(
-  cells: Cells<At>,
+  cells: CellReaders<At>,
   { subject, comparison, other, lens }: Condition & { type: 'compare' },
 ): Truth<At> {
   const [readLeft, readRight] = [readerOf(cells, subject, lens), readerOf(cells, other, lens)];
@@ -106,9 +110,9 @@ function cellTest(condition: Exclude<Extract<Condition, { subject: Operand }>, {
   };
 }
 
-export function truthOf<At>(condition: Condition, cells: Cells<At>): Truth<At> {
+export function truthOf<At>(condition: Condition, cells: CellReaders<At>): Truth<At> {
   if (condition.type === 'constant') return () => condition.value;
-  if (condition.type === 'intersects') return (cells as Required<Cells<At>>).intersects(condition);
+  if (condition.type === 'intersects') return (cells as Required<CellReaders<At>>).intersects(condition);
   const shortcut = cells.shortcut?.(condition);
   if (shortcut) return shortcut;
   if ('parts' in condition)

@@ -2,7 +2,7 @@
 // So text that meets a number or a boolean is read as what it spells, while two texts always compare as text.
 import type { Json } from '../core/json.ts';
 import type { Reading } from '../table/column.ts';
-import { amountOf, isPadded } from '../table/numbers.ts';
+import { amountOf, hasLeadingZero } from '../table/numbers.ts';
 import { type Fold, fold, isFold } from './fold.ts';
 
 export type Scalar = string | number | boolean;
@@ -28,7 +28,7 @@ export function meaningOf(cell: Reading): Json {
   const { value } = cell;
   if (typeof value !== 'string') return value;
   const amount = amountIn(cell);
-  if (!Number.isNaN(amount)) return isPadded(value) ? value : amount;
+  if (!Number.isNaN(amount)) return hasLeadingZero(value) ? value : amount;
   return value.length <= 5 && BOOLEAN.test(value) ? value.length === 4 : value;
 }
 

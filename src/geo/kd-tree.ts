@@ -60,7 +60,7 @@ function startNearPrevious(xyz: Float64Array, list: Shortlist): void {
   list.startWithin(farthest);
 }
 
-/** Appends a leaf's points that are in range. V8 checks each array once a turn of the loop, so a turn takes four. */
+/** Appends a leaf's points that are in range. V8 checks each array once an iteration, so each takes four points. */
 function scan(xyz: Float64Array, start: number, end: number, list: Shortlist): void {
   list.reserve(end - start + 3);
   const { keys, positions } = scratch;
@@ -92,7 +92,7 @@ function scan(xyz: Float64Array, start: number, end: number, list: Shortlist): v
   if (count > list.count) list.accept(count);
 }
 
-/** `scan` for when only the nearest counts. Few points beat the best so far, so most turns store nothing. */
+/** `scan` for when only the nearest counts. Few points beat the best so far, so most iterations store nothing. */
 function scanForOne(xyz: Float64Array, start: number, end: number, list: Shortlist): void {
   const x = here[0];
   const y = here[1];

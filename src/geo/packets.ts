@@ -43,7 +43,7 @@ export class Packets implements Proposals {
   readonly keys: Float64Array;
   readonly positions: Int32Array;
   total = 0;
-  turn = 0;
+  generation = 0;
   private readonly queries: Float64Array;
   private readonly kernel: Kernel;
 
@@ -87,7 +87,7 @@ export class Packets implements Proposals {
     oneKey[0] = bound;
     // More bits for the numbers of candidates leave fewer to tell their keys apart.
     const numberMask = k <= 16 ? 511 : 2047;
-    this.turn++;
+    this.generation++;
     this.total = this.kernel.search(
       queries.byteOffset,
       count,

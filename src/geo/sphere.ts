@@ -1,6 +1,6 @@
 // Places as unit vectors. The squared chord between two of them ranks as the haversine distance does, needs no
 // trigonometry, and has no special case at a pole or at 180°.
-import type { Scale } from '../search/shortlist.ts';
+import type { KeyScale } from '../search/shortlist.ts';
 import { checkPlace, type Place, wrapLongitude } from './places.ts';
 
 /** The mean radius of the Earth, in metres. */
@@ -71,7 +71,7 @@ const STEP_ANGLES = Float64Array.from({ length: STEPS }, (_, step) => Math.asin(
 const STEP_COSINES = Float64Array.from({ length: STEPS }, (_, step) => Math.sqrt(1 - (step / STEPS) ** 2));
 
 /** Keys are squared chords, and distances are metres. */
-export const metres: Scale = {
+export const metres: KeyScale = {
   keyOf(distance) {
     return (2 * Math.sin(Math.min(distance / EARTH_RADIUS, Math.PI) / 2)) ** 2;
   },

@@ -58,7 +58,7 @@ export function markOmitted({ links }: KdParts, marks: Uint8Array, position: num
 }
 
 /** The places from `minDistance` to `maxDistance`, both included, around one query after another. */
-export class Ring {
+export class RangeTotals {
   /** Every key outside the outer two is out of range, and every key between the inner two is in it. */
   private readonly keys: Float64Array;
   private readonly pending: Int32Array;
@@ -153,7 +153,7 @@ export class Ring {
     const surelyNear = keys[2];
     let found = 0;
     let sure = 0;
-    // V8 checks each array once a turn of the loop, so a turn takes two places. The tree has room past its last.
+    // V8 checks each array once an iteration, so each takes two places. The tree has room past its last.
     for (let at = start; at < end; at = (at + 2) | 0) {
       const i = Math.imul(3, at);
       const a = square(xyz[i] - x) + square(xyz[(i + 1) | 0] - y) + square(xyz[(i + 2) | 0] - z);

@@ -7,7 +7,7 @@ import { finish } from '../core/steps.ts';
 import { queryNamesOf } from '../filter/bind.ts';
 import { Filter } from '../filter/filter.ts';
 import { RowTest, scan } from '../filter/row-test.ts';
-import { meetingsOf } from '../filter/spatial.ts';
+import { intersectionsOf } from '../filter/spatial.ts';
 import { type Condition, joined, type Operand } from '../filter/tree.ts';
 import type { Dataset } from '../io/dataset.ts';
 import { type Field, findField, lookUpField } from '../io/detect/fields.ts';
@@ -77,7 +77,7 @@ function fieldFor({ file, fields }: Dataset, name: string, filter: Filter): Fiel
 function rowsPassing(places: Dataset, filter: Filter | undefined): Int32Array {
   if (!filter) return allRows(places.size);
   const columns = new Map(filter.properties.map((name) => [name, places.column(fieldFor(places, name, filter))]));
-  const test = new RowTest(filter.condition, columns, finish(meetingsOf(places.table.geometry, filter.condition)));
+  const test = new RowTest(filter.condition, columns, finish(intersectionsOf(places.table.geometry, filter.condition)));
   return finish(scan(places.size, (row) => test.passes(row)));
 }
 

@@ -4,14 +4,14 @@ import type { Dataset } from '../io/dataset.ts';
 import type { Geometry } from '../table/geometry.ts';
 import { type FittedScale, fitScale, type Scaling } from '../vector/scale.ts';
 
-type RowTest = (row: number) => boolean;
+type RowFilter = (row: number) => boolean;
 
 /** A file's geometry, under a scale if one is named. Throws, naming the line, if a row that is searched loses its direction. */
 export async function scaledGeometry(
   dataset: Dataset,
   scaling: Scaling | undefined,
-  isFitted: RowTest,
-  isSearched?: RowTest,
+  isFitted: RowFilter,
+  isSearched?: RowFilter,
 ): Promise<{ geometry: Geometry; scale?: FittedScale }> {
   const { layout } = dataset;
   const { points } = dataset.table.geometry;

@@ -3,7 +3,7 @@ import { withRoom } from '../core/arrays.ts';
 import { Ballot, NO_LABEL } from './ballot.ts';
 import { Mean } from './mean.ts';
 import { isConfident, type VoteRules } from './rules.ts';
-import { ANSWER, noSigns, readLabelSigns, readValueSigns, SIGNS, VOTE_SHARE } from './uncertainty/signs.ts';
+import { ANSWER, noSignals, readLabelSignals, readValueSignals, SIGNALS, VOTE_SHARE } from './uncertainty/signals.ts';
 import { Weigher, type Weights } from './weights.ts';
 
 export interface Tally {
@@ -11,9 +11,9 @@ export interface Tally {
   add(query: number, targets: Float64Array, rows: Int32Array, distances: Float64Array, count: number): void;
   /** Follows `add` where rows that were not tallied are as near as the last that was. `count` includes both kinds. */
   addTies?(query: number, targets: Float64Array, count: number): void;
-  /** Set if it keeps signs (see uncertainty/signs.ts). `addWitnesses` then follows `add`, with more neighbors. */
-  readonly signs: Float64Array | undefined;
-  addWitnesses(query: number, targets: Float64Array, distances: Float64Array, count: number): void;
+  /** Set if it keeps signals (see uncertainty/signals.ts). `addSignals` then follows `add`, with more neighbors. */
+  readonly signals: Float64Array | undefined;
+  addSignals(query: number, targets: Float64Array, distances: Float64Array, count: number): void;
 }
 
 export interface VoteOptions {
@@ -22,7 +22,7 @@ export interface VoteOptions {
   /** What a vote for a label is multiplied by. */
   factorOf?: (code: number) => number;
   keepsShares?: boolean;
-  /** The share of the places that have a label. With it, signs are kept. */
+  /** The share of the places that have a label. With it, signals are kept. */
   baseRateOf?: (code: number) => number;
 }
 
@@ -60,7 +60,7 @@ export class Votes implements Tally {
   readonly shareStarts: Int32Array;
   /** By code, where the shares end that all unanimous votes for it have in common. */
   private unanimousEnds = new Int32Array(0);
-  readonly signs: Float64Array | undefined;
+  readonly signals: Float64Array | undefined;
   private readonly ballot = new Ballot();
   private readonly weigher: Weigher;
   /** Whether the nearest always has some weight, so that a unanimous vote needs no count. */
@@ -74,7 +74,7 @@ export class Votes implements Tally {
     this.confidences = new Float64Array(queries);
     this.ties = new Uint8Array(queries);
     this.shareStarts = new Int32Array(options.keepsShares ? queries : 0);
-    this.signs = options.baseRateOf && noSigns(queries);
+    this.signals = options.baseRateOf && noSignals(queries);
     this.weigher = new Weigher(options.weights ?? 'uniform');
     this.isPlain = typeof options.weights !== 'function' && !options.factorOf;
   }
@@ -94,13 +94,13 @@ export class Votes implements Tally {
     for (let i = 1; i < count; i++) if (codes[i] !== codes[0]) this.ties[query] = 1;
   }
 
-  addWitnesses(query: number, codes: Float64Array, distances: Float64Array, count: number): void {
-    const signs = this.signs as Float64Array;
+  addSignals(query: number, codes: Float64Array, distances: Float64Array, count: number): void {
+    const signals = this.signals as Float64Array;
     const winner = this.winners[query];
     if (winner === NO_LABEL) return;
-    readLabelSigns(signs, SIGNS * query, winner, codes, distances, count);
-    signs[SIGNS * query + VOTE_SHARE] = this.confidences[query];
-    signs[SIGNS * query + ANSWER] = this.options.baseRateOf?.(winner) as number;
+    readLabelSignals(signals, SIGNALS * query, winner, codes, distances, count);
+    signals[SIGNALS * query + VOTE_SHARE] = this.confidences[query];
+    signals[SIGNALS * query + ANSWER] = this.options.baseRateOf?.(winner) as number;
   }
 
   private unanimousShares(code: number): number {
@@ -153,12 +153,12 @@ export interface Vote<Label> {
 export class Means implements Tally {
   /** By query. NaN where no neighbor had any weight. */
   readonly values: Float64Array;
-  readonly signs: Float64Array | undefined;
+  readonly signals: Float64Array | undefined;
   private readonly mean = new Mean();
   private readonly weigher: Weigher;
 
-  constructor(queries: number, weights: Weights = 'uniform', keepsSigns = false) {
-    this.signs = keepsSigns ? noSigns(queries) : undefined;
+  constructor(queries: number, weights: Weights = 'uniform', keepsSignals = false) {
+    this.signals = keepsSignals ? noSignals(queries) : undefined;
     this.values = new Float64Array(queries);
     this.weigher = new Weigher(weights);
   }
@@ -171,10 +171,10 @@ export class Means implements Tally {
     this.values[query] = mean.value;
   }
 
-  addWitnesses(query: number, values: Float64Array, distances: Float64Array, count: number): void {
+  addSignals(query: number, values: Float64Array, distances: Float64Array, count: number): void {
     const estimate = this.values[query];
     if (!Number.isNaN(estimate))
-      readValueSigns(this.signs as Float64Array, SIGNS * query, estimate, values, distances, count);
+      readValueSignals(this.signals as Float64Array, SIGNALS * query, estimate, values, distances, count);
   }
 
   at(query: number): number | null {

@@ -5,7 +5,7 @@ import { limitError } from '../core/errors.ts';
 import { msg, option } from '../core/message.ts';
 import { type Steps, strides } from '../core/steps.ts';
 import type { Tally } from '../learn/tally.ts';
-import { WITNESSES } from '../learn/uncertainty/signs.ts';
+import { SIGNAL_NEIGHBORS } from '../learn/uncertainty/signals.ts';
 import type { Visitor } from '../search/search-index.ts';
 import { Neighbors } from './neighbors.ts';
 import type { Queries } from './question.ts';
@@ -90,7 +90,10 @@ export class Collector<Point, Points> implements Found {
     for (const source of rows) size += source.size;
     this.room = most;
     this.mostEach = Math.min(most, options.mostEach ?? most);
-    const wanted = Math.max(Math.min(k, this.mostEach + 1) + (flagsMore ? 1 : 0), tally?.signs ? WITNESSES : 0);
+    const wanted = Math.max(
+      Math.min(k, this.mostEach + 1) + (flagsMore ? 1 : 0),
+      tally?.signals ? SIGNAL_NEIGHBORS : 0,
+    );
     this.k = Math.max(1, Math.min(wanted + (hasExcept ? 1 : 0), size));
     this.counts = new Int32Array(count);
     this.nearest = new Float64Array(count);
@@ -154,7 +157,7 @@ export class Collector<Point, Points> implements Found {
     this.record(answer, count, found, distances[first]);
     if (tally === undefined) return;
     neighbors.counts[answer] = count;
-    const seen = tally.signs ? Math.max(tied, Math.min(found, WITNESSES)) : tied;
+    const seen = tally.signals ? Math.max(tied, Math.min(found, SIGNAL_NEIGHBORS)) : tied;
     const targets = this.targetsFor(seen);
     for (let i = 0; i < seen; i++) targets[i] = this.rows[sources[first + i]].targetOf(rows[first + i]);
     tally.add(
@@ -165,7 +168,7 @@ export class Collector<Point, Points> implements Found {
       count,
     );
     if (tied > count) tally.addTies?.(answer, targets, tied);
-    if (tally.signs) tally.addWitnesses(answer, targets, distances.subarray(first), seen);
+    if (tally.signals) tally.addSignals(answer, targets, distances.subarray(first), seen);
   }
 
   private tallyNow(answer: number, rows: Int32Array, distances: Float64Array, found: number): void {
@@ -176,13 +179,13 @@ export class Collector<Point, Points> implements Found {
     if (count > most) throw tooMany('neighbors', most);
     let tied = count;
     while (hasTies && tied < found && distances[tied] === distances[count - 1]) tied++;
-    const seen = tally.signs ? Math.max(tied, Math.min(found, WITNESSES)) : tied;
+    const seen = tally.signals ? Math.max(tied, Math.min(found, SIGNAL_NEIGHBORS)) : tied;
     const targets = this.targetsFor(seen);
     for (let i = 0; i < seen; i++) targets[i] = source.targetOf(rows[i]);
     this.record(answer, count, found, distances[0]);
     tally.add(answer, targets, rows, distances, count);
     if (tied > count) tally.addTies?.(answer, targets, tied);
-    if (tally.signs) tally.addWitnesses(answer, targets, distances, seen);
+    if (tally.signals) tally.addSignals(answer, targets, distances, seen);
   }
 
   private record(answer: number, count: number, found: number, nearest: number): void {

@@ -191,8 +191,8 @@ function* answer(shared: Shared, queries: Queries, details: Details): Steps<Answ
     if (split) found = yield* joinGroups(found, countOf(queries), width);
     yield* (found.neighbors as Neighbors).rankInGroups(groups.values.length, (at, row) => groupReaders[at](row));
   }
-  const signs = (votes ?? means)?.signs;
-  const uncertainty = signs && question.model && (yield* uncertaintyOf(question.model, signs));
+  const signals = (votes ?? means)?.signals;
+  const uncertainty = signals && question.model && (yield* uncertaintyOf(question.model, signals));
   const { counts, nearest, more, neighbors } = found;
   return {
     counts,
@@ -230,10 +230,10 @@ export function* prepare(segments: readonly Segment[], given: Question, limits: 
   const split = groups !== undefined && isSplit(question, groups, mayBlock);
   const hasTies =
     kind === 'nearest' ? question.ties === true : kind === 'classify' && marksTies(k, segments.some(hasLiveShape));
-  const allowance = mayBlock
+  const indexBudget = mayBlock
     ? { rows: rows.reduce((sum, { size }) => sum + ISOLATED.times * size, ISOLATED.more) }
     : undefined;
-  const cases = new Cases(segments, question, { groups, isSplit: split, keepsTies: hasTies, allowance });
+  const cases = new Cases(segments, question, { groups, isSplit: split, keepsTies: hasTies, indexBudget });
   const totals =
     kind === 'classify' && needsTotals(question) ? yield* labelTotals(segments, question, labels) : undefined;
   const width = kind === 'nearest' ? cases.width : (groups?.values.length ?? 1);

@@ -9,7 +9,7 @@ import type { AnswerOf } from './answer.ts';
 import { type Groups, NO_GROUP } from './groups.ts';
 import { Matches } from './matches.ts';
 import { countOf, type Queries, type Question } from './question.ts';
-import { type Allowance, SegmentSource } from './segment-source.ts';
+import { type IndexBudget, SegmentSource } from './segment-source.ts';
 import { targetIn } from './targets.ts';
 
 /** By group, and then by segment. Without groups there is one. */
@@ -29,7 +29,7 @@ export interface CaseOptions {
   /** Whether each group has sources of its own. Otherwise all of them share one, and the caller tells them apart. */
   isSplit: boolean;
   keepsTies: boolean;
-  allowance: Allowance | undefined;
+  indexBudget: IndexBudget | undefined;
 }
 
 export class Cases {
@@ -128,7 +128,7 @@ export class Cases {
 
   private *plan(number: number, queries: Queries, query: number): Steps<Sources> {
     const { question, width } = this;
-    const { groups, isSplit, keepsTies, allowance } = this.options;
+    const { groups, isSplit, keepsTies, indexBudget } = this.options;
     const filter =
       this.names.length > 0 ? question.filter?.bind((name) => this.cellOf(queries, query, name)) : question.filter;
     const target = targetIn(question);
@@ -147,7 +147,7 @@ export class Cases {
         return matches.where(isSplit ? (row) => groupOf(row) === group : (row) => groupOf(row) !== NO_GROUP);
       };
       yield* forEach(width, (group) =>
-        sources[group].push(new SegmentSource(matchesOf(group), question, keepsTies, allowance)),
+        sources[group].push(new SegmentSource(matchesOf(group), question, keepsTies, indexBudget)),
       );
       this.weight += width + (matches.test ? TEST_WEIGHT : 0);
     }

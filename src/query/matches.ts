@@ -5,7 +5,7 @@ import { RowTest, scan } from '../filter/row-test.ts';
 import { Selection } from '../search/selection.ts';
 import { type Segment, segmentOf } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
-import { type Target, votersOf } from './targets.ts';
+import { type TargetProperty, votersOf } from './targets.ts';
 
 /** The rows of a segment that may answer: those that are there, pass the filter, and have what is asked for. */
 export class Matches {
@@ -20,7 +20,7 @@ export class Matches {
   ) {}
 
   /** Unless it `isPlanned`, the whole filter is a test, so that `among` can supply the candidates. */
-  static *of(segment: Segment, filter?: Filter, target?: Target, isPlanned = true): Steps<Matches> {
+  static *of(segment: Segment, filter?: Filter, target?: TargetProperty, isPlanned = true): Steps<Matches> {
     const { table, gone } = segment;
     let plan: Plan = {};
     if (filter)

@@ -7,7 +7,7 @@ import { toValues, type Values } from '../learn/mean.ts';
 import { checkTargets, MODEL_OPTIONS, type ModelOptions, voterSearch } from '../learn/model.ts';
 import { countLabels, VOTE_RULES, type VoteRules } from '../learn/rules.ts';
 import { Means, needsTotals, type Tally, type Vote, type VoteOptions, Votes, voteRulesOf } from '../learn/tally.ts';
-import type { Teacher } from '../learn/uncertainty/trials.ts';
+import type { TrainingSet } from '../learn/uncertainty/trials.ts';
 import {
   learnUncertainty,
   type Uncertainty,
@@ -86,14 +86,14 @@ class IndexSource<Point, Points> implements Source<Point, Points>, Rows {
     yield;
   }
 
-  learn(kind: UncertaintyModel['kind'], newTally: Teacher['newTally']): void {
+  learn(kind: UncertaintyModel['kind'], newTally: TrainingSet['newTally']): void {
     const { index, targets, options } = this;
-    this.model = finish(learnUncertainty(kind, { index, targets, search: options as Teacher['search'], newTally }));
+    this.model = finish(learnUncertainty(kind, { index, targets, search: options as TrainingSet['search'], newTally }));
   }
 
   /** Undefined unless it has learned. */
-  uncertaintyOf({ signs }: Tally): Uncertainty | undefined {
-    return this.model && signs && finish(uncertaintyOf(this.model, signs));
+  uncertaintyOf({ signals }: Tally): Uncertainty | undefined {
+    return this.model && signals && finish(uncertaintyOf(this.model, signals));
   }
 
   /** Tallies one point, and gives what `describe` makes of each neighbor. */

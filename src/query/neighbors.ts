@@ -142,7 +142,7 @@ export class Neighbors {
     this.ranks = ranks;
   }
 
-  /** Gives a query new slots past all the others. One that has outgrown its first gets some to spare. */
+  /** Gives a query new slots past all the others. One that has been moved before gets extra room, so that it moves seldom. */
   private move(query: number, needed: number): void {
     const [from, to] = [this.starts[query], this.slots];
     const count = this.counts[query];

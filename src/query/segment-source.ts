@@ -32,12 +32,12 @@ const FEWEST_ISOLATED = 96;
 const ROWS_PER_QUERY = 8;
 
 /** How many more rows may be given indexes of their own. Building one can't be paused. */
-export interface Allowance {
+export interface IndexBudget {
   rows: number;
 }
 
 /** A table whose rows all match. If it is not the segment's own, `rows` says which of the segment's each is. */
-export interface Part {
+export interface MatchingTable {
   table: Table;
   rows?: Int32Array;
 }
@@ -60,13 +60,13 @@ export class SegmentSource implements Source<Point, Points> {
   /** The work of the filter at which the running search is given up. */
   private workLimit = Infinity;
   private queriesSeen = 0;
-  private isolated: (Required<Part> & { source: SegmentSource }) | undefined = undefined;
+  private isolated: (Required<MatchingTable> & { source: SegmentSource }) | undefined = undefined;
 
   constructor(
     readonly matches: Matches,
     private readonly question: Search,
     private readonly keepsTies: boolean,
-    private readonly allowance?: Allowance,
+    private readonly indexBudget?: IndexBudget,
   ) {}
 
   /** The same search, from a later page on. */
@@ -75,7 +75,7 @@ export class SegmentSource implements Source<Point, Points> {
   }
 
   /** The matches as a table of their own, if they are one or if this many more queries repay making one. */
-  *unfiltered(queries: number): Steps<Part | undefined> {
+  *unfiltered(queries: number): Steps<MatchingTable | undefined> {
     const { segment, selection, accepts } = this.matches;
     if (segment.table.geometry.recent) return undefined;
     if (this.isWorthIsolating(queries)) yield* this.isolate();
@@ -95,18 +95,18 @@ export class SegmentSource implements Source<Point, Points> {
   }
 
   private isWorthIsolating(queries: number): boolean {
-    const { allowance, matches } = this;
-    if (allowance === undefined || this.isolated || !(matches.selection || matches.accepts)) return false;
+    const { indexBudget, matches } = this;
+    if (indexBudget === undefined || this.isolated || !(matches.selection || matches.accepts)) return false;
     this.queriesSeen += queries;
     const { size } = matches;
-    return size >= FEWEST_ISOLATED && size <= allowance.rows && size <= this.queriesSeen * ROWS_PER_QUERY;
+    return size >= FEWEST_ISOLATED && size <= indexBudget.rows && size <= this.queriesSeen * ROWS_PER_QUERY;
   }
 
   /** Without a filter in the way, a search is several times faster. */
   private *isolate(): Steps {
     const { geometry, ids } = this.matches.segment.table;
     const rows = (yield* this.matches.rows()).slice().sort();
-    (this.allowance as Allowance).rows -= rows.length;
+    (this.indexBudget as IndexBudget).rows -= rows.length;
     const table = new Table(rows.length, ids, geometry.select(rows));
     const ranks = Float64Array.from(rows, (row) => this.rankOf(row));
     table.history = { ranks, versions: ranks };
@@ -166,7 +166,7 @@ export class SegmentSource implements Source<Point, Points> {
     const batch = batchFor(queries, geometry, this.question.maxDistance);
     const count = batch.order.length;
     const isFiltered = matches.test !== undefined || matches.selection !== undefined;
-    const wanted = NEIGHBORS_PER_STEP / (isFiltered && this.allowance === undefined ? 10 : 1);
+    const wanted = NEIGHBORS_PER_STEP / (isFiltered && this.indexBudget === undefined ? 10 : 1);
     // Each query tests several times `k` rows, so a large batch would test most rows more than once.
     if (matches.test && 8 * Math.min(k, USUAL_FOUND) * count > matches.size) yield* matches.resolve();
     let first = 0;

@@ -2,7 +2,7 @@
 import { firstWhere } from '../core/arrays.ts';
 import { forEach, type Steps, strides } from '../core/steps.ts';
 import { GeoIndex } from '../geo/geo-index.ts';
-import { markOmitted, type Omitted, Ring, type TreeColumn, treeColumn } from '../geo/totals.ts';
+import { markOmitted, type Omitted, RangeTotals, type TreeColumn, treeColumn } from '../geo/totals.ts';
 import { LINK } from '../search/nodes.ts';
 import { BLOCK, type Visitor } from '../search/search-index.ts';
 import { RowSet } from '../table/row-set.ts';
@@ -12,7 +12,7 @@ import { type AnswerOf, NO_REACH, tooMany } from './answer.ts';
 import { Groups, MOST_GROUPS, NO_GROUP } from './groups.ts';
 import { type ListQuery, rowsListed } from './list.ts';
 import { countOf, hasShapes, type Queries, type Summarize } from './question.ts';
-import { batchFor, type Part, type SegmentSource } from './segment-source.ts';
+import { batchFor, type MatchingTable, type SegmentSource } from './segment-source.ts';
 import { Summaries } from './summaries.ts';
 
 /** Where rows have to be visited, they are taken this many at a time, since a search can't be paused. */
@@ -71,7 +71,7 @@ export class RangeSummer {
 
   private *addTotals(
     segment: number,
-    { table, rows }: Part,
+    { table, rows }: MatchingTable,
     queries: Queries,
     answerOf: AnswerOf,
     omitted?: Omitted,
@@ -101,7 +101,7 @@ export class RangeSummer {
       if (first < count && distances[first] < summaries.nearest[answer]) summaries.nearest[answer] = distances[first];
     };
     const batch = batchFor(queries, table.geometry);
-    const ring = new Ring(index.treeParts, columns, minDistance, maxDistance, omitted);
+    const inRange = new RangeTotals(index.treeParts, columns, minDistance, maxDistance, omitted);
     const search = {
       k: except ? 2 : 1,
       minDistance,
@@ -117,7 +117,7 @@ export class RangeSummer {
         if (summaries.nearest[answer] === Infinity) continue;
         const own = positions ? ownRow(block[i]) : -1;
         const position = own < 0 ? -1 : (positions as Int32Array)[own];
-        summaries.counts[answer] += ring.sum(xyz, i, position, summaries.totals, summaries.firstOf(answer));
+        summaries.counts[answer] += inRange.sum(xyz, i, position, summaries.totals, summaries.firstOf(answer));
       }
     };
     yield* strides(batch.order.length, addBlock, this.options.mayBlock ? BLOCK : QUERIES_PER_STEP);

@@ -7,20 +7,24 @@ import type { Column } from '../table/column.ts';
 import type { Table } from '../table/table.ts';
 import type { Classify, Estimate, Question } from './question.ts';
 
-export type Target = Pick<Classify, 'kind' | 'label'> | Pick<Estimate, 'kind' | 'value'>;
+export type TargetProperty = Pick<Classify, 'kind' | 'label'> | Pick<Estimate, 'kind' | 'value'>;
 
-export const propertyFor = (target: Target) => (target.kind === 'classify' ? target.label : target.value);
+export const propertyFor = (target: TargetProperty) => (target.kind === 'classify' ? target.label : target.value);
 
 /** What a question predicts, if it does. */
-export const targetIn = (question: Question): Target | undefined =>
+export const targetIn = (question: Question): TargetProperty | undefined =>
   question.kind === 'classify' || question.kind === 'estimate' ? question : undefined;
 
-function entryTest(column: Column, { kind }: Target): (entry: number) => boolean {
+function entryTest(column: Column, { kind }: TargetProperty): (entry: number) => boolean {
   return kind === 'classify' ? (entry) => column.label(entry) !== null : (entry) => !Number.isNaN(column.amount(entry));
 }
 
 /** Returns what gives a row's label code or value. Each entry is read once, when a row first needs it. */
-export function targetReader(column: Column, { kind }: Target, labels: LabelCodes<string>): (row: number) => number {
+export function targetReader(
+  column: Column,
+  { kind }: TargetProperty,
+  labels: LabelCodes<string>,
+): (row: number) => number {
   const known: number[] = [];
   return (row) => {
     const entry = column.entryOf(row);
@@ -30,7 +34,11 @@ export function targetReader(column: Column, { kind }: Target, labels: LabelCode
 }
 
 /** As `targetReader`, for one pass over many rows. Values seldom repeat, and a growing list of them would pause the thread. */
-export function bulkTargetReader(column: Column, target: Target, labels: LabelCodes<string>): (row: number) => number {
+export function bulkTargetReader(
+  column: Column,
+  target: TargetProperty,
+  labels: LabelCodes<string>,
+): (row: number) => number {
   return target.kind === 'classify'
     ? targetReader(column, target, labels)
     : (row) => column.amount(column.entryOf(row));
@@ -45,7 +53,10 @@ export interface Voters {
 
 const FEW_VOTERS = 1 / 8;
 
-export function* rowsWith(table: Table, target: Target): Steps<{ rows: Int32Array; has: (row: number) => boolean }> {
+export function* rowsWith(
+  table: Table,
+  target: TargetProperty,
+): Steps<{ rows: Int32Array; has: (row: number) => boolean }> {
   const column = yield* table.column(propertyFor(target));
   const test = entryTest(column, target);
   const isVoter = new Uint8Array(column.entryCount);
@@ -58,7 +69,7 @@ export function* rowsWith(table: Table, target: Target): Steps<{ rows: Int32Arra
 
 const rowTest = (column: Column, isVoter: Uint8Array) => (row: number) => isVoter[column.entryOf(row)] === 1;
 
-export function* votersOf(table: Table, target: Target): Steps<Voters> {
+export function* votersOf(table: Table, target: TargetProperty): Steps<Voters> {
   if (table.geometry.recent) {
     const column = yield* table.column(propertyFor(target));
     const test = entryTest(column, target);

@@ -8,7 +8,7 @@ const { scratch } = shared;
 /** Up to this many, insertion beats counting. */
 const FEW = 8;
 /** A bucket with more than this is sorted again on its own. */
-const CROWD = 24;
+const LARGEST_BUCKET = 24;
 /** Buckets for a rough selection. */
 const COARSE = 64;
 /** The spare arrays never change, so the compiler folds in their addresses and lengths. Longer runs are parted first. */
@@ -96,7 +96,7 @@ export function roughKth(count: number, k: number): number {
   return Math.min(range[1], (range[0] + (full * (range[1] - range[0])) / (COARSE - 1)) * (1 + 2 ** -48));
 }
 
-/** Leaves every entry at most CROWD slots from where it belongs. */
+/** Leaves every entry at most LARGEST_BUCKET slots from where it belongs. */
 function roughSort(from: number, to: number): void {
   const { keys, positions } = scratch;
   const count = to - from;
@@ -114,7 +114,7 @@ function roughSort(from: number, to: number): void {
   let crowded = 0;
   for (let bucket = 0, total = from; bucket < buckets; bucket++) {
     const size = starts[bucket];
-    crowded |= (CROWD - size) | 0;
+    crowded |= (LARGEST_BUCKET - size) | 0;
     starts[bucket] = total;
     total = (total + size) | 0;
   }
@@ -128,7 +128,7 @@ function roughSort(from: number, to: number): void {
   if (crowded >= 0) return;
   const ends = starts.slice(0, buckets);
   for (let bucket = 0, start = from; bucket < buckets; start = ends[bucket++]) {
-    if (ends[bucket] - start > CROWD) roughSort(start, ends[bucket]);
+    if (ends[bucket] - start > LARGEST_BUCKET) roughSort(start, ends[bucket]);
   }
 }
 

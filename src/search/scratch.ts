@@ -1,8 +1,8 @@
 // The arrays that the running search works in.
 //
-// V8 checks a typed array and loads its address and length on every turn of a loop, unless it can prove which array it
-// is. It can for a field of a module's constant that has never been assigned. So every search uses the same arrays,
-// which are roomy enough that they are seldom replaced. Replacing them is always right, and only loses that proof.
+// V8 checks a typed array and loads its address and length in every iteration of a loop, unless it can prove which
+// array it is. It can for a field of a module's constant that has never been assigned. So every search uses the same
+// arrays, which are roomy enough that they are seldom replaced. Replacing them is always right, and only loses that proof.
 
 /** Pages that no search reaches are never touched, and take no memory. */
 const ROOMY = 65_536;
@@ -38,7 +38,7 @@ const spares: Scratch[] = [];
 let running = 0;
 
 /** Starts a search. If another is running, its arrays are set aside until `release`. */
-export function claim(): void {
+export function acquire(): void {
   if (running++ === 0) return;
   suspended.push({ ...current });
   Object.assign(current, spares.pop() ?? new Scratch(SMALL));

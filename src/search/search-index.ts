@@ -7,10 +7,10 @@ import { GroupMask } from './group-mask.ts';
 import { checkSearchOptions, DEFAULT_K, type Neighbor, type NeighborTable, type SearchOptions } from './options.ts';
 import * as shared from './scratch.ts';
 import { type Mask, type RowOrder, type Selection, treeSlotsOf } from './selection.ts';
-import { type Refinement, type Scale, Shortlist } from './shortlist.ts';
+import { type KeyScale, type Refinement, Shortlist } from './shortlist.ts';
 import { Target } from './target.ts';
 
-const { scratch, claim, release } = shared;
+const { scratch, acquire, release } = shared;
 
 /** Checked queries, to be taken in an order that puts each near the one before, whose nodes are still in the cache. */
 export interface Batch {
@@ -30,7 +30,7 @@ export interface Proposals {
   /** How many of the keys are still to be turned into distances. */
   readonly total: number;
   /** Changes when the arrays are filled again, as by a visitor that searches too. */
-  readonly turn: number;
+  readonly generation: number;
 }
 
 /** Receives one query's neighbors: the first `count` slots of arrays that the next query overwrites. */
@@ -65,7 +65,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
   protected constructor(
     /** @internal The row at each position of the index's own order. */
     readonly rowAt: Int32Array,
-    private readonly scale: Scale,
+    private readonly scale: KeyScale,
   ) {
     this.size = rowAt.length;
   }
@@ -311,9 +311,9 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
       list.mayRefuse || list.refinement || measured ? undefined : this.propose(coordinates, queries.length, list);
     let i = 0;
     if (proposals) {
-      const { lengths, keys: distances, positions, turn } = proposals;
+      const { lengths, keys: distances, positions, generation } = proposals;
       this.scale.measure(distances, distances, 0, proposals.total);
-      for (let from = 0; i < queries.length && proposals.turn === turn; i++) {
+      for (let from = 0; i < queries.length && proposals.generation === generation; i++) {
         const length = lengths[i];
         const count =
           length < 0 ? this.run(coordinates, i, list, undefined) : list.take(positions, distances, from, length);
@@ -373,7 +373,7 @@ export abstract class SearchIndex<Point = unknown, Points = unknown> {
       mask,
       refinement,
     );
-    claim();
+    acquire();
     return list;
   }
 }

@@ -17,7 +17,7 @@ import type { Mask } from './selection.ts';
 const { scratch } = shared;
 
 /** How a space turns its keys into the distances that it reports. */
-export interface Scale {
+export interface KeyScale {
   keyOf(distance: number): number;
   /** Writes the distance of `keys[i]` to `distances[i]`, for i in `from..to`. */
   measure(keys: Float64Array, distances: Float64Array, from: number, to: number): void;
@@ -73,7 +73,7 @@ export class Shortlist {
   /** With it, the list keeps every candidate that could rank among the k by this distance, and reports that. */
   refinement: Refinement | undefined = undefined;
 
-  private scale!: Scale;
+  private scale!: KeyScale;
   /** What the k-th key is multiplied by before it bounds the search. It is 1 without a refinement. */
   private stretch = 1;
   /** Up to this key, a row may be too near. */
@@ -87,7 +87,14 @@ export class Shortlist {
   private isInserted = false;
 
   /** Sets the question. It holds for every search until the next call. */
-  ask(scale: Scale, rowAt: Int32Array, k: number, options: SearchOptions, mask?: Mask, refinement?: Refinement): void {
+  ask(
+    scale: KeyScale,
+    rowAt: Int32Array,
+    k: number,
+    options: SearchOptions,
+    mask?: Mask,
+    refinement?: Refinement,
+  ): void {
     const { maxDistance = Infinity, minDistance = 0, filter, after, ties = false } = options;
     const isPaging = after !== undefined && after.distance >= minDistance;
     const leastRatio = refinement ? refinement.leastRatio : 1;

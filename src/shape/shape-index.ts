@@ -34,7 +34,7 @@ const covered = {
   keys: new Float64Array(BLOCK),
   positions: new Int32Array(BLOCK),
   total: 0,
-  turn: 0,
+  generation: 0,
 };
 
 /**
@@ -165,7 +165,7 @@ export class ShapeIndex extends SearchIndex<AnyPlace, AnyPlaces> {
       total += +(row >= 0);
       lengths[query] = row === SEVERAL_ROWS ? -1 : (whenOutside & (row >> 31)) | +(row >= 0);
     }
-    covered.turn++;
+    covered.generation++;
     return covered;
   }
 
@@ -174,7 +174,7 @@ export class ShapeIndex extends SearchIndex<AnyPlace, AnyPlaces> {
     const { rows, length } = walk.covers;
     // These come in row order, so the first k that qualify are the answer.
     for (let i = 0; i < length && (list.count < list.k || list.keepsTies); i++) list.offer(0, rows[i]);
-    if (walk.reach(list.bound)) {
+    if (walk.limitTo(list.bound)) {
       walk.includeAll();
       for (let row = walk.next(list.bound); row >= 0; row = walk.next(list.bound)) list.offer(walk.key, row);
     }
@@ -183,7 +183,7 @@ export class ShapeIndex extends SearchIndex<AnyPlace, AnyPlaces> {
 
   protected measure(coordinates: Float64Array, query: number, { order, runs }: Selection, list: Shortlist): void {
     const walk = this.startWalk(coordinates, query, list);
-    const isWalked = walk.reach(list.bound);
+    const isWalked = walk.limitTo(list.bound);
     for (let run = 0; run < runs.length; run += 2) {
       for (let slot = runs[run]; slot < runs[run + 1]; slot++) {
         if (walk.isCovering(order.rows[slot])) list.offer(0, slot);

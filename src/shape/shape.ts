@@ -7,7 +7,7 @@ import { buildShapes, checkShape, openShapes, type ShapeParts } from './indexed.
 import { Walk } from './walk.ts';
 
 /** A polygon's inside bulges out of the box around its edges, so the box takes in all its latitudes and longitudes. */
-function boxAround({ nodes, box: [west, south, east, north] }: ShapeParts): Float64Array {
+function boundingBox({ nodes, box: [west, south, east, north] }: ShapeParts): Float64Array {
   const box = Float64Array.from(asFloats(nodes).subarray(NODE * ROOT, NODE * ROOT + 6));
   if (west > east) return box;
   for (const [axis, reached] of enclosingRanges([west, south, east, north]).entries()) {
@@ -34,7 +34,7 @@ export class Shape extends Target {
   private constructor(/** @internal */ readonly geometry: GeoJsonGeometry) {
     super();
     this.parts = buildShapes(1, () => geometry);
-    this.box = boxAround(this.parts);
+    this.box = boundingBox(this.parts);
     this.walk = new Walk(openShapes(this.parts));
     this.walk.wantsOne = true;
   }
@@ -77,7 +77,7 @@ export class Shape extends Target {
     place[1] = lat;
     walk.start(place, 0);
     if (walk.covers.length > 0) return 0;
-    if (!walk.reach(bound)) return Infinity;
+    if (!walk.limitTo(bound)) return Infinity;
     walk.includeAll();
     return walk.next(bound) < 0 ? Infinity : walk.key;
   }

@@ -55,9 +55,9 @@ export class Walk {
   private keys = new Float64Array(64);
   private tasks = new Int32Array(64);
   private size = 0;
-  /** By row: `turn` once it has passed the filter in this walk, and `turn + 1` once it is given or refused. */
+  /** By row: `stamp` once it has passed the filter in this walk, and `stamp + 1` once it is given or refused. */
   private readonly marks: Int32Array;
-  private turn = 0;
+  private stamp = 0;
   private slots: Int32Array | undefined = undefined;
   /** The leaf of the first row that the last walk gave. In a sorted batch it bounds the next walk tightly. */
   private lastLeaf = 0;
@@ -79,22 +79,22 @@ export class Walk {
   /** Moves to the `query`-th of some longitudes and latitudes, and finds its `covers`. `next` gives none of those. */
   start(places: Float64Array, query: number): void {
     const { covers, marks } = this;
-    if (this.turn >= 2 ** 30) this.turn = marks.fill(0)[0];
-    this.turn += 2;
+    if (this.stamp >= 2 ** 30) this.stamp = marks.fill(0)[0];
+    this.stamp += 2;
     this.size = 0;
     this.query[LON] = places[2 * query];
     this.query[LAT] = places[2 * query + 1];
     this.shapes.quadtree.cover(places, query, covers);
-    for (let i = 0; i < covers.length; i++) marks[covers.rows[i]] = this.turn + 1;
+    for (let i = 0; i < covers.length; i++) marks[covers.rows[i]] = this.stamp + 1;
   }
 
   /** Whether a row is among the `covers`. It holds until `next` is called. */
   isCovering(row: number): boolean {
-    return this.marks[row] === this.turn + 1;
+    return this.marks[row] === this.stamp + 1;
   }
 
   /** Prepares to give rows whose keys are at most `bound`. Returns false if there can be none. */
-  reach(bound: number): boolean {
+  limitTo(bound: number): boolean {
     const { query } = this;
     if (bound < 2 ** -900 && isQuadtreeEnough(this.shapes, query[LON], query[LAT])) return false;
     setVertex(query, 0, query[LON], query[LAT]);
@@ -131,11 +131,11 @@ export class Walk {
       const task = this.pop();
       const node = task >> 2;
       const row = nodes[(node << 3) | 7];
-      if (row >= 0 && marks[row] === this.turn + 1) continue;
+      if (row >= 0 && marks[row] === this.stamp + 1) continue;
       if ((task & 3) === OPEN) this.open(node);
       else if ((task & 3) === SOLVE) this.solve(node);
       else {
-        marks[row] = this.turn + 1;
+        marks[row] = this.stamp + 1;
         this.lastLeaf = node;
         return row;
       }
@@ -154,12 +154,12 @@ export class Walk {
   }
 
   private isRefused(node: number): boolean {
-    const { marks, turn, filter } = this;
+    const { marks, stamp, filter } = this;
     const row = this.nodes[(node << 3) | 7];
     if (this.mask?.excludes(node, Math.max(row, 0), row < 0 ? marks.length : row + 1)) return true;
-    if (row < 0 || marks[row] === turn || filter === undefined) return false;
-    if (marks[row] !== turn + 1) marks[row] = filter(row) ? turn : turn + 1;
-    return marks[row] !== turn;
+    if (row < 0 || marks[row] === stamp || filter === undefined) return false;
+    if (marks[row] !== stamp + 1) marks[row] = filter(row) ? stamp : stamp + 1;
+    return marks[row] !== stamp;
   }
 
   /** Goes down to the nearest leaf, and leaves the other ways on the heap. */

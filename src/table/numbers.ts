@@ -50,7 +50,7 @@ export const isNumeralOf = (number: number, text: string) => JSON_NUMERAL.test(t
 
 export const isGroupedByPoints = (cell: Cell) => typeof cell === 'string' && POINT_GROUPS.test(tidy(cell));
 /** Whether a numeral has a leading zero, which makes it a code. */
-export const isPadded = (numeral: string) => /^\s*[+-]?0\d/.test(numeral);
+export const hasLeadingZero = (numeral: string) => /^\s*[+-]?0\d/.test(numeral);
 
 /** The number that an option or a parameter spells, if any. `Number` alone would read '' as 0 and '0x10' as 16. */
 export function parseNumber(text: string): number | undefined {
@@ -85,10 +85,10 @@ export function plainNumeral(text: string): number {
   if (!(size <= Number.MAX_SAFE_INTEGER)) return Number.NaN;
   if (text.length > 15 || size < 1) return String(value) === text ? value : Number.NaN;
   const last = text.charCodeAt(text.length - 1);
-  const isPadded = text.charCodeAt(text.charCodeAt(0) === MINUS ? 1 : 0) === ZERO;
-  const hasIdleEnd = last === POINT || (last === ZERO && text.includes('.'));
+  const startsWithZero = text.charCodeAt(text.charCodeAt(0) === MINUS ? 1 : 0) === ZERO;
+  const hasTrailingZeroOrPoint = last === POINT || (last === ZERO && text.includes('.'));
   const mayBeGrouped = size < 1000 && text.charCodeAt(text.length - 4) === POINT;
-  return isPadded || hasIdleEnd || mayBeGrouped ? Number.NaN : value;
+  return startsWithZero || hasTrailingZeroOrPoint || mayBeGrouped ? Number.NaN : value;
 }
 
 /** The number that a cell holds, or NaN. `decimalComma` says how to read `1,234`, which is otherwise no number. */

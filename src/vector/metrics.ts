@@ -1,6 +1,6 @@
 import { InputError, type Role, show } from '../core/errors.ts';
 import { checkChoice } from '../core/options.ts';
-import type { Scale } from '../search/shortlist.ts';
+import type { KeyScale } from '../search/shortlist.ts';
 import { absoluteDifferences, type Kernel, squaredDifferences } from './kernels.ts';
 import { type FittedScale, rescale } from './scale.ts';
 import { type FlatVectors, flatten, normalize, type Vector, type Vectors } from './vectors.ts';
@@ -11,7 +11,7 @@ export type MetricName = (typeof METRICS)[number];
 /** The caller's own metric: never negative, the same both ways, and never longer than a detour. */
 export type DistanceFunction = (a: Float64Array, b: Float64Array) => number;
 
-export interface Metric extends Scale {
+export interface Metric extends KeyScale {
   name: MetricName | 'custom';
   keys: Kernel;
   /** Whether a key is the square of a length that obeys the triangle inequality, rather than that length itself. */
@@ -20,7 +20,7 @@ export interface Metric extends Scale {
 
 export const lengthOf = (key: number, isSquared: boolean): number => (isSquared ? Math.sqrt(key) : key);
 
-const linear: Scale = {
+const linear: KeyScale = {
   keyOf: (distance) => distance,
   measure(keys, distances, from, to) {
     for (let i = from; i < to; i++) distances[i] = keys[i];

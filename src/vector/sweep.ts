@@ -7,8 +7,8 @@
 import { LEAF, LINK, STACK } from '../search/nodes.ts';
 import type { Shortlist } from '../search/shortlist.ts';
 import type { BallParts } from './ball-build.ts';
+import { Candidates } from './candidates.ts';
 import type { Metric } from './metrics.ts';
-import { Pile } from './pile.ts';
 import { GROUP, type Probe, type Sieve } from './sieve.ts';
 
 /** A tree of fewer numbers stays in the cache anyway. */
@@ -36,7 +36,7 @@ export class Sweep {
   readonly stacks: number[] = [];
   /** How many rows the tree has read for this block. */
   scanned = 0;
-  private readonly piles: Pile[] = [];
+  private readonly byQuery: Candidates[] = [];
   private readonly keys = new Float64Array(2);
 
   constructor(
@@ -51,13 +51,13 @@ export class Sweep {
   offer(query: number, list: Shortlist): boolean {
     const isWorthwhile = query === PROBES && this.scanned >= WORTHWHILE_SHARE * PROBES * this.parts.rows.length;
     if (isWorthwhile && !list.mayRefuse && list.k <= largestSweptK(this.parts)) this.run(list);
-    const pile: Pile | undefined = this.piles[query - PROBES];
-    if (pile === undefined || pile.isAbandoned) return false;
+    const candidates: Candidates | undefined = this.byQuery[query - PROBES];
+    if (candidates === undefined || candidates.isAbandoned) return false;
     const { keys } = this;
-    for (const { position, least } of pile.ranked()) {
+    for (const { position, least } of candidates.ranked()) {
       if (least > list.bound) break;
-      this.space.keys(pile.query, this.parts.data, position, position + 1, keys, pile.limit);
-      if (keys[0] <= pile.limit[0]) list.offerStack(keys[0], position, position + 1);
+      this.space.keys(candidates.query, this.parts.data, position, position + 1, keys, candidates.limit);
+      if (keys[0] <= candidates.limit[0]) list.offerStack(keys[0], position, position + 1);
     }
     return true;
   }
@@ -65,7 +65,9 @@ export class Sweep {
   private run({ k, bound }: Shortlist): void {
     const { links, dimensions } = this.parts;
     for (let query = PROBES; query < this.count; query++) {
-      this.piles.push(new Pile(this.coordinates.subarray(query * dimensions, (query + 1) * dimensions), k, bound));
+      this.byQuery.push(
+        new Candidates(this.coordinates.subarray(query * dimensions, (query + 1) * dimensions), k, bound),
+      );
     }
     let leaves: number[] = [];
     let numbers = 0;
@@ -82,11 +84,11 @@ export class Sweep {
   }
 
   private visitAll(leaves: number[]): void {
-    const piles = this.piles.filter((pile) => !pile.isAbandoned);
-    for (let i = 0; i < piles.length; i += 2) for (const leaf of leaves) this.visit(leaf, piles[i], piles[i + 1]);
+    const byQuery = this.byQuery.filter((candidates) => !candidates.isAbandoned);
+    for (let i = 0; i < byQuery.length; i += 2) for (const leaf of leaves) this.visit(leaf, byQuery[i], byQuery[i + 1]);
   }
 
-  private visit(leaf: number, one: Pile, other: Pile | undefined): void {
+  private visit(leaf: number, one: Candidates, other: Candidates | undefined): void {
     const { sieve } = this;
     const { links } = this.parts;
     const start = links[leaf * LINK + 1];
@@ -102,9 +104,9 @@ export class Sweep {
     }
   }
 
-  private collect(probe: Probe, from: number, pile: Pile): void {
+  private collect(probe: Probe, from: number, candidates: Candidates): void {
     const { sieve, space, keys } = this;
-    const { query, limit } = pile;
+    const { query, limit } = candidates;
     const { passed, count } = probe;
     for (let i = 0; i < count; i++) {
       const position = passed[i];
@@ -114,7 +116,7 @@ export class Sweep {
         space.keys(query, this.parts.data, position, position + 1, keys, limit);
         keys[1] = keys[0];
       }
-      pile.add(position, keys);
+      candidates.add(position, keys);
     }
   }
 }

@@ -3,7 +3,7 @@ import { finish } from '../../src/core/steps.ts';
 import { BallTree, evaluate, GeoIndex, KnnClassifier, KnnRegressor, ShapeIndex } from '../../src/index.ts';
 import { drawGaps } from '../../src/learn/gaps.ts';
 import { Votes } from '../../src/learn/tally.ts';
-import { ANSWER, SIGNS } from '../../src/learn/uncertainty/signs.ts';
+import { ANSWER, SIGNALS } from '../../src/learn/uncertainty/signals.ts';
 import { runTrials } from '../../src/learn/uncertainty/trials.ts';
 import { rankAll, rowsOf } from '../support/brute-force.ts';
 import { seeded, times } from '../support/generators.ts';
@@ -121,12 +121,12 @@ describe('uncertainty', () => {
     const filter = (row) => row % 3 > 0;
     const { gaps } = finish(drawGaps(index, filter, { alone: 5, wider: 40 }));
     const votes = new Votes(gaps.length, { baseRateOf: () => 0 });
-    const teacher = { index, targets: districts, search: { k: 5, filter }, newTally: () => votes };
-    const { signs } = finish(runTrials(teacher, gaps));
+    const training = { index, targets: districts, search: { k: 5, filter }, newTally: () => votes };
+    const { signals } = finish(runTrials(training, gaps));
     for (const [trial, { start, end }] of gaps.entries()) {
       const outside = index.rowAt.filter((row, position) => filter(row) && (position < start || position >= end));
       const alike = outside.filter((row) => districts[row] === votes.winners[trial]);
-      expect(signs[SIGNS * trial + ANSWER]).toBe(alike.length / outside.length);
+      expect(signals[SIGNALS * trial + ANSWER]).toBe(alike.length / outside.length);
     }
   });
 

@@ -24,7 +24,7 @@ const VALUE =
   /^([-+−([\s.]|[NSEW] ?(?=\d+[.,° ]))*\d[-+−\d\s.,:;/°º'"′″’”)\]NSEWOTZdmse]*$|^(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON)[ ZM]*\([-\d(]/i;
 const LONGEST_NAME = 60;
 
-const textOf = (cell: Cell) => String(cell ?? '').trim();
+const trimmed = (cell: Cell) => String(cell ?? '').trim();
 export const isValue = (text: string) => VALUE.test(text.startsWith('="') ? text.slice(2, -1) : text);
 const isInteger = (text: string) => /^\d+$/.test(text);
 const filledCount = (row: string[]) => row.filter(Boolean).length;
@@ -34,7 +34,7 @@ export function isNumeral(text: string): boolean {
 }
 
 export function isBlank(row: Cell[]): boolean {
-  for (const cell of row) if (textOf(cell) !== '') return false;
+  for (const cell of row) if (trimmed(cell) !== '') return false;
   return true;
 }
 
@@ -131,7 +131,7 @@ function isName(text: string): boolean {
 
 /** An unnamed column takes its number and a repeated name a suffix, so that no cell hides another. */
 function nameColumns(cells: Cell[], count: number, notes: Message[]): string[] {
-  const spelled = Array.from({ length: count }, (_, column) => (textOf(cells[column]) && String(cells[column])) || '');
+  const spelled = Array.from({ length: count }, (_, column) => (trimmed(cells[column]) && String(cells[column])) || '');
   const taken = new Set(spelled);
   const repeats = new Map<string, number>();
   const renamed: string[] = [];
@@ -155,14 +155,14 @@ export function findHeader({ cells, lines }: RowBatch, name: string, header?: bo
   if (positions.length === 0) throw new InputError(`${name} is empty. Check that it was saved whole.`);
   const extent = (row: Cell[]) => {
     let count = row.length;
-    while (count > 0 && textOf(row[count - 1]) === '') count--;
+    while (count > 0 && trimmed(row[count - 1]) === '') count--;
     return count;
   };
   const width = positions.reduce((most, at) => Math.max(most, extent(cells[at])), 0);
   if (width > MOST_COLUMNS) {
     throw new InputError(`${name} has ${width} columns, over the limit of ${MOST_COLUMNS}. Check its line ends.`);
   }
-  const rows = positions.slice(0, 2 * MOST_TITLE_ROWS).map((at) => cells[at].slice(0, width).map(textOf));
+  const rows = positions.slice(0, 2 * MOST_TITLE_ROWS).map((at) => cells[at].slice(0, width).map(trimmed));
   const { names, data } = locate(rows, width, header);
   const hasHeader = names >= 0;
 

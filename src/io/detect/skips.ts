@@ -16,10 +16,10 @@ import { projectedCure } from './projected.ts';
 const MOST_LISTED = 10;
 /**
  * Swapped columns put only the places beyond 90° east or west out of range, and misread the others in silence. So a
- * small share of such rows condemns the file, as long as they are too many to be slips of the hand.
+ * small share of such rows is enough to refuse the file, as long as they are too many to be typing errors.
  */
-const TELLING_SHARE = 0.05;
-const TELLING_COUNT = 3;
+const SUSPICIOUS_SHARE = 0.05;
+const SUSPICIOUS_COUNT = 3;
 
 export interface Skip {
   line: number;
@@ -63,12 +63,13 @@ export class Skips {
     const { source, isNamed } = layout;
     const filled = total - this.count + this.#swapped.count + this.#projected.count;
     const isMost = (count: number) => count * 2 > filled && count * 10 > total - this.count + this.#faulty.count;
-    const isTelling = (count: number) => !isNamed && count >= TELLING_COUNT && count > filled * TELLING_SHARE;
+    const isSuspicious = (count: number) => !isNamed && count >= SUSPICIOUS_COUNT && count > filled * SUSPICIOUS_SHARE;
     const { name, format, crs } = this.#table;
     const swapped = this.#swapped;
     const projected = this.#projected;
     // Under `X` and `Y` a few large numbers betray a plane; under `latitude` they are placeholders such as -9999.
-    const isPlanar = source.kind === 'columns' && axisName(source.lat.field.name)?.isWeak && isTelling(projected.count);
+    const isPlanar =
+      source.kind === 'columns' && axisName(source.lat.field.name)?.isWeak && isSuspicious(projected.count);
     if (projected.first && projected.count >= swapped.count && (isMost(projected.count + swapped.count) || isPlanar)) {
       throw new InputError([
         `${name}: the values in ${nameSource(source)} look projected (metres or feet) or scaled, not like degrees: `,
@@ -78,7 +79,7 @@ export class Skips {
           : msg`If other columns hold degrees, give ${BOTH_COLUMNS}.`,
       ]);
     }
-    if (!swapped.first || !(isMost(swapped.count) || isTelling(swapped.count))) return;
+    if (!swapped.first || !(isMost(swapped.count) || isSuspicious(swapped.count))) return;
     const reversed = swappedOptionsFor(source);
     const orSkip =
       source.kind === 'columns' && !isMost(swapped.count) ? ', or name the two as they are to skip those rows' : '';

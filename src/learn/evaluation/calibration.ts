@@ -4,8 +4,8 @@ import { InputError } from '../../core/errors.ts';
 import { finish } from '../../core/steps.ts';
 import { learnInterval } from '../uncertainty/interval.ts';
 import { learnProbability } from '../uncertainty/probability.ts';
-import { NEAREST, SIGNS, VOTE_SHARE } from '../uncertainty/signs.ts';
-import { runTrials, type Teacher, type Trials } from '../uncertainty/trials.ts';
+import { NEAREST, SIGNALS, VOTE_SHARE } from '../uncertainty/signals.ts';
+import { runTrials, type TrainingSet, type Trials } from '../uncertainty/trials.ts';
 import { type UncertaintyModel, uncertaintyOf } from '../uncertainty/uncertainty.ts';
 import type { Matching } from './matching.ts';
 import { Quantiles } from './quantiles.ts';
@@ -20,39 +20,39 @@ const meanOf = <Item>(items: Item[], numberOf: (item: Item) => number) =>
   items.reduce((sum, item) => sum + numberOf(item) / items.length, 0);
 const shareOf = <Item>(items: Item[], holds: (item: Item) => boolean) => items.filter(holds).length / items.length;
 
-function select({ signs, outcomes, positions }: Trials, isKept: (position: number) => boolean): Trials {
+function select({ signals, outcomes, positions }: Trials, isKept: (position: number) => boolean): Trials {
   return {
-    signs: signs.filter((_, at) => isKept(positions[Math.floor(at / SIGNS)])),
+    signals: signals.filter((_, at) => isKept(positions[Math.floor(at / SIGNALS)])),
     outcomes: outcomes.filter((_, trial) => isKept(positions[trial])),
     positions: positions.filter(isKept),
   };
 }
 
 /** Each checked trial with what was promised for it. None if there is too little to learn from. */
-function crossCheck(kind: UncertaintyModel['kind'], teacher: Teacher, matching: Matching | undefined) {
-  let taught: Trials;
+function crossCheck(kind: UncertaintyModel['kind'], training: TrainingSet, matching: Matching | undefined) {
+  let fitted: Trials;
   let checked: Trials;
   try {
-    taught = finish(runTrials(teacher));
-    checked = matching ? finish(runTrials({ ...teacher, index: matching.index }, matching.gaps)) : taught;
+    fitted = finish(runTrials(training));
+    checked = matching ? finish(runTrials({ ...training, index: matching.index }, matching.gaps)) : fitted;
   } catch (error) {
     if (error instanceof InputError) return [];
     throw error;
   }
-  const sorted = taught.positions.toSorted();
+  const sorted = fitted.positions.toSorted();
   const starts = Array.from({ length: BLOCKS }, (_, block) => sorted[Math.floor((block * sorted.length) / BLOCKS)]);
-  const folds = new Int8Array(teacher.index.size);
+  const folds = new Int8Array(training.index.size);
   for (const [block, start] of starts.entries()) folds.fill(block % FOLDS, start, starts[block + 1]);
 
   return Array.from({ length: FOLDS }, (_, fold) => {
-    const others = select(taught, (position) => folds[position] !== fold);
-    const { signs, outcomes } = select(checked, (position) => folds[position] === fold);
+    const others = select(fitted, (position) => folds[position] !== fold);
+    const { signals, outcomes } = select(checked, (position) => folds[position] === fold);
     const model = finish<UncertaintyModel>(kind === 'labels' ? learnProbability(others) : learnInterval(others));
-    const { probabilities = [], lows = [], highs = [] } = finish(uncertaintyOf(model, signs));
+    const { probabilities = [], lows = [], highs = [] } = finish(uncertaintyOf(model, signals));
     return Array.from(outcomes, (outcome, trial) => ({
       outcome,
-      distance: signs[SIGNS * trial + NEAREST],
-      confidence: signs[SIGNS * trial + VOTE_SHARE],
+      distance: signals[SIGNALS * trial + NEAREST],
+      confidence: signals[SIGNALS * trial + VOTE_SHARE],
       probability: probabilities[trial],
       low: lows[trial],
       high: highs[trial],
@@ -60,8 +60,8 @@ function crossCheck(kind: UncertaintyModel['kind'], teacher: Teacher, matching: 
   }).flat();
 }
 
-export function calibrateLabels(teacher: Teacher, matching: Matching | undefined): LabelCalibration | null {
-  const trials = crossCheck('labels', teacher, matching);
+export function calibrateLabels(training: TrainingSet, matching: Matching | undefined): LabelCalibration | null {
+  const trials = crossCheck('labels', training, matching);
   function reliabilityOf(promise: 'probability' | 'confidence'): Reliability {
     const bins = Array.from({ length: BINS }, (_, bin) =>
       trials.filter((trial) => Math.min(BINS - 1, Math.floor(BINS * trial[promise])) === bin),
@@ -79,8 +79,8 @@ export function calibrateLabels(teacher: Teacher, matching: Matching | undefined
   return { trials: trials.length, probability: reliabilityOf('probability'), confidence: reliabilityOf('confidence') };
 }
 
-export function calibrateValues(teacher: Teacher, matching: Matching | undefined): ValueCalibration | null {
-  const trials = crossCheck('values', teacher, matching);
+export function calibrateValues(training: TrainingSet, matching: Matching | undefined): ValueCalibration | null {
+  const trials = crossCheck('values', training, matching);
   if (trials.length === 0) return null;
   const sumUp = (some: typeof trials) => ({
     trials: some.length,

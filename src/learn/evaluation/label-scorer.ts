@@ -12,7 +12,7 @@ export interface LabelRules {
   truths: Int32Array;
   /** By label: what a vote for it is multiplied by, and what it costs to miss it. */
   factors: Float64Array;
-  stakes: Float64Array;
+  missCosts: Float64Array;
   minConfidence: number;
 }
 
@@ -165,7 +165,7 @@ export class LabelScorer implements Scorer, Losses {
 
   /** A threshold of t is the right one for someone to whom no answer costs 1 − t of a wrong answer. */
   private loss(truth: number, answer: number): number {
-    const { stakes, minConfidence } = this.rules;
-    return answer === truth ? 0 : stakes[truth] * (answer === NO_LABEL ? 1 - minConfidence : 1);
+    const { missCosts, minConfidence } = this.rules;
+    return answer === truth ? 0 : missCosts[truth] * (answer === NO_LABEL ? 1 - minConfidence : 1);
   }
 }

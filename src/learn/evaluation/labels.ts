@@ -27,25 +27,27 @@ function wilson(right: number, rows: number): [number, number] {
 }
 
 /** For each label: how many scored rows have it, were given it, and both. */
-interface Tally {
+interface Outcomes {
   actual: Float64Array;
   given: Float64Array;
   right: Float64Array;
 }
 
-const f1 = ({ actual, given, right }: Tally, code: number) => (2 * right[code]) / (actual[code] + given[code]);
-const seenCodes = ({ actual, given }: Tally) => [...actual.keys()].filter((code) => actual[code] + given[code] > 0);
+const f1 = ({ actual, given, right }: Outcomes, code: number) => (2 * right[code]) / (actual[code] + given[code]);
+const seenCodes = ({ actual, given }: Outcomes) => [...actual.keys()].filter((code) => actual[code] + given[code] > 0);
 
-/** `distinct` is how many different rows the tally stands for, where it holds some more than once. */
-function scoresOf(tally: Tally, distinct?: number): LabelScores {
-  const [rows, answered, right] = [tally.actual, tally.given, tally.right].map(sum);
-  const seen = seenCodes(tally);
-  const recalls = seen.filter((code) => tally.actual[code] > 0).map((code) => tally.right[code] / tally.actual[code]);
+/** `distinct` is how many different rows the outcomes stand for, where some are counted more than once. */
+function scoresOf(outcomes: Outcomes, distinct?: number): LabelScores {
+  const [rows, answered, right] = [outcomes.actual, outcomes.given, outcomes.right].map(sum);
+  const seen = seenCodes(outcomes);
+  const recalls = seen
+    .filter((code) => outcomes.actual[code] > 0)
+    .map((code) => outcomes.right[code] / outcomes.actual[code]);
   return {
     accuracy: right / rows,
     interval: distinct ? wilson((right / rows) * distinct, distinct) : wilson(right, rows),
     balancedAccuracy: sum(recalls) / recalls.length,
-    macroF1: sum(seen.map((code) => f1(tally, code))) / seen.length,
+    macroF1: sum(seen.map((code) => f1(outcomes, code))) / seen.length,
     coverage: answered / rows,
     accuracyWhenAnswered: ratio(right, answered),
   };
@@ -74,33 +76,33 @@ export function evaluateLabels<Points, L extends Label>(
   function score(matching?: Matching) {
     const scored = { names, codes: matching ? Int32Array.from(matching.gaps, ({ row }) => codes[row]) : truths };
     const actual = countLabels(scored);
-    const stakes = classFactors(scored, classWeights);
-    const rules = { codes, truths: matching ? codes : truths, factors, stakes, minConfidence };
+    const missCosts = classFactors(scored, classWeights);
+    const rules = { codes, truths: matching ? codes : truths, factors, missCosts, minConfidence };
     const scoring = scoreRows(index, task, options, (ks, rows) => new LabelScorer(rules, ks, rows), matching);
-    const tallies = scoring.scorer.counts().map((counts): Tally => ({ actual, ...counts }));
-    const atStake = sum(actual.map((count, code) => (count > 0 ? count * stakes[code] : 0)));
+    const bySetting = scoring.scorer.counts().map((counts): Outcomes => ({ actual, ...counts }));
+    const worstLoss = sum(actual.map((count, code) => (count > 0 ? count * missCosts[code] : 0)));
     const trivial = { actual, given: new Float64Array(names.length), right: new Float64Array(names.length) };
     trivial.given[commonest] = scoring.rows.length;
     trivial.right[commonest] = actual[commonest];
     const distinct = matching && new Set(scoring.rows).size;
     return {
       scoring,
-      tallies,
-      results: scoring.settings.map((setting, i) => ({ ...setting, ...scoresOf(tallies[i], distinct) })),
+      bySetting,
+      results: scoring.settings.map((setting, i) => ({ ...setting, ...scoresOf(bySetting[i], distinct) })),
       baseline: scoresOf(trivial, distinct),
-      ...choose(scoring.scorer, scoring.rows.length, (least) => least + MOST_SHORTFALL * atStake),
+      ...choose(scoring.scorer, scoring.rows.length, (least) => least + MOST_SHORTFALL * worstLoss),
     };
   }
 
   const own = score();
-  const { scoring, tallies, results } = own;
+  const { scoring, bySetting, results } = own;
   const { rows, scorer } = scoring;
   const matching = matchQueries(index, task.canVote, options);
   const matched = matching && score(matching);
   const { top, best } = matched && !test ? matched : own;
   const given = scorer.answersAt(best);
-  const tally = tallies[best];
-  const { actual } = tally;
+  const outcomes = bySetting[best];
+  const { actual } = outcomes;
 
   const { bands, bandAt, ...range } = measureRange(index, task, scoring, options);
   const rightInBand = new Int32Array(bands.length);
@@ -109,7 +111,7 @@ export function evaluateLabels<Points, L extends Label>(
   /** How many rows each cell of the confusion matrix has. */
   const cells = new Map<number, number>();
   const columns = names.length + 1;
-  tally.right.forEach((count, code) => {
+  outcomes.right.forEach((count, code) => {
     if (count > 0) cells.set(code * columns + code + 1, count);
   });
   for (let i = 0; i < rows.length; i++) {
@@ -142,14 +144,14 @@ export function evaluateLabels<Points, L extends Label>(
       suspects: rankSuspects(index, task, options, { targets: codes, truths, suspicion: labelSuspicion }),
     }),
     byDistance: bands.map((band, i) => ({ ...band, accuracy: ratio(rightInBand[i], band.rows) })),
-    labels: seenCodes(tally)
+    labels: seenCodes(outcomes)
       .sort((a, b) => actual[b] - actual[a])
       .map((code) => ({
         label: names[code],
         rows: actual[code],
-        precision: ratio(tally.right[code], tally.given[code]),
-        recall: ratio(tally.right[code], actual[code]),
-        f1: f1(tally, code),
+        precision: ratio(outcomes.right[code], outcomes.given[code]),
+        recall: ratio(outcomes.right[code], actual[code]),
+        f1: f1(outcomes, code),
       })),
     confusion: [...cells]
       .sort((a, b) => b[1] - a[1] || a[0] - b[0])

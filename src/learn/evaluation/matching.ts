@@ -20,8 +20,8 @@ export interface Matching {
 const FAR_VOTER = 8;
 const CANDIDATES = { alone: 10_000, wider: 20_000, perPlace: 20 };
 const SCORED = { fewest: 4000, most: 8000 };
-/** A query takes its gaps at random from this many of the likest, so that no few gaps stand for all. */
-const LIKEST = 12;
+/** A query takes its gaps at random from this many of the most similar, so that no few gaps stand for all. */
+const MOST_SIMILAR = 12;
 /** A query this many times farther off than the widest gap is not matched by it. */
 const MOST_STRETCH = 2;
 const SEED = 17;
@@ -66,7 +66,7 @@ export function matchQueries<Points>(
   const random = seeded(SEED);
   const asked = sample(count, SCORED.most, random);
   const repeats = Math.ceil(SCORED.fewest / asked.length);
-  const k = Math.min(LIKEST * Math.ceil(Math.sqrt(repeats)), candidates.length);
+  const k = Math.min(MOST_SIMILAR * Math.ceil(Math.sqrt(repeats)), candidates.length);
   const askedPairs = Float64Array.from({ length: 2 * asked.length }, (_, at) => wanted[2 * asked[at >> 1] + (at & 1)]);
   const { indices } = BallTree.from(toLogs(offered)).nearestMany(toLogs(askedPairs), { k });
   const gaps = Array.from(

@@ -82,12 +82,12 @@ export function measureRange<Points>(
   scoring: Scoring,
   { queries, metric }: EvaluateOptions<Points>,
 ): Range {
-  const earned = new Quantiles(scoring.distances);
+  const ofRows = new Quantiles(scoring.distances);
   const toQueries = queries
     ? index.nearestMany(queries, { k: 1, metric, filter: canVote }).distances
     : new Float64Array(0);
-  const used = new Quantiles(toQueries);
-  const edges = edgesFor([earned, used]);
+  const ofQueries = new Quantiles(toQueries);
+  const edges = edgesFor([ofRows, ofQueries]);
   const { bandAt, counts } = bandsOf(scoring.distances, edges);
   const queryCounts = bandsOf(toQueries, edges).counts;
   const bands: Band[] = [];
@@ -97,14 +97,15 @@ export function measureRange<Points>(
   });
   for (let i = 0; i < bandAt.length; i++) if (bandAt[i] !== NO_BAND) bandAt[i] = places[bandAt[i]];
 
-  const distances = earned.count > 0 ? spreadOf(earned) : null;
+  const distances = ofRows.count > 0 ? spreadOf(ofRows) : null;
   const nearest = new Float64Array(scoring.size).fill(Infinity);
   for (let i = 0; i < scoring.rows.length; i++) nearest[scoring.rows[i]] = scoring.distances[i];
-  const range: Range = { distances, nearest, unanswered: scoring.rows.length - earned.count, bands, bandAt };
-  if (used.count === 0 || distances === null) return range;
-  const beyond = toQueries.filter((distance) => distance > distances.p90 && distance < Infinity).length / used.count;
+  const range: Range = { distances, nearest, unanswered: scoring.rows.length - ofRows.count, bands, bandAt };
+  if (ofQueries.count === 0 || distances === null) return range;
+  const beyond =
+    toQueries.filter((distance) => distance > distances.p90 && distance < Infinity).length / ofQueries.count;
   return {
     ...range,
-    queries: { count: used.count, distances: spreadOf(used), beyond, isShorter: beyond >= FAR_SHARE },
+    queries: { count: ofQueries.count, distances: spreadOf(ofQueries), beyond, isShorter: beyond >= FAR_SHARE },
   };
 }

@@ -6,9 +6,9 @@ import type { Task } from './scoring.ts';
 import type { EvaluateOptions } from './types.ts';
 
 /** A row is judged by this many neighbors. */
-const JUDGES = 24;
-/** What a row's label is taken to have of the neighbors' support even where none has it. */
-const BENEFIT_OF_DOUBT = 0.01;
+const NEIGHBORS = 24;
+/** This share of the neighbors' weight is added to the row's own label, so that its odds stay finite. */
+const SMOOTHING = 0.01;
 
 /** How suspect a row is, given its truth and the targets of its neighbors, nearest first. Higher is more. */
 export type Suspicion = (truth: number, targets: Float64Array, count: number) => number;
@@ -16,7 +16,7 @@ export type Suspicion = (truth: number, targets: Float64Array, count: number) =>
 /** The nearer a neighbor ranks, the more it counts. */
 const weightOf = (rank: number) => 1 / (rank + 2);
 
-/** The odds of the neighbors' own label against the row's. At a border both have some support, and a slip has none. */
+/** The odds of the neighbors' own label against the row's. At a border both have some support, and a mistake has none. */
 export const labelSuspicion: Suspicion = (truth, codes, count) => {
   const support = new Map<number, number>();
   let total = 0;
@@ -26,18 +26,18 @@ export const labelSuspicion: Suspicion = (truth, codes, count) => {
   }
   const own = support.get(truth) ?? 0;
   support.delete(truth);
-  return Math.max(0, ...support.values()) / (own + BENEFIT_OF_DOUBT * total);
+  return Math.max(0, ...support.values()) / (own + SMOOTHING * total);
 };
 
-/** How far a value is from its neighbors' median, in units of how far they are from it. Both resist other slips. */
+/** How far a value is from its neighbors' median, in units of how far they are from it. Both medians resist other mistakes. */
 export function valueSuspicion(values: Float64Array): Suspicion {
   const medianOf = (numbers: Float64Array) => numbers.sort()[numbers.length >> 1];
   const known = values.filter((value) => !Number.isNaN(value));
   const middle = medianOf(known);
-  // Where the neighbors all agree, a small difference is still no slip.
+  // Where the neighbors all agree, a small difference is still no mistake.
   const leastSpread = known.reduce((sum, value) => sum + Math.abs(value - middle) / known.length, 0) / 10 || 1;
   return (truth, targets, count) => {
-    const nearest = targets.slice(0, Math.min(count, JUDGES / 2));
+    const nearest = targets.slice(0, Math.min(count, NEIGHBORS / 2));
     const median = medianOf(nearest);
     return Math.abs(truth - median) / (medianOf(nearest.map((value) => Math.abs(value - median))) + leastSpread);
   };
@@ -54,12 +54,12 @@ export function rankSuspects<Points>(
   { targets, truths, suspicion }: { targets: ArrayLike<number>; truths: ArrayLike<number>; suspicion: Suspicion },
 ): Int32Array {
   const scores = new Float64Array(truths.length);
-  const seen = new Float64Array(JUDGES);
+  const seen = new Float64Array(NEIGHBORS);
   const judge: Visitor = (row, neighbors, _, count) => {
     for (let i = 0; i < count; i++) seen[i] = targets[neighbors[i]];
     if (count > 0 && isScored(row)) scores[row] = suspicion(truths[row], seen, count) || 0;
   };
-  const search = { k: JUDGES, metric, filter: canVote };
+  const search = { k: NEIGHBORS, metric, filter: canVote };
   if (test) index.forEachNearest(test.points, search, judge);
   else index.forEachOther(search, judge);
 

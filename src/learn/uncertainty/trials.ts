@@ -9,17 +9,17 @@ import type { SearchIndex, Visitor } from '../../search/search-index.ts';
 import { drawGaps } from '../gaps.ts';
 import type { Means, Votes } from '../tally.ts';
 import { baseRatesOf } from './base-rates.ts';
-import { ANSWER, NEAREST, SIGNS, WITNESSES } from './signs.ts';
+import { ANSWER, NEAREST, SIGNAL_NEIGHBORS, SIGNALS } from './signals.ts';
 
-/** Places with their signs, and an outcome for each: 1 for a right label and 0 for a wrong one, or the true value. */
+/** Places with their signals, and an outcome for each: 1 for a right label and 0 for a wrong one, or the true value. */
 export interface Trials {
-  signs: Float64Array;
+  signals: Float64Array;
   outcomes: Float64Array;
   /** Of each place in the tree. */
   positions: Int32Array;
 }
 
-export interface Teacher {
+export interface TrainingSet {
   index: SearchIndex;
   /** By row, its label's code or its value. */
   targets: ArrayLike<number>;
@@ -27,7 +27,7 @@ export interface Teacher {
   search: SearchOptions & { k: number };
   /** The most places that may take part in one vote. The time to learn grows with them. */
   mostVoters?: number;
-  /** Gives a tally for so many answers, which keeps their signs. */
+  /** Gives a tally for so many answers, which keeps their signals. */
   newTally(count: number): Votes | Means;
 }
 
@@ -63,7 +63,7 @@ export const notFromShapes = () =>
 
 /** Across the `chosen` gaps, or else a draw of its own. */
 export function* runTrials(
-  { index: given, targets, search, mostVoters = Infinity, newTally }: Teacher,
+  { index: given, targets, search, mostVoters = Infinity, newTally }: TrainingSet,
   chosen?: Gap[],
 ): Steps<Trials> {
   if (given.shapeCount > 0) throw notFromShapes();
@@ -74,10 +74,10 @@ export function* runTrials(
 
   const gaps = chosen ?? drawn;
   const tally = newTally(gaps.length);
-  const signs = tally.signs as Float64Array;
+  const signals = tally.signals as Float64Array;
   const winners = 'winners' in tally ? tally.winners : undefined;
   const baseRateOf = winners && (yield* baseRatesOf(places, (position) => targets[index.rowAt[position]]));
-  const seen = new Float64Array(Math.min(index.size, Math.max(Math.min(search.k, mostVoters + 1), WITNESSES)));
+  const seen = new Float64Array(Math.min(index.size, Math.max(Math.min(search.k, mostVoters + 1), SIGNAL_NEIGHBORS)));
   const outcomes: number[] = [];
   const positions: number[] = [];
   const answered = new Set<number>();
@@ -87,10 +87,10 @@ export function* runTrials(
     const slot = outcomes.length;
     for (let i = 0; i < found; i++) seen[i] = targets[rows[i]];
     tally.add(slot, seen, rows, distances, Math.min(found, search.k));
-    tally.addWitnesses(slot, seen, distances, found);
-    if (Number.isNaN(signs[SIGNS * slot + NEAREST])) return;
+    tally.addSignals(slot, seen, distances, found);
+    if (Number.isNaN(signals[SIGNALS * slot + NEAREST])) return;
     const truth = targets[gaps[at].row];
-    if (baseRateOf) signs[SIGNS * slot + ANSWER] = baseRateOf(winners[slot], gaps[at]);
+    if (baseRateOf) signals[SIGNALS * slot + ANSWER] = baseRateOf(winners[slot], gaps[at]);
     outcomes.push(winners ? +(winners[slot] === truth) : truth);
     positions.push(gaps[at].position);
     answered.add(gaps[at].row);
@@ -99,7 +99,7 @@ export function* runTrials(
   yield* strides(gaps.length, (from, to) => index.visitAcross(gaps, from, to, options, visit), 1);
   if (!chosen && answered.size < FEWEST_PLACES) throw tooFew(answered.size, ' that have another in range');
   return {
-    signs: signs.subarray(0, SIGNS * outcomes.length),
+    signals: signals.subarray(0, SIGNALS * outcomes.length),
     outcomes: Float64Array.from(outcomes),
     positions: Int32Array.from(positions),
   };

@@ -2,7 +2,7 @@
 import type { Steps } from '../../core/steps.ts';
 import { type IntervalModel, type Intervals, intervalsOf, learnInterval } from './interval.ts';
 import { learnProbability, type ProbabilityModel, probabilitiesOf } from './probability.ts';
-import { runTrials, type Teacher } from './trials.ts';
+import { runTrials, type TrainingSet } from './trials.ts';
 
 /** Plain data, which can be posted to a worker. */
 export type UncertaintyModel = ProbabilityModel | IntervalModel;
@@ -12,15 +12,15 @@ export interface Uncertainty extends Partial<Intervals> {
   probabilities?: Float64Array;
 }
 
-export function* learnUncertainty(kind: UncertaintyModel['kind'], teacher: Teacher): Steps<UncertaintyModel> {
-  const trials = yield* runTrials(teacher);
+export function* learnUncertainty(kind: UncertaintyModel['kind'], training: TrainingSet): Steps<UncertaintyModel> {
+  const trials = yield* runTrials(training);
   return yield* kind === 'labels' ? learnProbability(trials) : learnInterval(trials);
 }
 
-export function* uncertaintyOf(model: UncertaintyModel, signs: Float64Array): Steps<Uncertainty> {
+export function* uncertaintyOf(model: UncertaintyModel, signals: Float64Array): Steps<Uncertainty> {
   return model.kind === 'labels'
-    ? { probabilities: yield* probabilitiesOf(model, signs) }
-    : yield* intervalsOf(model, signs);
+    ? { probabilities: yield* probabilitiesOf(model, signals) }
+    : yield* intervalsOf(model, signals);
 }
 
 const orNull = (number: number) => (Number.isNaN(number) ? null : number);

@@ -5,7 +5,7 @@ import type { Layout } from '../../../src/io/detect/layout.ts';
 import { nullForNaN } from '../../../src/io/read/json/nan.ts';
 import { RecordColumns } from '../../../src/io/read/json/rows.ts';
 import { RunCells } from '../../../src/io/read/json/run-cells.ts';
-import { type RecordRun, type RecordShape, runFinder } from '../../../src/io/read/json/runs.ts';
+import { type RecordRun, type RecordSchema, runFinder } from '../../../src/io/read/json/runs.ts';
 import { parseValue } from '../../../src/io/read/json/values.ts';
 import { openTable } from '../../../src/io/read/open.ts';
 import { parsePiece } from '../../../src/io/read/pieces.ts';
@@ -60,7 +60,7 @@ test.each(['record', 'feature'] as const)('a %s that is taken for a run reads as
   const columns = new RecordColumns('file', texts.map(parse));
   layOut(columns, texts);
   const names = [...columns.names];
-  const findRun = runFinder(columns.shapeOf(parse(texts[0])) as RecordShape, true);
+  const findRun = runFinder(columns.schemaOf(parse(texts[0])) as RecordSchema, true);
   expect(findRun(`${texts.join('\n')}\n`, 1)?.count).toBe(texts.length);
 
   const slips = texts.flatMap((text) =>
@@ -83,7 +83,7 @@ test.each(['record', 'feature'] as const)(
     const texts = times(4000, writer(seeded(4), ['', '', ' '])[kind]);
     const columns = new RecordColumns('file', texts.map(parse));
     const parsed = layOut(columns, texts);
-    const findRun = runFinder(columns.shapeOf(parse(texts[0])) as RecordShape, true);
+    const findRun = runFinder(columns.schemaOf(parse(texts[0])) as RecordSchema, true);
     const cells = new RunCells(pieceOf(findRun(`${texts.join('\n')}\n`, 1) as RecordRun));
     expect(cells.length).toBe(texts.length);
 

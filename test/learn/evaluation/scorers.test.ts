@@ -25,7 +25,7 @@ test.each([
     })),
   ).flat();
   const truths = Int32Array.from(cases, ({ truth }) => truth);
-  const weighing = { factors: Float64Array.from(factors), stakes: Float64Array.from(factors), minConfidence };
+  const weighing = { factors: Float64Array.from(factors), missCosts: Float64Array.from(factors), minConfidence };
   const scorer = new LabelScorer(
     { codes: Int32Array.from(CODES), truths, ...weighing },
     Int32Array.from(ks),

@@ -11,7 +11,7 @@ import { glanceAt, isGeometry } from './point-cell.ts';
 import type { AxisSource, CoordinateSource } from './source.ts';
 
 /** Enough filled cells to tell what kind of column this is. */
-const GLANCE = 50;
+const CELLS_JUDGED = 50;
 const DEGREE_WORD = /^(d|deg|degrees?|grad|grados?|degres?)$/;
 const MINUTE_WORD = /^(m|min|mins|minutes?|minuten|minutos?)$/;
 const SECOND_WORD = /^(s|sec|secs|seconds?|secondes?|sek|sekunden|seg|segundos?)$/;
@@ -68,7 +68,8 @@ function axisSource(table: TableReader, fields: Field[], field: Field, axis: Axi
   const minutes = areAll(Number.isInteger) ? sibling(MINUTE_WORD) : undefined;
   const bare = axis === 'lat' ? /^ns(indicator)?$/ : /^(ew|we)(indicator)?$/;
   const hemisphere = [sibling(HEMISPHERE_WORD), fields.find(({ name }) => bare.test(wordsOf(name).join('')))].find(
-    (other) => other && most(filledCells(table, other, GLANCE), (cell) => hemisphereOf(String(cell), 1)?.axis === axis),
+    (other) =>
+      other && most(filledCells(table, other, CELLS_JUDGED), (cell) => hemisphereOf(String(cell), 1)?.axis === axis),
   );
   if (!minutes && !hemisphere) return { field, divisor };
   return { field, divisor, parts: { minutes, seconds: minutes && sibling(SECOND_WORD), hemisphere } };
@@ -99,7 +100,7 @@ export function cellSource(table: TableReader, field: Field, order?: AxisOrder):
   const named = orderName(field.name);
   const pairs = barePairs(table, field);
   const holds =
-    pairs.length > 0 ? 'pairs' : filledCells(table, field, GLANCE).some(isGeometry) ? 'geometries' : undefined;
+    pairs.length > 0 ? 'pairs' : filledCells(table, field, CELLS_JUDGED).some(isGeometry) ? 'geometries' : undefined;
   // Headers such as `coordinates_xy` often stand over latitudes first, so the values outrank them.
   return {
     kind: 'cell',
@@ -114,7 +115,7 @@ export function cellSource(table: TableReader, field: Field, order?: AxisOrder):
 export function holdsShapes(table: TableReader, source: CoordinateSource): boolean {
   if (source.kind !== 'cell') return false;
   return most(
-    filledCells(table, source.field, GLANCE).map(glanceAt),
+    filledCells(table, source.field, CELLS_JUDGED).map(glanceAt),
     (point) => point !== undefined && 'shape' in point,
   );
 }
@@ -133,7 +134,7 @@ export function namedPairs(table: TableReader, fields: Field[], isWeak: boolean)
     return matches.map((lon) => [lat.field, lon.field]);
   });
   if (pairs.length === 0 && !isWeak) pairs = lats.flatMap((lat) => lons.map((lon) => [lat.field, lon.field]));
-  const sources = pairs.slice(0, GLANCE).map(([lat, lon]) => columnsSource(table, fields, lat, lon));
+  const sources = pairs.slice(0, CELLS_JUDGED).map(([lat, lon]) => columnsSource(table, fields, lat, lon));
   const parts = sources.flatMap((source) => (source.kind === 'columns' ? Object.values(source.lat.parts ?? {}) : []));
   return sources.filter((source) => source.kind !== 'columns' || !parts.includes(source.lat.field));
 }
@@ -146,7 +147,7 @@ export function pointColumns(
   order?: AxisOrder,
 ): CoordinateSource[] {
   const holdsPoints = (field: Field) => {
-    const points = filledCells(table, field, GLANCE).map(glanceAt);
+    const points = filledCells(table, field, CELLS_JUDGED).map(glanceAt);
     if (!most(points, (point) => point !== undefined)) return false;
     const pairs = points.flatMap((point) => (point && 'pair' in point ? [point.pair] : []));
     if (pairs.length === 0 || isPointName(field.name)) return !isWeak;
@@ -158,9 +159,11 @@ export function pointColumns(
 /** The columns whose values look like degrees, with the axis that their hemisphere letters name. */
 export function angleColumns(table: TableReader, fields: Field[]): { field: Field; axis?: Axis }[] {
   return fields.flatMap((field) => {
-    const angles = filledCells(table, field, GLANCE).map((cell) => parseAngle(String(cell), 1));
+    const angles = filledCells(table, field, CELLS_JUDGED).map((cell) => parseAngle(String(cell), 1));
     const isAngle = most(angles, ({ degrees }) => degrees >= -180 && degrees <= 360);
-    const isClock = most(filledCells(table, field, GLANCE), (cell) => /^\d+[:-]\d+([:-]\d+)?$/.test(String(cell)));
+    const isClock = most(filledCells(table, field, CELLS_JUDGED), (cell) =>
+      /^\d+[:-]\d+([:-]\d+)?$/.test(String(cell)),
+    );
     if (!isAngle || isClock || angles.every(({ degrees }) => !(degrees % 1))) return [];
     return { field, axis: (['lat', 'lon'] as const).find((it) => most(angles, ({ axis }) => axis === it)) };
   });

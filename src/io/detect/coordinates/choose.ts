@@ -50,7 +50,7 @@ export interface Choice {
   isNamed: boolean;
 }
 
-interface Trial {
+interface Attempt {
   source: CoordinateSource;
   /** One for each row of the sample. */
   places: (Place | undefined)[];
@@ -66,7 +66,7 @@ const ARC_MINUTE = 1 / 60;
 /** A little over one second of arc. */
 const FINEST_STEP = 3e-4;
 
-function attempt(table: TableReader, source: CoordinateSource): Trial {
+function attempt(table: TableReader, source: CoordinateSource): Attempt {
   let filled = 0;
   const places = table.sample.cells.map((row) => {
     const place = { lat: 0, lon: 0 };
@@ -99,14 +99,14 @@ function refuseOrder(table: TableReader, sources: CoordinateSource[]): never {
 }
 
 /** The best of several readings, provided that they all give the same places. */
-function reconcile(table: TableReader, trials: Trial[]): Choice {
-  const mostUsable = Math.max(...trials.map(({ usable }) => usable));
-  const isSparse = ({ usable }: Trial) => Number(usable < mostUsable * 0.9);
-  const [best, ...others] = trials.toSorted(
+function reconcile(table: TableReader, attempts: Attempt[]): Choice {
+  const mostUsable = Math.max(...attempts.map(({ usable }) => usable));
+  const isSparse = ({ usable }: Attempt) => Number(usable < mostUsable * 0.9);
+  const [best, ...others] = attempts.toSorted(
     (a, b) => isSparse(a) - isSparse(b) || a.notation - b.notation || a.step - b.step || b.usable - a.usable,
   );
-  if (best.places.every((_, row) => trials.filter(({ places }) => places[row]).length < 2)) {
-    const [source, ...fallbacks] = trials.map((trial) => trial.source);
+  if (best.places.every((_, row) => attempts.filter(({ places }) => places[row]).length < 2)) {
+    const [source, ...fallbacks] = attempts.map((tried) => tried.source);
     return {
       source,
       twins: fallbacks.map((it) => ({ source: it, tolerance: FINEST_STEP })),
@@ -125,7 +125,7 @@ function reconcile(table: TableReader, trials: Trial[]): Choice {
     const differing = gaps.filter((gap) => gap > tolerance).length;
     if (gaps.length > 0 && differing <= (isRestated ? gaps.length / 10 : 0))
       return isRestated ? [] : { source, tolerance };
-    const choices = trials.map((trial, at) => [at > 0 ? ', or ' : '', setting(optionsFor(trial.source))]);
+    const choices = attempts.map((tried, at) => [at > 0 ? ', or ' : '', setting(optionsFor(tried.source))]);
     throw new InputError(
       msg`${table.name} has several sets of coordinates that hold different places. Choose ${choices}.`,
     );
@@ -222,25 +222,25 @@ export function chooseSource(table: TableReader, options: ReadOptions): Choice {
     () => pointColumns(table, fields, true, options.axisOrder),
   ];
   const inDegrees: CoordinateSource[] = [];
-  const failed: Trial[] = [];
+  const failed: Attempt[] = [];
   const unordered: CoordinateSource[] = [];
   for (const tier of tiers) {
     const all = tier().map((source) => inCrs(table, source, options.crs));
     inDegrees.push(...all.filter((source) => holdsDegreesInstead(table, source)));
     const sources = all.filter((source) => !inDegrees.includes(source));
     unordered.push(...sources.filter((source) => lacksOrder(source)));
-    const trials = sources.filter((source) => !unordered.includes(source)).map((source) => attempt(table, source));
-    const sound = trials.filter(({ usable, filled }) => usable > 0 && usable * 2 >= filled);
+    const attempts = sources.filter((source) => !unordered.includes(source)).map((source) => attempt(table, source));
+    const sound = attempts.filter(({ usable, filled }) => usable > 0 && usable * 2 >= filled);
     if (sound.length > 0) {
       const choice = reconcile(table, sound);
       if (found && !holdsShapes(table, choice.source)) noteShapes(table, cells(true));
       // Columns that are empty throughout the sample may hold other places further on.
-      for (const { source, filled } of trials) if (filled === 0) choice.twins.push({ source, tolerance: ARC_MINUTE });
+      for (const { source, filled } of attempts) if (filled === 0) choice.twins.push({ source, tolerance: ARC_MINUTE });
       return choice;
     }
-    failed.push(...trials);
+    failed.push(...attempts);
     // Columns that hold some places never give way to weaker evidence for being swapped or mistyped.
-    if (unordered.length === 0 && trials.some(({ usable }) => usable > 0)) break;
+    if (unordered.length === 0 && attempts.some(({ usable }) => usable > 0)) break;
   }
   if (unordered.length > 0) refuseOrder(table, unordered);
   // The sample may be the file's worst part, so these columns are judged once all rows are read.

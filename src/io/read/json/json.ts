@@ -21,7 +21,7 @@ const JUDGED_CHARS = 256 * 1024;
 const USUAL_PIECE_BYTES = 250_000;
 
 /** Each takes some milliseconds to compile, so a file whose records keep changing goes on with the last. */
-const MOST_SHAPES = 16;
+const MOST_SCHEMAS = 16;
 
 /** V8 asks the system for fresh memory for each string over 128 kB, which takes as long as finding the runs in it. */
 const SHORT_CHUNK_BYTES = 48 * 1024;
@@ -76,10 +76,10 @@ async function startReading(input: Input, options: TableOptions) {
 
   /** Looks for runs of records like the last of this batch, which has its columns. */
   function follow({ records }: RecordBatch, columns: RecordColumns): void {
-    const shape = columns.shapeOf(records[records.length - 1]);
-    if (!shape) return;
-    const key = JSON.stringify(shape);
-    if (!finders.has(key) && finders.size < MOST_SHAPES) finders.set(key, runFinder(shape, separator !== undefined));
+    const schema = columns.schemaOf(records[records.length - 1]);
+    if (!schema) return;
+    const key = JSON.stringify(schema);
+    if (!finders.has(key) && finders.size < MOST_SCHEMAS) finders.set(key, runFinder(schema, separator !== undefined));
     finder = finders.get(key) ?? finder;
   }
   return { byLine: separator !== undefined, first: first as RecordBatch[], all, follow };
@@ -133,7 +133,7 @@ export async function openJson(input: Input, options: TableOptions): Promise<Tab
   let crs = declaredCrs(first[0]);
 
   /** A run stays text unless it may bring new keys. */
-  const pass = (run: RecordRun) => (run.shape.keys ? run : readRun(run, keyed as RecordColumns));
+  const pass = (run: RecordRun) => (run.schema.keys ? run : readRun(run, keyed as RecordColumns));
 
   // A grid has its columns already, and would not leave out its header a second time.
   // GeoServer declares its system after the features, so a file that needs one is searched for it.

@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import type { Cell } from '../../../table/cell.ts';
 import { foreignMembers, type Properties } from '../../../table/item.ts';
 import type { RowBatch } from '../reader.ts';
-import { type FeatureMember, type RecordShape, TELLING_KEYS } from './runs.ts';
+import { type FeatureMember, GEOMETRY_KEYS, type RecordSchema } from './runs.ts';
 import { withUnsafeId } from './values.ts';
 
 /** Records in file order, before they are laid out as cells. */
@@ -95,11 +95,11 @@ export class RecordColumns {
     return { cells, lines, ...(faults.size > 0 && { faults }), ...(members.length > 0 && { members }) };
   }
 
-  /** The shape of the records that are like this one and need no new column, if they can be read in runs. */
-  shapeOf(record: Json): RecordShape | undefined {
+  /** The schema of the records that are like this one and need no new column, if they can be read in runs. */
+  schemaOf(record: Json): RecordSchema | undefined {
     const byKey = this.#byKey;
     if (!isObject(record)) return undefined;
-    const keysExcept = (...left: string[]): RecordShape['keys'] =>
+    const keysExcept = (...left: string[]): RecordSchema['keys'] =>
       byKey.size > MOST_RUN_KEYS
         ? undefined
         : [...byKey].filter(([key]) => !left.includes(key)).map(([key, column]) => [JSON.stringify(key), column]);
@@ -108,9 +108,9 @@ export class RecordColumns {
       if (record.type !== 'Feature' || !members.every((name) => RUN_MEMBERS.has(name))) return undefined;
       return { keys: keysExcept(), members, idColumn: this.idColumn, geometryColumn: this.geometryColumn };
     }
-    // Of the telling keys, only `properties` tells anything without a `type`.
-    const isTypeTelling = TELLING_KEYS.some((key) => byKey.has(key));
-    return { keys: isTypeTelling ? keysExcept('properties', 'type') : keysExcept('properties') };
+    // Of those keys, only `properties` can make a record a Feature when it has no `type`.
+    const hasGeometryKey = GEOMETRY_KEYS.some((key) => byKey.has(key));
+    return { keys: hasGeometryKey ? keysExcept('properties', 'type') : keysExcept('properties') };
   }
 
   /** Starts a row, for `endRow` to finish. A few cells among thousands of columns get no room for the holes. */

@@ -24,8 +24,8 @@ export class RunCells implements List<Cell[]> {
   private readonly starts: Int32Array;
   private readonly reader: RunReader;
 
-  constructor({ json, count, shape }: RunPiece) {
-    const { keys = [], idColumn = 0, geometryColumn } = shape;
+  constructor({ json, count, schema }: RunPiece) {
+    const { keys = [], idColumn = 0, geometryColumn } = schema;
     this.length = count;
     this.bytes = bufferOf(json);
     this.view = new DataView(json.buffer, json.byteOffset, json.length);
@@ -33,7 +33,7 @@ export class RunCells implements List<Cell[]> {
     this.points = { lat: new Float64Array(count).fill(Number.NaN), lon: new Float64Array(count).fill(Number.NaN) };
     this.width = Math.max(...keys.map(([, column]) => column), idColumn, geometryColumn ?? 0) + 1;
     this.starts = new Int32Array(count * this.width);
-    this.reader = new RunReader(this.bytes, shape);
+    this.reader = new RunReader(this.bytes, schema);
     this.scan();
   }
 

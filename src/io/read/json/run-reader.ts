@@ -7,7 +7,7 @@ import { CellTexts } from '../cell-texts.ts';
 import type { RowBatch } from '../reader.ts';
 import { exactNumber } from '../values.ts';
 import type { RecordColumns } from './rows.ts';
-import type { FeatureMember, RecordRun, RecordShape } from './runs.ts';
+import type { FeatureMember, RecordRun, RecordSchema } from './runs.ts';
 
 const SPACE = 0x20;
 const QUOTE = 0x22;
@@ -48,10 +48,10 @@ export class RunReader {
 
   constructor(
     private readonly bytes: Buffer,
-    private readonly shape: RecordShape,
+    private readonly schema: RecordSchema,
     private readonly growing?: RecordColumns,
   ) {
-    const { keys = [] } = shape;
+    const { keys = [] } = schema;
     this.texts = new CellTexts(bytes);
     this.keys = keys.map(([key]) => Buffer.from(key));
     this.columns = keys.map(([, column]) => column);
@@ -61,14 +61,14 @@ export class RunReader {
 
   /** Visits the cells of the next record. */
   record(visit: CellVisitor): void {
-    const { members } = this.shape;
+    const { members } = this.schema;
     this.next();
     if (members) this.feature(members, visit);
     else this.properties(visit);
   }
 
   cell(column: number): Json {
-    if (column === this.shape.geometryColumn && this.enterPoint())
+    if (column === this.schema.geometryColumn && this.enterPoint())
       return this.addMembers({ type: 'Point', coordinates: this.value(this.next()) });
     return this.value(this.next());
   }
@@ -145,7 +145,7 @@ export class RunReader {
   }
 
   private feature(members: FeatureMember[], visit: CellVisitor): void {
-    const { idColumn, geometryColumn } = this.shape;
+    const { idColumn, geometryColumn } = this.schema;
     this.at++;
     for (const name of members) {
       this.next();
@@ -289,9 +289,9 @@ export class RunReader {
   }
 }
 
-/** Reads a run whose shape lists no keys. It may add to the columns. */
-export function readRun({ json, count, firstLine, shape }: RecordRun, growing: RecordColumns): RowBatch {
-  const reader = new RunReader(Buffer.from(json), shape, growing);
+/** Reads a run whose schema lists no keys. It may add to the columns. */
+export function readRun({ json, count, firstLine, schema }: RecordRun, growing: RecordColumns): RowBatch {
+  const reader = new RunReader(Buffer.from(json), schema, growing);
   const rows: RowBatch = { cells: [], lines: [] };
   let cells: Cell[];
   const read = (column: number) => {
@@ -300,7 +300,7 @@ export function readRun({ json, count, firstLine, shape }: RecordRun, growing: R
   for (let row = 0; row < count; row++) {
     cells = growing.newRow();
     reader.record(read);
-    if (shape.geometryColumn !== undefined) cells[shape.geometryColumn] ??= null;
+    if (schema.geometryColumn !== undefined) cells[schema.geometryColumn] ??= null;
     rows.cells.push(growing.endRow(cells));
     rows.lines.push(firstLine + row);
   }

@@ -6,7 +6,7 @@
 import { Bytes } from '../../../core/bytes.ts';
 
 /** What the records of a run have in common. Plain data. */
-export interface RecordShape {
+export interface RecordSchema {
   /**
    * The column of each key that a record, or a Feature's properties, may have. A key is spelled as JSON. Left out where
    * there are too many to list: such a run may bring new keys, and is read by the thread that keeps the columns.
@@ -26,10 +26,10 @@ export interface RecordRun<Text = string> {
   count: number;
   /** The first record's line or number. The others follow one by one. */
   firstLine: number;
-  shape: RecordShape;
+  schema: RecordSchema;
 }
 
-/** Runs that were joined, as UTF-8. Their shape lists its keys. */
+/** Runs that were joined, as UTF-8. Their schema lists its keys. */
 export type RunPiece = RecordRun<Uint8Array>;
 
 /** Returns the run that `text` starts with, if there is one and runs are wanted. */
@@ -52,18 +52,18 @@ const SAFE_ID = String.raw`(?:${STRING}|-?(?:0|[1-9]\d{0,14})|null)`;
 /** An object lists keys that are whole numbers first, so those would get their columns in another order. */
 const ANY_KEY = String.raw`"[^\d"\\\0-\x1f][^"\\\0-\x1f]*"`;
 /** These keys may make a record a Feature, a geometry or a way with a center. */
-export const TELLING_KEYS = ['properties', 'geometry', 'coordinates', 'center'];
+export const GEOMETRY_KEYS = ['properties', 'geometry', 'coordinates', 'center'];
 
 const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** `_` is the pattern of white space. Every choice is settled by the next few characters, so a failure is quick too. */
-function recordPattern({ keys, members, idColumn }: RecordShape, _: string): string {
+function recordPattern({ keys, members, idColumn }: RecordSchema, _: string): string {
   const list = (item: string) => `\\[${_}(?:${item}${_}(?:,${_}(?!\\])|(?=\\])))*\\]`;
   const object = (key: string, item: string) => `\\{${_}(?:(?:${key})${_}:${_}${item}${_}(?:,${_}(?=")|(?=\\})))*\\}`;
   const value = (depth: number): string =>
     depth === 0 ? `(?:${SCALAR})` : `(?:${SCALAR}|${list(value(depth - 1))}|${object(STRING, value(depth - 1))})`;
 
-  const anyKey = members ? ANY_KEY : `(?!"(?:${TELLING_KEYS.join('|')})")${ANY_KEY}`;
+  const anyKey = members ? ANY_KEY : `(?!"(?:${GEOMETRY_KEYS.join('|')})")${ANY_KEY}`;
   const known = object(keys ? keys.map(([key]) => literal(key)).join('|') || '(?!)' : anyKey, value(RUN_DEPTH));
   if (!members) return known;
   const position = list(`(?:${NUMBER})`);
@@ -78,16 +78,16 @@ function recordPattern({ keys, members, idColumn }: RecordShape, _: string): str
 }
 
 /** @param byLine Whether each record is a whole line. Otherwise each follows a comma. */
-export function runFinder(shape: RecordShape, byLine: boolean): FindRun {
+export function runFinder(schema: RecordSchema, byLine: boolean): FindRun {
   const _ = byLine ? '[ \\t\\r]*' : '[ \\t\\r\\n]*';
-  const pattern = recordPattern(shape, _);
+  const pattern = recordPattern(schema, _);
   const record = new RegExp(byLine ? `${_}${pattern}${_}\\n` : `${_},${_}${pattern}`, 'y');
   return (text, firstLine) => {
     if (text.length > LONGEST_TEXT) return undefined;
     let end = 0;
     let count = 0;
     for (record.lastIndex = 0; record.test(text); count++) end = record.lastIndex;
-    return count > 0 ? { json: text.slice(0, end), count, firstLine, shape } : undefined;
+    return count > 0 ? { json: text.slice(0, end), count, firstLine, schema } : undefined;
   };
 }
 
@@ -100,15 +100,15 @@ export async function* joinRuns<Batch extends object>(
 ): AsyncGenerator<Batch | RunPiece> {
   const bytes = new Bytes();
   let held: Omit<RecordRun, 'json'> | undefined;
-  const hasRoom = ({ count, shape }: Omit<RecordRun, 'json'>) =>
-    bytes.length < pieceBytes() && count * (shape.keys?.length ?? 0) < MOST_PIECE_CELLS;
+  const hasRoom = ({ count, schema }: Omit<RecordRun, 'json'>) =>
+    bytes.length < pieceBytes() && count * (schema.keys?.length ?? 0) < MOST_PIECE_CELLS;
   for await (const part of parts) {
-    if (held && !(isRun(part) && part.shape === held.shape && hasRoom(held))) {
+    if (held && !(isRun(part) && part.schema === held.schema && hasRoom(held))) {
       yield { ...held, json: bytes.take() };
       held = undefined;
     }
     if (isRun(part)) {
-      held ??= { count: 0, firstLine: part.firstLine, shape: part.shape };
+      held ??= { count: 0, firstLine: part.firstLine, schema: part.schema };
       held.count += part.count;
       bytes.text(part.json);
     } else yield part;

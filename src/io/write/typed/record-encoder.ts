@@ -11,7 +11,7 @@ import { LONG_INTEGER, SHEET_LIMITS } from './sheet-limits.ts';
 import { timeOf } from './times.ts';
 import { fitsWkb, WkbWriter } from './wkb.ts';
 
-/** No sign but a minus, no padding, no exponent, and no idle zero at the end. */
+/** No sign but a minus, no padding, no exponent, and no trailing zero in the decimals. */
 const SHORTEST_NUMERAL = /^(?!-0$)-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?$/;
 /** How most programs write a whole float. */
 const POINT_ZERO = /^-?(?:0|[1-9]\d{0,14})\.0$/;

@@ -9,7 +9,7 @@ interface Candidate {
   least: number;
 }
 
-export class Pile {
+export class Candidates {
   /** No vector with a larger key can be in the answer. */
   readonly limit = new Float64Array(1);
   isAbandoned = false;
