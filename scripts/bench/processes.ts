@@ -1,11 +1,11 @@
 // Whole processes, timed from start to exit.
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { COMMAND } from '../../test/support/cli.ts';
 import { findProgram, peerSource } from './peers.ts';
 import { cities, scatter } from './workloads.ts';
 
-export const NEARMOST = [process.execPath, join(import.meta.dirname, '../../dist/cli/main.js')];
+export const NEARMOST = [process.execPath, COMMAND];
 export const ROWS = 1_000_000;
 export const quietly = { encoding: 'utf8', stdio: 'pipe' } as const;
 

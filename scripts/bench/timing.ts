@@ -36,3 +36,6 @@ export async function race(contenders: Contender[], { check, budget }: Race): Pr
 export function geometricMean(ratios: number[]): number {
   return Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
 }
+
+/** The least of some rising numbers that this share of them don't exceed. */
+export const quantile = (sorted: number[], share: number) => sorted[Math.ceil(share * sorted.length) - 1];

@@ -1,5 +1,6 @@
 // Seeded inputs, the same on every run and for every contender.
 import { execFileSync } from 'node:child_process';
+import { seeded as randomFrom } from '../../src/core/random.ts';
 
 export interface Columns {
   lat: Float64Array;
@@ -11,16 +12,8 @@ export interface FlatVectors {
   dimensions: number;
 }
 
-/** Uniform in [0, 1): a Weyl sequence through MurmurHash3's finalizer. */
-export function seeded(seed: number): () => number {
-  let state = Math.imul(seed, 0x2c1b3c6d);
-  return () => {
-    state = (state + 0x9e3779b9) | 0;
-    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
-    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-    return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
-  };
-}
+/** Uniform in [0, 1). The seed is scrambled, so that small ones start far apart. */
+export const seeded = (seed: number) => randomFrom(Math.imul(seed, 0x2c1b3c6d));
 
 const gaussian = (random: () => number) => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 

@@ -10,7 +10,6 @@
 #include <map>
 #include <memory>
 #include <nanoflann.hpp>
-#include <string>
 #include <vector>
 
 #include "peer.hpp"
@@ -52,7 +51,7 @@ int main() {
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
   };
 
-  for (std::string command; std::cin >> command;) {
+  return serve(indices, distances, [&](const std::string& command) -> std::optional<double> {
     double reply = 0;
     if (command == "build") {
       const auto points = load("points");
@@ -78,12 +77,9 @@ int main() {
       reply = leafSize;
     } else if (command == "search") {
       reply = search(*trees[leafSize]);
-    } else if (command == "answers") {
-      store("indices", indices);
-      store("distances", distances);
     } else {
-      return 1;
+      return std::nullopt;
     }
-    std::cout << reply << std::endl;
-  }
+    return reply;
+  });
 }

@@ -1,8 +1,13 @@
-// What the peers in C++ share: arrays as files, and the sort that a careful user gives a batch of queries.
+// What the peers in C++ share: arrays as files, the loop over commands, a timer, and the sort that a careful user gives
+// a batch of queries.
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
+#include <optional>
+#include <string>
 #include <vector>
 
 constexpr double EARTH_RADIUS = 6371008.8;
@@ -16,6 +21,29 @@ std::vector<double> load(const char* name) {
 
 template <class T> void store(const char* name, const std::vector<T>& values) {
   std::ofstream(name, std::ios::binary).write(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+}
+
+template <class Work> double milliseconds(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Answers each command on standard input with the number that `run` gives. It gives none for a command that it lacks.
+template <class Index, class Run>
+int serve(const std::vector<Index>& indices, const std::vector<double>& distances, Run run) {
+  for (std::string command; std::cin >> command;) {
+    std::optional<double> reply = 0;
+    if (command == "answers") {
+      store("indices", indices);
+      store("distances", distances);
+    } else {
+      reply = run(command);
+    }
+    if (!reply) return 1;
+    std::cout << *reply << std::endl;
+  }
+  return 0;
 }
 
 uint32_t spread(uint32_t bits) {

@@ -18,18 +18,9 @@
 #include <s2/s2shapeutil_contains_brute_force.h>
 
 #include <algorithm>
-#include <chrono>
-#include <iostream>
 #include <memory>
-#include <string>
 
 #include "peer.hpp"
-
-template <class Work> double milliseconds(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-}
 
 template <class Visit> void forEachRing(const std::vector<double>& data, Visit visit) {
   for (size_t at = 0; at < data.size();) {
@@ -110,7 +101,7 @@ int main() {
                     }));
   };
 
-  for (std::string command; std::cin >> command;) {
+  return serve(indices, distances, [&](const std::string& command) -> std::optional<double> {
     double reply = 0;
     if (command == "build") {
       const auto data = load("spherical");
@@ -161,12 +152,9 @@ int main() {
         indices[i] = found.shape_id();
         distances[i] = EARTH_RADIUS * found.distance().ToAngle().radians();
       });
-    } else if (command == "answers") {
-      store("indices", indices);
-      store("distances", distances);
     } else {
-      return 1;
+      return std::nullopt;
     }
-    std::cout << reply << std::endl;
-  }
+    return reply;
+  });
 }

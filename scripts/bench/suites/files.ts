@@ -77,7 +77,8 @@ export async function run(): Promise<void> {
     targets.push({ work: `${job}, time beside plain`, target, figure: times(ratio), met: ratio <= MOST_BESIDE_PLAIN });
   }
 
-  execFileSync(python, [peerSource('resave.py'), queries, String(WORKBOOK_ROWS)], quietly);
+  const resaved = ['csv.gz', 'json', 'ndjson', 'parquet', 'xlsx'];
+  execFileSync(python, [peerSource('resave.py'), queries, String(WORKBOOK_ROWS), ...resaved], quietly);
   const [node, main, ...toGeoJson] = classify(queries, 'million.geojson');
   execFileSync(node, [main, ...toGeoJson], quietly);
   const formats = ['csv', 'csv.gz', 'ndjson', 'json', 'geojson', 'parquet'];

@@ -35,7 +35,8 @@ function writeFiles(stem: string): string[] {
   };
   for (const [extension, content] of Object.entries(contents)) writeFileSync(`${stem}.${extension}`, content);
   try {
-    execFileSync(findPython('pandas', 'pyarrow', 'openpyxl'), [peerSource('write_formats.py'), stem]);
+    const python = findPython('pandas', 'pyarrow', 'openpyxl');
+    execFileSync(python, [peerSource('resave.py'), `${stem}.csv`, String(ROWS), 'parquet', 'xlsx']);
     return [...Object.keys(contents), 'parquet', 'xlsx'];
   } catch (error) {
     if (!(error instanceof MissingPeer)) throw error;

@@ -3,6 +3,7 @@ import { FLEET, feature, fill, move, mover, restart, send } from '../fleet.ts';
 import { findProgram, scratchFolder } from '../peers.ts';
 import { figure, printTargets, startTable, times } from '../report.ts';
 import { launch, pinned, serveCommand, wrkLoad } from '../service.ts';
+import { quantile } from '../timing.ts';
 import { cities, scatter } from '../workloads.ts';
 
 const SIZE = 1_000_000;
@@ -66,15 +67,19 @@ export async function run(): Promise<void> {
       move(first.url, others, 5, 10_000),
     ]);
 
-    const share = (sorted: number[], part: number) => sorted[Math.ceil(part * sorted.length) - 1];
     const printRow = startTable('Two replicas, PostgreSQL and the client on one machine:', ['Work', 'Figure']);
     printRow('Reads a second, 100k items, embedded and PostgreSQL', reads.map(figure).join(' and '));
     printRow('Start with 1M items, s', figure(seconds));
     printRow('Memory then, MB', figure(megabytes));
-    printRow('Lag when calm, median, ms', figure(share(calm, 0.5)));
-    printRow('Lag at 10,000 moves a second, median, ms', figure(share(busy, 0.5)));
+    printRow('Lag when calm, median, ms', figure(quantile(calm, 0.5)));
+    printRow('Lag at 10,000 moves a second, median, ms', figure(quantile(busy, 0.5)));
     const lag = (work: string, sorted: number[]) => {
-      return { work, target: '< 100 ms', figure: `${figure(share(sorted, 0.99))} ms`, met: share(sorted, 0.99) < 100 };
+      return {
+        work,
+        target: '< 100 ms',
+        figure: `${figure(quantile(sorted, 0.99))} ms`,
+        met: quantile(sorted, 0.99) < 100,
+      };
     };
     const ratio = reads[1] / reads[0];
     printTargets([

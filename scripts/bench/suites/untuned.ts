@@ -3,13 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BallTree, GeoIndex, KnnClassifier } from 'nearmost';
+import { COMMAND } from '../../../test/support/cli.ts';
 import { scratchFolder } from '../peers.ts';
 import { figure, microsEach, startTable, times } from '../report.ts';
 import { race, timed } from '../timing.ts';
 import { type Columns, scatter, seeded, uniformOnGlobe } from '../workloads.ts';
 
 const SIZES = [30_000, 300_000];
-const COMMAND = join(import.meta.dirname, '../../../dist/cli/main.js');
 const PARIS = { lat: Float64Array.of(48.85), lon: Float64Array.of(2.35) };
 
 const best = async (work: () => unknown) => (await race([timed(work)], { budget: 100, check() {} }))[0];

@@ -5,6 +5,7 @@ import { FLEET, feature, fill, send } from '../fleet.ts';
 import { scratchFolder } from '../peers.ts';
 import { figure, printTargets, startTable } from '../report.ts';
 import { launch, serveCommand } from '../service.ts';
+import { quantile } from '../timing.ts';
 import { cities, scatter, seeded } from '../workloads.ts';
 
 const SIZE = 100_000;
@@ -75,13 +76,12 @@ export async function run(): Promise<void> {
     }
 
     delays.sort((a, b) => a - b);
-    const share = (part: number) => delays[Math.ceil(part * delays.length) - 1];
     const caption = `${figure(WATCHES)} watches of the 10 nearest over HTTP, on ${figure(SIZE)} items that move in batches of ${BATCH}:`;
     const printRow = startTable(caption, ['Work', 'Figure']);
     printRow('Durable moves a second', figure(pace));
     printRow('Timed events a second', figure(delays.length / SECONDS.timed));
-    printRow('From sending a move to its event, median, ms', figure(share(0.5)));
-    const p99 = share(0.99);
+    printRow('From sending a move to its event, median, ms', figure(quantile(delays, 0.5)));
+    const p99 = quantile(delays, 0.99);
     printTargets([
       {
         work: 'From sending a move to its event, p99',
