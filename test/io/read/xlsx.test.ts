@@ -14,6 +14,17 @@ test('reads the first sheet with data, below its title', async () => {
   expect(table.notes.join()).toMatch(/"Sites".*`sheet`.*"More"/);
 });
 
+test('reads a workbook that LibreOffice saved, as it shows its codes, dates and formulas', async () => {
+  const table = await read(fixture('libreoffice.xlsx'));
+  expect(table.columns).toEqual(['code', 'zip', 'lat', 'lon', 'opened', 'read', 'due', 'tag', 'north']);
+  expect(table.cells).toEqual([
+    ['007', '01067', 51.05, 13.74, '1999-12-31', '2024-03-31T02:30:00', '2000-01-01', 'S-007', true],
+    ['010', '04109', 51.34, 12.37, '2024-02-29', '2024-10-27T23:59:59', '2024-03-01', 'S-010', true],
+    ['123', '80331', 48.14, 11.58, '1950-01-01', '2024-01-01T12:00:00', '1950-01-02', 'S-123', false],
+  ]);
+  expect((await read(fixture('libreoffice.xlsx'), { sheet: 'Dépôts' })).cells).toEqual([['Süd', 48.14, 11.58]]);
+});
+
 test('takes a sheet by name or number', async () => {
   for (const sheet of ['more', '3']) expect((await read(fixture('survey.xlsx'), { sheet })).cells).toEqual([[1, 2]]);
   await expectRefused(read(fixture('survey.xlsx'), { sheet: 'Site' }), /no sheet "Site".*"Sites"/);

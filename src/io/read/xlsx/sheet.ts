@@ -4,6 +4,7 @@ import type { Cell, ColumnType } from '../../../table/cell.ts';
 import { isBlank } from '../../detect/header.ts';
 import type { RowBatch } from '../reader.ts';
 import { exactNumber } from '../values.ts';
+import { fromCode } from './codes.ts';
 import { fromIsoDate, fromSerial } from './dates.ts';
 import { CellText, type Sheet, type Workbook } from './workbook.ts';
 
@@ -29,8 +30,10 @@ function cellValue(text: string, { t = 'n', s = '0' }: Record<string, string>, w
   }
   if (t !== 'n') return text;
   const value = exactNumber(text);
-  const format = workbook.dateFormats[Number(s)];
-  return format && typeof value === 'number' ? fromSerial(value, format, workbook.is1904) : value;
+  if (typeof value !== 'number') return value;
+  const date = workbook.dateFormats[Number(s)];
+  const code = workbook.codeFormats[Number(s)];
+  return date ? fromSerial(value, date, workbook.is1904) : code ? fromCode(value, code) : value;
 }
 
 export interface SheetRows extends RowBatch {

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { getFormatFromId } from 'numfmt';
 import { type Archive, localName, WORKBOOK_PART } from './archive.ts';
+import { isCodeFormat } from './codes.ts';
 import { type DateFormat, dateFormatOf } from './dates.ts';
 
 export interface Sheet {
@@ -17,6 +18,7 @@ export interface Workbook {
   is1904: boolean;
   /** By a cell's style number. */
   dateFormats: (DateFormat | undefined)[];
+  codeFormats: (string | undefined)[];
   strings: string[];
 }
 
@@ -72,7 +74,8 @@ async function readRelationships(archive: Archive) {
   return { byId, byKind };
 }
 
-async function readDateFormats(archive: Archive, path = 'xl/styles.xml'): Promise<Workbook['dateFormats']> {
+/** By a cell's style number, the pattern of its format. */
+async function readFormats(archive: Archive, path = 'xl/styles.xml'): Promise<string[]> {
   const patterns = new Map<string, string>();
   const ids: string[] = [];
   // Named styles and conditional formats hold the same elements, under other parents.
@@ -85,7 +88,7 @@ async function readDateFormats(archive: Archive, path = 'xl/styles.xml'): Promis
     },
     close: () => parents.pop(),
   });
-  return ids.map((id) => dateFormatOf(patterns.get(id) ?? getFormatFromId(Number(id))));
+  return ids.map((id) => patterns.get(id) ?? getFormatFromId(Number(id)));
 }
 
 async function readStrings(archive: Archive, path = 'xl/sharedStrings.xml'): Promise<string[]> {
@@ -115,6 +118,15 @@ export async function readWorkbook(archive: Archive): Promise<Workbook> {
       sheets.push({ name, path: byId.get(id) ?? '', isHidden: state !== 'visible' });
     },
   });
-  const dateFormats = await readDateFormats(archive, byKind.get('styles'));
-  return { archive, sheets, is1904, dateFormats, strings: await readStrings(archive, byKind.get('sharedStrings')) };
+  const formats = await readFormats(archive, byKind.get('styles'));
+  const dateFormats = formats.map(dateFormatOf);
+  const codeFormats = formats.map((pattern) => (isCodeFormat(pattern) ? pattern : undefined));
+  return {
+    archive,
+    sheets,
+    is1904,
+    dateFormats,
+    codeFormats,
+    strings: await readStrings(archive, byKind.get('sharedStrings')),
+  };
 }
