@@ -109,13 +109,15 @@ export class Collecting {
       await this.listCollections();
       throw new Error(`A collection “${target}” has just been made. Nothing was stored.`);
     });
-    if (!stored) return [`Cancelled. ${existing ? `“${target}” is as it was` : 'Nothing was stored'}.`];
-    const news = `“${target}” ${existing ? 'now ' : ''}has ${counted(stored.count, 'place')}.`;
-    host.show(target);
+    const late = cancel.aborted ? 'It was too late to cancel: the file was stored. ' : '';
+    const news = stored
+      ? `${late}“${target}” ${existing ? 'now ' : ''}has ${counted(stored.count, 'place')}.`
+      : `Cancelled. ${existing ? `“${target}” is as it was` : 'Nothing was stored'}.`;
+    if (stored) host.show(target);
     host.tell(news);
     if (!cancel.aborted) return undefined;
-    await this.listCollections();
-    return [`It was too late to cancel: the file was stored. ${news}`];
+    if (stored) await this.listCollections();
+    return [news];
   }
 
   private get isLabelBehind(): boolean {

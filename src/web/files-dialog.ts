@@ -1,4 +1,4 @@
-// One file: how it is read, shown on a map, and then what is done with it. Nothing is stored that was not shown first.
+// One file: how it is read, shown on a map, and then what is done with it.
 import { ApiError } from './api.ts';
 import { element } from './dom.ts';
 import { Collecting } from './files-collect.ts';
@@ -68,7 +68,7 @@ export class FileDialog {
     };
     dialog.append(form);
     dialog.onclose = () => {
-      // A browser lets no page refuse a second Escape, so the dialog comes back to say how the work ended.
+      // A page can't count on refusing Escape, so the dialog comes back to say how the work ended.
       if (this.working) dialog.showModal();
       this.back();
     };
@@ -79,7 +79,7 @@ export class FileDialog {
   }
 
   get isBusy(): boolean {
-    return this.working !== undefined;
+    return this.working !== undefined && this.dialog.isConnected;
   }
 
   close(): void {
@@ -90,8 +90,9 @@ export class FileDialog {
     this.dialog.remove();
   }
 
+  /** Cancels the work under way. If the server is slow to say how that ended, asking again leaves it to the page. */
   private back(): void {
-    if (this.working) {
+    if (this.working?.signal.aborted === false) {
       this.status.replaceChildren(...progress('Cancelling…'));
       this.working.abort();
     } else this.close();

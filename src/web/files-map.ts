@@ -9,6 +9,7 @@ import { GRAY, Palette } from './palette.ts';
 const SOURCE = 'nearmost-preview';
 /** As many as the palette has colors. */
 const MOST_COLORED = 8;
+const MOST_IN_LEGEND = 5;
 
 function addLayers(map: MapLibreMap): void {
   const color: ['get', string] = ['get', 'color'];
@@ -57,6 +58,7 @@ export class PreviewMap {
   readonly node = element('div', { className: 'map' }, this.canvas, this.legend);
   private loading?: Promise<MapLibreMap>;
   private framed?: string;
+  private drawn?: { preview?: Preview; isColored: boolean };
 
   /** Call once the node is in the page, where it has a size. */
   open(closing: AbortSignal): void {
@@ -72,14 +74,18 @@ export class PreviewMap {
 
   /** With no preview, the map is cleared. */
   draw(preview: Preview | undefined, isColored: boolean): void {
+    if (this.drawn?.preview === preview && this.drawn?.isColored === isColored) return;
+    this.drawn = { preview, isColored };
     const labels = preview && isColored ? labelsIn(preview.sample) : [];
     const colored = labels.slice(0, MOST_COLORED);
     const palette = new Palette();
     palette.isDark = matchMedia('(prefers-color-scheme: dark)').matches;
     palette.assign([], colored, new Map());
     const entry = (text: string, color: string) => tinted(element('li', { className: 'clipped' }, text), color);
-    this.legend.replaceChildren(...colored.map((label) => entry(label, palette.colorOf(label))));
-    if (labels.length > colored.length) this.legend.append(entry('others', GRAY));
+    this.legend.replaceChildren(
+      ...colored.slice(0, MOST_IN_LEGEND).map((label) => entry(label, palette.colorOf(label))),
+    );
+    if (labels.length > MOST_IN_LEGEND) this.legend.append(entry('and more', GRAY));
 
     const plain = themeColor('blue');
     const features = (preview?.sample.features ?? []).map((feature) => ({

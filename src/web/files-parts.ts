@@ -8,7 +8,7 @@ export interface FilesHost {
   /** The question that the map is asking. */
   current(): View;
   show(collection: string): void;
-  /** Says what was done, once a dialog has closed. */
+  /** Says on the page what was done. */
   tell(news: string): void;
 }
 

@@ -23,7 +23,7 @@ const PARSING: Name[] = ['header', 'encoding', 'delimiter'];
 const AUTOMATIC: Choice = ['', 'Automatic'];
 const TYPING_PAUSE_MS = 600;
 
-const text = (placeholder: string) => element('input', { placeholder, spellcheck: false, autocapitalize: 'off' });
+const text = (placeholder = 'Automatic') => element('input', { placeholder, spellcheck: false, autocapitalize: 'off' });
 
 export class Reading {
   readonly node: HTMLElement;
@@ -36,10 +36,10 @@ export class Reading {
     lonColumn: select(AUTOMATIC),
     pointColumn: select(AUTOMATIC),
     axisOrder: select(AUTOMATIC, ['lat,lon', 'Latitude first'], ['lon,lat', 'Longitude first']),
-    crs: text('Such as EPSG:27700'),
+    crs: text('An EPSG code'),
     header: select(AUTOMATIC, ['true', 'Names the columns'], ['false', 'Is data']),
-    encoding: text('Such as windows-1252'),
-    delimiter: text('Automatic'),
+    encoding: text(),
+    delimiter: text(),
   };
   private readonly fields = Object.fromEntries(NAMES.map((name) => [name, field(WORDS[name], this.controls[name])]));
   private readonly swap = button('Swap', () => this.nameCoordinates(this.choices.swapped));
@@ -109,7 +109,7 @@ export class Reading {
 
   private coordinatesWith(name: Name, value: string): Choices['taken'] {
     if (value === '' && name !== 'axisOrder') return {};
-    if (name === 'pointColumn') return { pointColumn: value };
+    if (name === 'pointColumn') return { pointColumn: value, axisOrder: this.given.axisOrder ?? '' };
     if (name === 'axisOrder') return { pointColumn: this.shown('pointColumn'), axisOrder: value };
     const other = name === 'latColumn' ? 'lonColumn' : 'latColumn';
     // Taking the other's column swaps the two.
