@@ -2,6 +2,7 @@ import { existsSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, onTestFinished, test } from 'vitest';
 import { nearmost } from '../support/cli.ts';
 import { tempDirectory, tempFile } from '../support/files.ts';
@@ -72,4 +73,18 @@ test('a body that can never fit is not told to try again', async () => {
   const response = await server.fetch('/collections/c/items/a', { method: 'PUT', headers, body });
   expect(await response.json()).toMatchObject({ status: 507, detail: expect.stringMatching(/more than 250 MB/) });
   expect((await server.fetch('/collections/c/items/a')).status).toBe(404);
+});
+
+test('a shape in Parquet that would not fit is refused before it is built', async () => {
+  const line = Buffer.alloc(9 + 16 * 2e6);
+  line.write('0102000000', 'hex');
+  line.writeUInt32LE(2e6, 5);
+  const geo = { primary_column: 'geometry', columns: { geometry: { encoding: 'WKB' } } };
+  const file = parquetWriteBuffer({
+    columnData: [{ name: 'geometry', data: [line], type: 'BYTE_ARRAY' }],
+    kvMetadata: [{ key: 'geo', value: JSON.stringify(geo) }],
+    statistics: false,
+  });
+  const run = await nearmost(['inspect', tempFile('line.parquet', Buffer.from(file))], small);
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringMatching(/too little memory.*a feature. Simplify/) });
 });

@@ -28,14 +28,13 @@ export function verticesIn(geometry: Cell): number {
   return geometries.reduce<number>((sum, part) => sum + verticesIn(part), 0);
 }
 
-/** Call before building a geometry of this many vertices. */
-export function checkVertices(file: string, feature: number, count: number): void {
+/** Call before building a geometry of this many vertices, with its feature's number if that is known. */
+export function checkVertices(file: string, feature: number | undefined, count: number): void {
   if (count < PIECE_VERTICES) return;
+  const place = `${file}, ${feature === undefined ? 'a feature' : `feature ${feature}`}`;
   const cure = 'Simplify or split the shape';
   if (count > SHAPE_LIMITS.vertices) {
-    throw limitError(
-      `${file}, feature ${feature}: it is over the limit of ${formatCount(SHAPE_LIMITS.vertices)} vertices. ${cure}.`,
-    );
+    throw limitError(`${place}: it is over the limit of ${formatCount(SHAPE_LIMITS.vertices)} vertices. ${cure}.`);
   }
-  checkMemory(`${file}, feature ${feature}`, { objects: count * HEAP_PER_VERTEX }, cure);
+  checkMemory(place, { objects: count * HEAP_PER_VERTEX }, cure);
 }

@@ -2,6 +2,7 @@
 import { InputError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { curveError, GEOMETRY_TYPES, MOST_NESTING, nestingError, type ParsedGeometry } from '../../shape/wkt.ts';
+import { checkVertices, PIECE_VERTICES } from './vertices.ts';
 
 /** The types that follow GeoJSON's seven, from 8. */
 export const OTHER_TYPES =
@@ -119,6 +120,12 @@ class WkbParser {
 /** About how many vertices there are, without building any. */
 export function verticesInWkb(bytes: Uint8Array): number {
   return new WkbParser(bytes).estimateVertices();
+}
+
+/** Call before parsing a feature's WKB, which takes five times its size once parsed. */
+export function checkWkbSize(file: string, feature: number | undefined, bytes: Uint8Array): void {
+  // Points are spared the count.
+  if (bytes.length > PIECE_VERTICES) checkVertices(file, feature, verticesInWkb(bytes));
 }
 
 /** Heights are kept and measures dropped. An error's message is a cause alone, for the caller to put after a place. */

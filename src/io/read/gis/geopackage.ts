@@ -9,8 +9,7 @@ import { chooseLayer } from '../layers.ts';
 import { tableOfRows } from '../parsed-rows.ts';
 import type { RowBatch, TableOptions, TableReader } from '../reader.ts';
 import { scalarCell } from '../values.ts';
-import { checkVertices, PIECE_VERTICES } from '../vertices.ts';
-import { parseWkb, verticesInWkb } from '../wkb.ts';
+import { checkWkbSize, parseWkb } from '../wkb.ts';
 import { FeatureBatch, tableOfFeatures } from './features.ts';
 import { openDatabase } from './sqlite.ts';
 
@@ -111,8 +110,7 @@ function parseGeometry(blob: SQLiteValue, file: string, feature: number): Json {
   if (!isGeometry || envelope === undefined) throw new InputError("its geometry lacks GeoPackage's header");
   if (blob[3] & IS_EMPTY) return null;
   const wkb = blob.subarray(HEADER_BYTES + envelope);
-  // Points are spared the count.
-  if (wkb.length > PIECE_VERTICES) checkVertices(file, feature, verticesInWkb(wkb));
+  checkWkbSize(file, feature, wkb);
   return parseWkb(wkb).geometry;
 }
 

@@ -6,7 +6,7 @@ import type { ColumnType } from '../../../table/cell.ts';
 import { shortestFloat16, shortestFloat32 } from '../floats.ts';
 import { parseValue } from '../json/values.ts';
 import { bufferOf, isoText, type Scalar, scalarCell } from '../values.ts';
-import { parseWkb } from '../wkb.ts';
+import { checkWkbSize, parseWkb } from '../wkb.ts';
 import type { Leaf } from './durations.ts';
 
 export type Converter = (value: unknown) => Json;
@@ -23,25 +23,27 @@ function timestamp(ticks: bigint, digits: number): string {
 }
 
 /** WKB that can't be read becomes hexadecimal, whose fault is then reported with its row. */
-function geometryOf(bytes: Uint8Array | undefined): unknown {
+function geometryOf(file: string, bytes: Uint8Array | undefined): unknown {
   try {
+    if (bytes) checkWkbSize(file, undefined, bytes);
     return bytes && parseWkb(bytes).geometry;
   } catch (error) {
-    if (error instanceof InputError) return bufferOf(bytes as Uint8Array).toString('hex');
+    if (error instanceof InputError && error.code === 'invalid-input')
+      return bufferOf(bytes as Uint8Array).toString('hex');
     throw error;
   }
 }
 
 /** The library's own make Dates, which drop microseconds, and round large integers in JSON columns. */
-export const PARSERS: Partial<ParquetParsers> = {
+export const parsersFor = (file: string): Partial<ParquetParsers> => ({
   timestampFromMilliseconds: (ticks) => timestamp(ticks, DIGITS_PAST_MILLIS.MILLIS),
   timestampFromMicroseconds: (ticks) => timestamp(ticks, DIGITS_PAST_MILLIS.MICROS),
   timestampFromNanoseconds: (ticks) => timestamp(ticks, DIGITS_PAST_MILLIS.NANOS),
   dateFromDays: (days) => isoText(days * DAY).split('T')[0],
-  geometryFromBytes: geometryOf,
-  geographyFromBytes: geometryOf,
+  geometryFromBytes: (bytes) => geometryOf(file, bytes),
+  geographyFromBytes: (bytes) => geometryOf(file, bytes),
   jsonFromBytes: (bytes) => bytes && parseValue(bufferOf(bytes).toString()),
-};
+});
 
 function toCell(value: unknown): Json {
   if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return scalarCell(value as Scalar);

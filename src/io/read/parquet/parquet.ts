@@ -8,7 +8,7 @@ import type { ColumnPiece } from '../columns.ts';
 import type { Input } from '../input.ts';
 import { rowsPerPiece, tableOfRows } from '../parsed-rows.ts';
 import type { TableOptions, TableReader } from '../reader.ts';
-import { type Converter, claimColumn, columnTypeOf, PARSERS } from './cells.ts';
+import { type Converter, claimColumn, columnTypeOf, parsersFor } from './cells.ts';
 import { markDurations } from './durations.ts';
 import { findGeoColumn } from './geo.ts';
 
@@ -112,7 +112,7 @@ async function readParquet(input: Input, bytes: Buffer, mostBytes: number): Prom
       compressors: COMPRESSORS,
       rowStart,
       rowEnd,
-      parsers: PARSERS,
+      parsers: parsersFor(input.name),
       utf8: false,
       onChunk: ({ columnName, columnData }) => values[columns.indexOf(columnName)].add(columnData),
     }).catch((error) => Promise.reject(damaged(input.name, error)));
