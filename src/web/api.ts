@@ -52,9 +52,13 @@ function askForKey(): Promise<boolean> {
   return asking;
 }
 
+const GUARDED = ['collections', 'preview?'];
+
 /** The headers that a request for `url` needs. */
 export const credentialsFor = (url: string): Record<string, string> =>
-  key && (url.startsWith(`${ROOT}collections`) || url === `${ROOT}basemap`) ? { Authorization: `Bearer ${key}` } : {};
+  key && (GUARDED.some((path) => url.startsWith(ROOT + path)) || url === `${ROOT}basemap`)
+    ? { Authorization: `Bearer ${key}` }
+    : {};
 
 interface ApiInit extends RequestInit {
   /** Nobody is waiting for this request, so it opens no dialog. */
