@@ -116,7 +116,8 @@ export class Collecting {
     if (stored) host.show(target);
     host.tell(news);
     if (!cancel.aborted) return undefined;
-    if (stored) await this.listCollections();
+    // Another try takes another yes.
+    await this.listCollections();
     return [news];
   }
 

@@ -95,6 +95,7 @@ export class FileDialog {
     if (this.working?.signal.aborted === false) {
       this.status.replaceChildren(...progress('Cancelling…'));
       this.working.abort();
+      this.cancel.focus();
     } else this.close();
   }
 
@@ -147,6 +148,7 @@ export class FileDialog {
       );
     }
     this.collecting.show(preview);
+    this.labeling.show(preview);
     this.render();
   }
 

@@ -4,7 +4,7 @@ import { element } from './dom.ts';
 import { stemOf } from './files-bundle.ts';
 import { type Choice, checkbox, field, offer, pairs } from './files-parts.ts';
 import { answerNotes, answerReport } from './files-report.ts';
-import { labelFile } from './files-service.ts';
+import { labelFile, type Preview } from './files-service.ts';
 import type { View } from './view.ts';
 
 const FORMATS: Choice[] = [
@@ -39,6 +39,12 @@ export class Labeling {
     const choices = pairs(field('Download as', this.format), this.probability.node);
     choices.hidden = !this.isReady;
     this.node = element('div', { className: 'stack' }, element('p', { className: 'muted' }, meaning), choices);
+  }
+
+  /** Probabilities are learned for points only. */
+  show({ report }: Preview): void {
+    this.probability.node.hidden = report.shapes > report.points;
+    if (this.probability.node.hidden) this.probability.input.checked = false;
   }
 
   /** Gives what to say. */

@@ -4,7 +4,7 @@ import { loadBasemap, themeColor } from './basemap.ts';
 import { element, tinted } from './dom.ts';
 import type { Preview } from './files-service.ts';
 import { createMap, showBox } from './map.ts';
-import { GRAY, Palette } from './palette.ts';
+import { Palette } from './palette.ts';
 
 const SOURCE = 'nearmost-preview';
 /** As many as the palette has colors. */
@@ -85,7 +85,7 @@ export class PreviewMap {
     this.legend.replaceChildren(
       ...colored.slice(0, MOST_IN_LEGEND).map((label) => entry(label, palette.colorOf(label))),
     );
-    if (labels.length > MOST_IN_LEGEND) this.legend.append(entry('and more', GRAY));
+    if (labels.length > MOST_IN_LEGEND) this.legend.append(entry('and more', 'transparent'));
 
     const plain = themeColor('blue');
     const features = (preview?.sample.features ?? []).map((feature) => ({

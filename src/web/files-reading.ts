@@ -7,7 +7,7 @@ const WORDS = {
   sheet: 'Sheet or layer',
   latColumn: 'Latitude column',
   lonColumn: 'Longitude column',
-  pointColumn: 'Or both in one column',
+  pointColumn: 'Point or shape column',
   axisOrder: 'Order in that column',
   crs: 'Coordinate system',
   header: 'First row',

@@ -119,6 +119,7 @@ testInBrowser(
       await cancelling;
       await route.fulfill({ response });
     });
+    await dialog.getByLabel('Delete the 4 places').check();
     await press('Replace collection');
     await expect.poll(() => isWritten, { timeout: 10_000 }).toBe(true);
     await press('Cancel');
