@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { batchOf } from '../collection/batch.ts';
-import { indexTable, tableOfItems } from '../collection/build.ts';
 import { checkDraft } from '../collection/check-draft.ts';
-import { Collection, type Hit, type Settings } from '../collection/collection.ts';
+import type { Collection, Hit, Settings } from '../collection/collection.ts';
 import { Feed } from '../collection/feed.ts';
 import { LIMITS } from '../collection/limits.ts';
 import { checkSettings } from '../collection/names.ts';
@@ -16,7 +15,7 @@ import {
   Planner,
   type Precondition,
 } from '../collection/planner.ts';
-import type { Commit, Snapshot, Store, StoreHealth } from '../collection/store.ts';
+import type { Store, StoreHealth } from '../collection/store.ts';
 import { currentTime } from '../collection/time.ts';
 import { WriteQueue } from '../collection/write-queue.ts';
 import type { List } from '../core/arrays.ts';
@@ -24,7 +23,6 @@ import { InputError, Refusal, show } from '../core/errors.ts';
 import { checkOptionNames } from '../core/options.ts';
 import { runToEnd } from '../core/scheduler.ts';
 import type { Place } from '../geo/places.ts';
-import { isFenceKey } from '../live/fences/fence.ts';
 import { type FenceHost, Fences } from '../live/fences/fences.ts';
 import { parseWebhookHost } from '../live/fences/webhook-url.ts';
 import { type WatchEvent, type WatchQuery, watchItems } from '../live/watches/items.ts';
@@ -43,6 +41,7 @@ import {
   patchOne,
 } from './patch.ts';
 import { restoring, type Stored } from './restore.ts';
+import { StoredCollections } from './stored-collections.ts';
 
 export interface CatalogOptions {
   /** Where writable collections are kept. Without one, nothing can be written. */
@@ -86,14 +85,9 @@ const SWEEP_ITEMS = 20_000;
 export class Catalog {
   readonly fences: Fences;
   private readonly files = new Map<string, Collection>();
-  private stored = new Map<string, Collection>();
-  private clock = 0;
+  private readonly stored: StoredCollections;
   private readonly queue: WriteQueue | undefined;
   private sweeper: NodeJS.Timeout | undefined;
-  /** Nothing is served before the catalog has opened. */
-  private isOpen = false;
-  /** From when the stored collections were let go, for lack of memory, until they have been loaded again. */
-  private isReleased = false;
   isClosed = false;
   private readonly closer = new AbortController();
   /** @internal Aborts when `close` is called. */
@@ -117,7 +111,8 @@ export class Catalog {
       get: (name) => this.get(name),
       write: async (name, plan, isLast) => this.queueFor(name).add(1, plan, { isLast }),
     });
-    const startPlan = () => new Planner(this.stored, this.clock);
+    this.stored = new StoredCollections(this.fences.registry, this.feed);
+    const startPlan = () => new Planner(this.stored.collections, this.stored.clock);
     this.queue = store && new WriteQueue(store, startPlan, (planner) => this.fences.finishPlan(planner));
   }
 
@@ -125,11 +120,7 @@ export class Catalog {
     const { store, files = [] } = options;
     const catalog = new Catalog(store, options);
     try {
-      await store?.follow({
-        release: () => catalog.release(),
-        reset: (snapshot) => catalog.reset(snapshot),
-        apply: (commit) => catalog.apply(commit),
-      });
+      await store?.follow(catalog.stored);
       for (const file of files) {
         if (catalog.find(file.name))
           throw new InputError(`Two collections are named ${show(file.name)}. Rename the file.`);
@@ -139,7 +130,7 @@ export class Catalog {
       await store?.close();
       throw error;
     }
-    catalog.isOpen = true;
+    catalog.stored.isServing = true;
     if (store) catalog.sweeper = setInterval(() => catalog.sweep(), SWEEP_MS).unref();
     catalog.fences.start();
     return catalog;
@@ -153,12 +144,12 @@ export class Catalog {
 
   /** What this process has in memory, even if the store has more. */
   held(): Collection[] {
-    const stored = [...this.stored.values()].filter(({ name }) => !this.files.has(name));
+    const stored = [...this.stored.collections.values()].filter(({ name }) => !this.files.has(name));
     return [...this.files.values(), ...stored.sort((a, b) => (a.name < b.name ? -1 : 1))];
   }
 
   find(name: string): Collection | undefined {
-    return this.files.get(name) ?? this.stored.get(name);
+    return this.files.get(name) ?? this.stored.collections.get(name);
   }
 
   /** Ask again for each query: replacing all of a collection's items replaces this object. */
@@ -386,70 +377,15 @@ export class Catalog {
 
   private sweep(): void {
     if (this.health().isWritable) this.fences.upkeep();
-    if (![...this.stored.values()].some((collection) => collection.rows.expired(1).length > 0)) return;
+    if (![...this.stored.collections.values()].some((collection) => collection.rows.expired(1).length > 0)) return;
     // Expired items are hidden already, so a sweep that fails can wait for the next.
     if (this.health().isWritable) this.queue?.add(1, (planner) => runToEnd(planner.sweep(SWEEP_ITEMS))).catch(() => {});
   }
 
   private checkCurrent(): void {
     this.store?.checkCurrent?.();
-    if (this.isReleased) throw new Refusal('unavailable', 'The collections are being loaded again. Try again soon.');
-  }
-
-  private release(): void {
-    this.stored = new Map();
-    this.isReleased = true;
-  }
-
-  private async reset({ clock, collections }: Snapshot): Promise<void> {
-    const stored = new Map<string, Collection>();
-    for (const { name, settings, table } of collections) {
-      if (isFenceKey(name)) continue;
-      stored.set(
-        name,
-        await Collection.of(name, settings, table && (await indexTable(table, !this.isOpen || this.isReleased))),
-      );
-    }
-    await this.fences.registry.reset(collections.filter(({ name }) => isFenceKey(name)));
-    this.isReleased = false;
-    this.stored = stored;
-    this.clock = clock;
-    this.feed.publishReset();
-  }
-
-  private async apply({ clock, changes }: Commit): Promise<void> {
-    // Settings wait for the items that follow them, so that no read sees half of a batch that creates or configures.
-    let staged: { collection: Collection; settings: Settings } | undefined;
-    for (const [position, change] of changes.entries()) {
-      const name = change.collection;
-      if (isFenceKey(name)) {
-        await this.fences.registry.apply(change);
-        continue;
-      }
-      let collection = staged?.collection ?? this.stored.get(name);
-      if (change.type === 'configure') {
-        collection ??= await Collection.of(name, change.settings);
-        staged = { collection, settings: change.settings };
-      } else if (change.type === 'drop') collection = undefined;
-      else if (collection === undefined) throw new Error(`The store changed ${show(name)}, which it never created.`);
-      else if (change.type === 'put') await collection.rows.put(change.items);
-      else if (change.type === 'remove') await collection.rows.remove(change.items);
-      else
-        collection = await Collection.of(
-          name,
-          collection.settings,
-          await indexTable(await runToEnd(tableOfItems(change.items))),
-        );
-
-      const isLeading = change.type === 'configure' || change.type === 'remove';
-      if (staged && isLeading && changes[position + 1]?.collection === name) continue;
-      if (collection && staged) collection.settings = staged.settings;
-      staged = undefined;
-      if (collection) this.stored.set(name, collection);
-      else this.stored.delete(name);
-    }
-    this.clock = clock;
-    this.feed.publish(changes);
+    if (this.stored.isReleased)
+      throw new Refusal('unavailable', 'The collections are being loaded again. Try again soon.');
   }
 }
 

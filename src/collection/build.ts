@@ -19,7 +19,7 @@ const MOST_BUILT_HERE = 8192;
 /** Where there are shapes, each row and each vertex takes as long as this many places. */
 const VERTEX_COST = 8;
 /** From this many stored rows, building the tree beside the index of ids repays a worker's start. */
-const FEWEST_SHARED_OUT = 2_000_000;
+const FEWEST_BUILT_IN_PARALLEL = 2_000_000;
 let workers: Promise<Piscina> | undefined;
 
 async function startWorkers(): Promise<Piscina> {
@@ -61,7 +61,7 @@ export async function indexVectors({ points, metric, scale }: VectorGeometry): P
 /** Builds the index of a complete table, and that of its ids. While nothing is served yet, `isIdle`, it may take this thread. */
 export async function indexTable(table: Table, isIdle = false): Promise<Table> {
   const { geometry, ids } = table;
-  const hasManyIds = ids instanceof Texts && table.history !== undefined && table.size >= FEWEST_SHARED_OUT;
+  const hasManyIds = ids instanceof Texts && table.history !== undefined && table.size >= FEWEST_BUILT_IN_PARALLEL;
   const cost = geometry.shapeCount === 0 ? table.size : VERTEX_COST * (table.size + table.vertices());
   const isHere = (isIdle && !hasManyIds) || cost <= MOST_BUILT_HERE || geometry.dimensions !== undefined;
   await Promise.all([
@@ -84,7 +84,12 @@ export function* byRank(count: number, rankAt: (position: number) => number): St
   return order;
 }
 
-/** A table of items that are in order of rank. */
+/** An indexed table of items that are in order of rank. */
+export async function indexItems(items: List<Item>, like?: Table): Promise<Table> {
+  return indexTable(await runToEnd(tableOfItems(items, like)));
+}
+
+/** The same, with no index. */
 export function* tableOfItems(items: List<Item>, like?: Table): Steps<Table> {
   const builder = new TableBuilder(like);
   builder.reserve(items.length, []);

@@ -9,19 +9,19 @@ export class Expiry {
   /** No row expires before this. */
   next = Infinity;
   private earliest = new Float64Array(0);
-  private covered = 0;
+  private tracked = 0;
 
   constructor(private readonly table: Table) {}
 
   /** Takes in the rows that the table has gained. */
-  *cover(): Steps {
-    const { table, covered } = this;
-    if (table.expires.size <= covered) return;
-    this.covered = table.expires.size;
-    const blocks = Math.ceil(covered / BLOCK);
-    this.earliest = withRoom(this.earliest, Math.ceil(this.covered / BLOCK)).fill(Infinity, blocks);
-    yield* strides(this.covered - covered, (from, to) => {
-      for (let row = covered + from; row < covered + to; row++) this.watch(row, table.expiry(row));
+  *addNewRows(): Steps {
+    const { table, tracked } = this;
+    if (table.expires.size <= tracked) return;
+    this.tracked = table.expires.size;
+    const blocks = Math.ceil(tracked / BLOCK);
+    this.earliest = withRoom(this.earliest, Math.ceil(this.tracked / BLOCK)).fill(Infinity, blocks);
+    yield* strides(this.tracked - tracked, (from, to) => {
+      for (let row = tracked + from; row < tracked + to; row++) this.track(row, table.expiry(row));
     });
   }
 
@@ -29,22 +29,22 @@ export class Expiry {
   due(now: number): number[] {
     const rows: number[] = [];
     this.next = Infinity;
-    for (let block = 0; block * BLOCK < this.covered; block++) {
+    for (let block = 0; block * BLOCK < this.tracked; block++) {
       if (this.earliest[block] > now) {
         this.next = Math.min(this.next, this.earliest[block]);
         continue;
       }
       this.earliest[block] = Infinity;
-      for (let row = block * BLOCK, end = Math.min(row + BLOCK, this.covered); row < end; row++) {
+      for (let row = block * BLOCK, end = Math.min(row + BLOCK, this.tracked); row < end; row++) {
         const time = this.table.expiry(row);
         if (time <= now) rows.push(row);
-        else this.watch(row, time);
+        else this.track(row, time);
       }
     }
     return rows;
   }
 
-  private watch(row: number, time: number): void {
+  private track(row: number, time: number): void {
     const block = Math.floor(row / BLOCK);
     if (time < this.earliest[block]) this.earliest[block] = time;
     if (time < this.next) this.next = time;

@@ -89,7 +89,7 @@ function writeFromProperties(table: Table, row: number, bytes: Bytes, form?: Fea
 export const featureText = (item: Item) => JSON.stringify(featureOf(item));
 
 /** Milliseconds since 1970 for an RFC 3339 date and time; NaN for anything else. */
-export const parseInstant = (text: unknown) =>
+const parseInstant = (text: unknown) =>
   typeof text === 'string' && INSTANT.test(text) ? Date.parse(text) : Number.NaN;
 
 function featureFault(feature: unknown): string | undefined {

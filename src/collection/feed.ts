@@ -1,5 +1,6 @@
 // The feed of changes: which items each commit touched, told once memory has it. Both stores and every replica feed it.
 // An item that expires is hidden at once, but comes up here only when it is deleted.
+import { SetMap } from '../core/set-map.ts';
 import type { Change } from './store.ts';
 
 /** Past this many items, looking at each costs a listener more than starting afresh. */
@@ -15,15 +16,12 @@ function idsOf(change: Change): string[] | undefined {
 }
 
 export class Feed {
-  private readonly listeners = new Map<string, Set<FeedListener>>();
+  private readonly listeners = new SetMap<string, FeedListener>();
 
   /** Returns what ends the subscription. */
   subscribe(collection: string, listener: FeedListener): () => void {
-    const listeners = this.listeners.get(collection) ?? new Set();
-    this.listeners.set(collection, listeners.add(listener));
-    return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.listeners.delete(collection);
-    };
+    this.listeners.add(collection, listener);
+    return () => this.listeners.remove(collection, listener);
   }
 
   publish(changes: readonly Change[]): void {

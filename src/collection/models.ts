@@ -20,7 +20,7 @@ const MOST_CHANGED = 0.1;
 /** A model that has not been used for this long is dropped when it is out of date, rather than learned again. */
 const IN_USE_MS = 600_000;
 /** How often models are compared with the items, which may expire with no write, and how often a waiting caller is checked. */
-const WATCH_MS = 250;
+const CHECK_MS = 250;
 /** Among so few items, it costs next to nothing to find that there are still too few voters. */
 const MOST_RETRIED_FREELY = 1000;
 
@@ -46,16 +46,16 @@ function keyOf(question: Classify | Estimate): string {
 /** The work goes on for others if this caller leaves. */
 async function waitFor(work: Promise<void>, signal: Signal | undefined): Promise<void> {
   const done = work.then(() => true);
-  while (!(await Promise.race([done, sleep(WATCH_MS, false, { ref: false })]))) {
+  while (!(await Promise.race([done, sleep(CHECK_MS, false, { ref: false })]))) {
     if (signal?.aborted) throw new Refusal('unavailable', 'The query was stopped, because its caller left.');
   }
 }
 
 /** It stands outside the class, so that its timer doesn't keep a dropped collection in memory. */
-function watch(models: WeakRef<Models>): NodeJS.Timeout {
+function startRefreshing(models: WeakRef<Models>): NodeJS.Timeout {
   const timer = setInterval(() => {
     if (!models.deref()?.refresh()) clearInterval(timer);
-  }, WATCH_MS);
+  }, CHECK_MS);
   return timer.unref();
 }
 
@@ -81,7 +81,7 @@ export class Models {
     this.kept.set(learner, own);
     touch(own, key, entry, MODEL_LIMITS.kept);
     entry.usedAt = Date.now();
-    this.timer ??= watch(new WeakRef(this));
+    this.timer ??= startRefreshing(new WeakRef(this));
     if (entry.result === undefined) await waitFor(entry.work as Promise<void>, signal);
     const result = entry.result as Entry['result'];
     // Another caller has just found the result out of date.
@@ -90,7 +90,7 @@ export class Models {
     return result;
   }
 
-  /** @internal Starts to learn again each model that is out of date. Returns whether there are any left to watch. */
+  /** @internal Starts to learn again each model that is out of date. Returns whether there are any left to refresh. */
   refresh(): boolean {
     let hasModels = false;
     for (const [learner, entries] of this.kept) {

@@ -1,6 +1,5 @@
 // The collections as a commit will leave them, to be searched while it is still being planned.
-import { runToEnd } from '../core/scheduler.ts';
-import { indexTable, tableOfItems } from './build.ts';
+import { indexItems } from './build.ts';
 import type { Collection } from './collection.ts';
 import { Segments } from './segments.ts';
 import type { Change } from './store.ts';
@@ -21,18 +20,16 @@ export class Preview {
     this.forks.set(name, fork);
     for (; fork.applied < this.changes.length; fork.applied++) {
       const change = this.changes[fork.applied];
-      if (change.collection === name) fork.rows = await after(change, fork.rows);
+      if (change.collection === name) fork.rows = await rowsAfter(change, fork.rows);
     }
     return fork.rows;
   }
 }
 
-async function after(change: Change, rows: Segments | undefined): Promise<Segments | undefined> {
+async function rowsAfter(change: Change, rows: Segments | undefined): Promise<Segments | undefined> {
   if (change.type === 'drop') return undefined;
   if (change.type === 'configure') return rows ?? (await Segments.of()).fork();
-  if (change.type === 'replace') {
-    return (await Segments.of(await indexTable(await runToEnd(tableOfItems(change.items))))).fork();
-  }
+  if (change.type === 'replace') return (await Segments.of(await indexItems(change.items))).fork();
   await (change.type === 'put' ? rows?.put(change.items) : rows?.remove(change.items));
   return rows;
 }

@@ -14,8 +14,11 @@ export const hasAllItems = ({ ids, filter }: Scope) => ids === undefined && filt
 
 export const isWhole = (scope: Scope) => hasAllItems(scope) && scope.properties === undefined;
 
-export function covers({ ids, filter }: Scope, item: Item): boolean {
-  return ids?.has(item.id) !== false && (filter === undefined || filter.testItem(item));
+/** Whether its `ids` let the item in. Its filter may still keep it out. */
+export const allowsId = ({ ids }: Scope, id: string) => ids === undefined || ids.has(id);
+
+export function covers(scope: Scope, item: Item): boolean {
+  return allowsId(scope, item.id) && (scope.filter === undefined || scope.filter.testItem(item));
 }
 
 /** The properties that any of them has. Undefined stands for all. */

@@ -17,7 +17,7 @@ import type { Item } from '../table/item.ts';
 import { RowSet } from '../table/row-set.ts';
 import { type Row, type Segment, segmentOf } from '../table/segment.ts';
 import type { Table } from '../table/table.ts';
-import { byRank, indexTable, mergeTables, rowOfRank, tableOfItems } from './build.ts';
+import { byRank, indexItems, indexTable, mergeTables, rowOfRank } from './build.ts';
 import { Expiry } from './expiry.ts';
 import { currentTime } from './time.ts';
 
@@ -48,7 +48,7 @@ let lastRevision = 0;
 
 function* storedSegment(table: Table): Steps<StoredSegment> {
   const expiry = new Expiry(table);
-  yield* expiry.cover();
+  yield* expiry.addNewRows();
   return { ...segmentOf(table), removed: RowSet.EMPTY, expiry, removedVertices: 0 };
 }
 
@@ -168,7 +168,7 @@ export class Segments {
   private async segmentOfBatch(items: List<Item>): Promise<StoredSegment> {
     const order = await runToEnd(byRank(items.length, (at) => (items.at(at) as Item).rank));
     const sorted = { length: items.length, at: (at: number) => items.at(order[at]) };
-    const table = await indexTable(await runToEnd(tableOfItems(sorted, this.list[0]?.table)));
+    const table = await indexItems(sorted, this.list[0]?.table);
     if (table.size >= FEWEST_PREPARED && !this.isFork)
       await runToEnd(table.succeed(this.list.map((segment) => segment.table)));
     return runToEnd(storedSegment(table));
@@ -188,7 +188,7 @@ export class Segments {
       this.changedRows += count;
       if (this.isFork) return;
       this.mergeIfDue(SIZE_RATIO);
-      this.awaitPause();
+      this.mergeAtNextPause();
     });
   }
 
@@ -201,7 +201,7 @@ export class Segments {
     for (let at = 0; at < items.length; at++) this.recent.push(items.at(at) as Item);
     if (table.size >= MOST_RECENT.rows || table.bytes >= MOST_RECENT.bytes) this.recent = undefined;
     const position = list.findIndex((segment) => segment.table === table);
-    finish(list[position].expiry.cover());
+    finish(list[position].expiry.addNewRows());
     return list.with(position, { ...list[position], size: table.size });
   }
 
@@ -227,13 +227,13 @@ export class Segments {
     this.show(this.list.map(expire));
   }
 
-  private awaitPause(): void {
+  private mergeAtNextPause(): void {
     clearTimeout(this.pauseTimer);
     const delay = PAUSE_MS * (1 + (this.list[0]?.size ?? 0) / 100_000);
     this.pauseTimer = setTimeout(() => this.mergeIfDue(PAUSED_SIZE_RATIO, true), delay).unref();
   }
 
-  /** Merges the smallest segments, up to the largest that they come to a `ratio`-th of, or that is too worn. */
+  /** Merges the smallest segments, up to the largest that they come to a `ratio`-th of, or that has many removed rows. */
   private mergeIfDue(ratio: number, takesRecent = false): void {
     const idle = this.list.filter(
       ({ table }) => !this.merges.has(table) && (takesRecent || table !== this.recent?.table),
@@ -241,8 +241,8 @@ export class Segments {
     let first = idle.length;
     for (let at = idle.length - 1, smaller = 0; at >= 0; smaller += storedWeight(idle[at--])) {
       const weight = weightOf(idle[at]);
-      const isWorn = storedWeight(idle[at]) < (1 - MOST_REMOVED) * weight;
-      if (idle[at].table.geometry.recent || smaller * ratio >= weight || isWorn) first = at;
+      const hasManyRemoved = storedWeight(idle[at]) < (1 - MOST_REMOVED) * weight;
+      if (idle[at].table.geometry.recent || smaller * ratio >= weight || hasManyRemoved) first = at;
     }
     const due = idle.slice(first);
     const arrays = due.reduce(

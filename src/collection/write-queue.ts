@@ -4,14 +4,14 @@ import { LIMITS } from './limits.ts';
 import type { Planner } from './planner.ts';
 import type { Store } from './store.ts';
 
-export interface Turn {
+export interface QueueOptions {
   /** The write keeps its turn until this settles, and is refused if it rejects. */
   checking?: Promise<unknown>;
   /** No other write follows it in its commit. */
   isLast?: boolean;
 }
 
-interface Write extends Turn {
+interface Write extends QueueOptions {
   plan(planner: Planner): unknown;
   weight: number;
   resolve(result: unknown): void;
@@ -39,7 +39,7 @@ export class WriteQueue {
   add<Result>(
     items: number,
     plan: (planner: Planner) => Result | Promise<Result>,
-    { checking, isLast }: Turn = {},
+    { checking, isLast }: QueueOptions = {},
   ): Promise<Result> {
     const weight = Math.min(items, LIMITS.queuedPerWrite);
     if (this.length >= LIMITS.queuedWrites || this.weight + weight > LIMITS.queuedItems) {

@@ -54,6 +54,8 @@ export class Refusal extends InputError {
   }
 }
 
+export const hasCode = (error: unknown, code: ErrorCode) => error instanceof InputError && error.code === code;
+
 /** An option that is wrong in itself or doesn't fit the file, such as a column that it lacks. */
 export const optionError = (message: Message, option?: string, value?: unknown) =>
   new InputError(message, { code: 'invalid-option', option, value });

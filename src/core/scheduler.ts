@@ -4,6 +4,9 @@ import type { Steps } from './steps.ts';
 
 const SLICE_MS = 1;
 
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** For queries that outlast their first slice. docs/limits.md states these. */
 export const QUERY_LIMITS = { waiting: 256, seconds: 60 };
 

@@ -8,7 +8,7 @@ import { type Item, type Properties, propertyOf, spellingOf } from '../table/ite
 import { bind, fixedPart, queryNamesOf } from './bind.ts';
 import { shapeOf } from './spatial.ts';
 import { type Condition, equatedWith, joined, propertiesOf, type Spatial, spatialParts } from './tree.ts';
-import { truthOf } from './truth.ts';
+import { type Truth, truthOf } from './truth.ts';
 
 const reader =
   (name: string) =>
@@ -19,8 +19,15 @@ const reader =
 
 const placeMeets = (place: AnyPlace, part: Spatial) => ShapeIndex.from([place]).intersecting(shapeOf(part)).length > 0;
 
+const itemIntersects =
+  (part: Spatial) =>
+  ({ lat, lon, geometry }: Item) =>
+    geometry === undefined ? shapeOf(part).covers(lat, wrapLongitude(lon)) : placeMeets(geometry as AnyPlace, part);
+
 /** A parsed condition on properties and on the geometry. */
 export class Filter {
+  #itemTruth: Truth<Item> | undefined;
+
   constructor(
     /** @internal */
     readonly condition: Condition,
@@ -74,16 +81,8 @@ export class Filter {
 
   /** @internal As a row of a table would be judged, with the spellings of its numbers. */
   testItem(item: Item): boolean {
-    if (item.geometry === undefined) return this.forPoints()(item);
-    const intersects = (part: Spatial) => () => placeMeets(item.geometry as AnyPlace, part);
-    return truthOf<Item>(this.condition, { reader, intersects })(item) === true;
-  }
-
-  /** @internal A test for many items, each of which is a point. */
-  forPoints(): (item: Item) => boolean {
-    const intersects = (part: Spatial) => (item: Item) => shapeOf(part).covers(item.lat, wrapLongitude(item.lon));
-    const truth = truthOf<Item>(this.condition, { reader, intersects });
-    return (item) => truth(item) === true;
+    this.#itemTruth ??= truthOf<Item>(this.condition, { reader, intersects: itemIntersects });
+    return this.#itemTruth(item) === true;
   }
 
   /** What passes both. */

@@ -1,7 +1,7 @@
 // Metrics, logs and health. A request is known here by its route's name, never by its URL, headers or body,
 // so the labels are bounded, and no coordinate or key can reach a log.
 import { createRequire } from 'node:module';
-import type { RequestHandler } from 'express';
+import type { RequestHandler, Response } from 'express';
 import type { Catalog } from '../catalog/catalog.ts';
 import { createLog, type Log, traceOf } from './log.ts';
 import { HttpError } from './problems.ts';
@@ -66,7 +66,7 @@ export function createObserver(catalog: Catalog, { log = createLog() }: Observer
   const { registry, durations } = createMetrics(catalog);
 
   /** Counts and logs a route's requests. The error behind a 5xx is looked for in `response.locals.error`. */
-  function watch(route: string): RequestHandler {
+  function observe(route: string): RequestHandler {
     return ({ method }, response, next) => {
       const start = performance.now();
       response.on('close', () => {
@@ -94,20 +94,20 @@ export function createObserver(catalog: Catalog, { log = createLog() }: Observer
     return { writable: isWritable, lagSeconds, webhooks: deliveries.length > 0 ? webhooks : undefined };
   }
 
-  const healthz: RequestHandler = (_request, response) => {
+  const healthz = (response: Response) => {
     response.set('Cache-Control', 'no-store').json({ status: 'ok', ...storeReport() });
   };
 
   /** A full disk or an absent database leaves it ready, or a balancer would take all replicas out at once. */
-  const readyz: RequestHandler = (_request, response) => {
+  const readyz = (response: Response) => {
     response.set('Cache-Control', 'no-store');
     if (catalog.isClosed) throw new HttpError(503, 'The service is stopping.');
     response.json({ status: 'ready', ...storeReport() });
   };
 
-  const metrics: RequestHandler = async (_request, response) => {
+  const metrics = async (response: Response) => {
     response.set('Content-Type', registry.contentType).end(await registry.metrics());
   };
 
-  return { watch, healthz, readyz, metrics };
+  return { observe, healthz, readyz, metrics };
 }

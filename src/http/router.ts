@@ -119,7 +119,7 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
   const publicUrl = options.publicUrl === undefined ? undefined : checkPublicUrl(options.publicUrl);
   const { guard, preflight, mint, ...access } = createGuard(catalog, options);
   const service = { catalog, publicUrl, ...access };
-  const { watch, ...health } = createObserver(catalog, options);
+  const { observe, ...health } = createObserver(catalog, options);
   const { sendPage, pageRoutes } = mapPage(options.basemap);
   // Express tries paths in turn, so the busiest comes first.
   const routes: Route[] = [
@@ -139,12 +139,12 @@ export function createRouter(catalog: Catalog, options: RouterOptions = {}): Rou
   const router = Router();
   for (const path of new Set(routes.map((route) => route.path))) {
     const siblings = routes.filter((route) => route.path === path);
-    if (path === '/') router.get(path, forBrowsers, watch('page'), guard, sendPage);
+    if (path === '/') router.get(path, forBrowsers, observe('page'), guard, sendPage);
     const entry = router.route(path);
     for (const route of siblings) {
-      entry[route.method](watch(route.name), guard, handlerOf(route, siblings, service));
+      entry[route.method](observe(route.name), guard, handlerOf(route, siblings, service));
     }
-    entry.all(watch('other'), preflight, guard, otherMethods(siblings, service));
+    entry.all(observe('other'), preflight, guard, otherMethods(siblings, service));
   }
   void clearAbandonedFolders();
   return router.use(sendProblem);

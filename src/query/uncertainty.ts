@@ -8,7 +8,7 @@ import { learnUncertainty, type UncertaintyModel } from '../learn/uncertainty/un
 import type { SearchIndex } from '../search/search-index.ts';
 import type { Segment } from '../table/segment.ts';
 import { Matches } from './matches.ts';
-import type { Classify, Estimate } from './question.ts';
+import type { Classify, Estimate, Question } from './question.ts';
 import { bulkTargetReader, propertyFor } from './targets.ts';
 
 /** Throws unless a question can have `uncertainty`. One model serves every query, so all must have the same voters. */
@@ -74,3 +74,6 @@ export function* learnAmong(
         : new Means(count, weights, true),
   });
 }
+
+export const wantsModel = (question: Question): question is Classify | Estimate =>
+  (question.kind === 'classify' || question.kind === 'estimate') && question.uncertainty === true;

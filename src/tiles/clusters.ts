@@ -1,4 +1,4 @@
-// A cluster is the items in one cell of a grid. It is drawn where one of its members lies, picked as if by lot:
+// A cluster is the items in one cell of a grid. It is drawn where one of its members lies, picked by a hash of its place:
 // centroids of well-filled cells would line up in rows, and could fall in the sea.
 import { withRoom } from '../core/arrays.ts';
 import type { Steps } from '../core/steps.ts';
@@ -35,7 +35,7 @@ interface Part {
 const SLOTS_PER_STEP = 4096;
 
 /** It depends on the place alone, so a dot tends to stay where it is through zooms and writes. */
-function lotOf(x: number, y: number): number {
+function hashOf(x: number, y: number): number {
   const mixed = Math.imul(x ^ Math.imul(y ^ (y >>> 15), 0x9e3779b1), 0x85ebca6b);
   return Math.imul(mixed ^ (mixed >>> 15), 0xc2b2ae35);
 }
@@ -44,7 +44,7 @@ export class Clusterer {
   private readonly parts: Part[] = [];
   /** The labels that the first part lacks. Their codes follow its own. */
   private readonly others = new LabelCodes<string>();
-  /** Four numbers for each label's code + 1, so far in this cell: its votes, and the lot, part and slot of its pick. */
+  /** Four numbers for each label's code + 1, so far in this cell: its votes, and the hash, part and slot of its pick. */
   private tallies = new Int32Array(0);
   private readonly seen: number[] = [];
   private readonly shown: string[] = [];
@@ -79,7 +79,7 @@ export class Clusterer {
           yield;
         heads[part] = walks[part].next().value;
       }
-      yield this.conclude(first, tile);
+      yield this.finishCell(first, tile);
     }
   }
 
@@ -101,10 +101,10 @@ export class Clusterer {
       const at = 4 * (1 + (labels ? this.codeOf(part, labels.codes[slot]) : NO_LABEL));
       if (at >= this.tallies.length) this.tallies = withRoom(this.tallies, at + 4);
       const { tallies } = this;
-      const lot = lotOf(curve.x[slot], curve.y[slot]);
+      const hash = hashOf(curve.x[slot], curve.y[slot]);
       if (tallies[at]++ === 0) this.seen.push(at);
-      else if (lot >= tallies[at + 1]) continue;
-      tallies[at + 1] = lot;
+      else if (hash >= tallies[at + 1]) continue;
+      tallies[at + 1] = hash;
       tallies[at + 2] = position;
       tallies[at + 3] = slot;
     }
@@ -130,8 +130,8 @@ export class Clusterer {
     return this.shown[at / 4];
   }
 
-  /** The cell's commonest label, at a member that has it. Of equally common labels, the lot decides. */
-  private conclude({ west }: GridCell, tile: Address): Cluster | undefined {
+  /** The cell's commonest label, at a member that has it. Of equally common labels, the hash decides. */
+  private finishCell({ west }: GridCell, tile: Address): Cluster | undefined {
     const { tallies, seen } = this;
     if (seen.length === 0) return undefined;
     const votesAt = (at: number) => (at === 0 ? 0 : tallies[at]);
@@ -140,7 +140,7 @@ export class Clusterer {
     for (const at of seen) {
       count += tallies[at];
       const lead = votesAt(at) - votesAt(best) || tallies[best + 1] - tallies[at + 1];
-      // Items on one spot share a lot, and the order in which they are met changes with every merge.
+      // Items on one spot share a hash, and the order in which they are met changes with every merge.
       if (lead > 0 || (lead === 0 && at !== best && this.labelOf(at) < this.labelOf(best))) best = at;
     }
     const votes = votesAt(best);

@@ -1,9 +1,9 @@
 import { wrapLongitude } from '../geo/places.ts';
+import { RADIANS } from '../geo/sphere.ts';
 
 export const WORLD_BITS = 32;
 export const WORLD = 2 ** WORLD_BITS;
 export const MAX_ZOOM = 22;
-const RADIANS = Math.PI / 180;
 
 export interface Address {
   z: number;
@@ -14,7 +14,10 @@ export interface Address {
 const toUnits = (share: number) => Math.min(Math.max(Math.floor(share * WORLD), 0), WORLD - 1);
 export const latitudeAt = (share: number) => Math.atan(Math.sinh(Math.PI * (1 - 2 * share))) / RADIANS;
 
-export const MAX_LATITUDE = latitudeAt(0);
+const MAX_LATITUDE = latitudeAt(0);
+
+/** The nearest latitude that the square holds. */
+export const onMap = (lat: number) => Math.min(Math.max(lat, -MAX_LATITUDE), MAX_LATITUDE);
 
 export const xOf = (lon: number) => toUnits(wrapLongitude(lon) / 360 + 0.5);
 

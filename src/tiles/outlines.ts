@@ -9,15 +9,13 @@ import { RADIANS } from '../geo/sphere.ts';
 import { boxOfPath, type FlatPath, forEachFlatPart } from '../shape/flat.ts';
 import type { Table } from '../table/table.ts';
 import type { Kind } from './layer.ts';
-import { MAX_LATITUDE, shareDown } from './mercator.ts';
+import { onMap, shareDown } from './mercator.ts';
 
 export const KINDS: readonly Kind[] = ['point', 'line', 'polygon'];
 const BYTES_PER_VERTEX = 32;
 const VERTICES_PER_STEP = 8192;
 /** Past this depth a run is cut in the middle, or a spiral would take quadratic time. */
 const DEEPEST_FREE_CUT = 32;
-
-export const onMap = (lat: number) => Math.min(Math.max(lat, -MAX_LATITUDE), MAX_LATITUDE);
 
 /** Lengths on the map are in degrees of longitude. */
 export class Outlines {

@@ -314,9 +314,9 @@ test('a watch waits while the store is loaded again, and trusts no version from 
   const items = await catalog.get('vans').list();
   items[1].properties = { restored: true };
   await catalog.put('vans', { id: 'v0', lat: 1, lon: 1 });
-  catalog.release();
+  catalog.stored.release();
   await sleep(20);
-  await catalog.reset({
+  await catalog.stored.reset({
     clock: 100,
     collections: [{ name: 'vans', settings: {}, table: finish(tableOfItems(items)) }],
   });

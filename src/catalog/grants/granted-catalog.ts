@@ -80,7 +80,7 @@ export class GrantedCatalog implements CallerCatalog {
   /** Before a file is read. Its label and its row numbers are then checked against the items that are there. */
   checkBatch(...given: Arguments<'checkBatch'>): void {
     const [name] = given;
-    const catalog = this.replacer(name);
+    const catalog = this.forReplacing(name);
     if (!this.grants.allowsWhole('read', name)) {
       throw forbidden(`A file is checked against the items of ${show(name)}, so it needs a grant to read them all too`);
     }
@@ -88,48 +88,48 @@ export class GrantedCatalog implements CallerCatalog {
   }
 
   previewReplace(name: string, drafts: Arguments<'writeBatch'>[2], options?: Arguments<'writeBatch'>[3]) {
-    return this.replacer(name).previewReplace(name, drafts as never, options);
+    return this.forReplacing(name).previewReplace(name, drafts as never, options);
   }
 
   writeBatch(...given: Arguments<'writeBatch'>) {
     const [kind, name] = given;
-    return (kind === 'replace' ? this.replacer(name) : this.writer(name)).writeBatch(...given);
+    return (kind === 'replace' ? this.forReplacing(name) : this.forWriting(name)).writeBatch(...given);
   }
 
   put(...given: Arguments<'put'>) {
-    return this.writer(given[0]).put(...given);
+    return this.forWriting(given[0]).put(...given);
   }
 
   patch(...given: Arguments<'patch'>) {
-    return this.writer(given[0]).patch(...given);
+    return this.forWriting(given[0]).patch(...given);
   }
 
   writePatches(...given: Arguments<'writePatches'>) {
-    return this.writer(given[0]).writePatches(...given);
+    return this.forWriting(given[0]).writePatches(...given);
   }
 
   claim(...given: Arguments<'claim'>) {
     const [name] = given;
-    if (this.grants.allows('read', name)) return this.writer(name).claim(...given);
+    if (this.grants.allows('read', name)) return this.forWriting(name).claim(...given);
     throw forbidden(`A claim searches ${show(name)}, so it needs a grant to read as well as to write`);
   }
 
   remove(...given: Arguments<'remove'>) {
-    return this.writer(given[0]).remove(...given);
+    return this.forWriting(given[0]).remove(...given);
   }
 
   private viewOf(whole: Collection): Collection {
     return viewOf(whole, this.grants.scopes('read', whole.name));
   }
 
-  private writer(name: string): Catalog {
+  private forWriting(name: string): Catalog {
     const { catalog, grants } = this;
     if (grants.allowsWhole('write', name) && grants.allowsWhole('read', name)) return catalog;
     this.narrowed ??= catalog.planningWith((planner) => new GrantedPlanner(planner, grants));
     return this.narrowed;
   }
 
-  private replacer(name: string): Catalog {
+  private forReplacing(name: string): Catalog {
     if (this.grants.allowsWhole('write', name)) return this.catalog;
     throw forbidden(`Replacing the items of ${show(name)} needs a grant to write with no ids, filter or properties`);
   }

@@ -3,10 +3,11 @@ import { setImmediate } from 'node:timers/promises';
 import { checkDraft } from '../../collection/check-draft.ts';
 import type { Collection } from '../../collection/collection.ts';
 import { draftOf, featureOf } from '../../collection/feature.ts';
-import { seenThrough } from '../../collection/scope.ts';
+import { allowsId, seenThrough } from '../../collection/scope.ts';
 import { Refusal, show } from '../../core/errors.ts';
 import type { FenceOptions } from '../../live/fences/definition.ts';
-import type { EventQuery, FenceStatus, Fences } from '../../live/fences/fences.ts';
+import type { EventQuery } from '../../live/fences/event-reader.ts';
+import type { FenceStatus, Fences } from '../../live/fences/fences.ts';
 import type { FenceEvent } from '../../live/fences/ledger.ts';
 import type { Item } from '../../table/item.ts';
 import { forbidden, type Grants } from './grants.ts';
@@ -33,11 +34,11 @@ export class GrantedFences implements CallerFences {
   ) {}
 
   get(collection: string, name: string): ShownFence {
-    return this.shown(this.fences.get(collection, name));
+    return this.shownStatus(this.fences.get(collection, name));
   }
 
   list(collection: string): ShownFence[] {
-    return this.fences.list(collection).map((status) => this.shown(status));
+    return this.fences.list(collection).map((status) => this.shownStatus(status));
   }
 
   /** A fence tells of all its zones. A webhook is sent whole items, and a filter can probe them. */
@@ -61,7 +62,7 @@ export class GrantedFences implements CallerFences {
         after: last,
         limit: last === after ? limit : undefined,
       });
-      const shown = this.sift(collection, name, events);
+      const shown = this.shownEvents(collection, name, events);
       if (limit !== undefined && shown.length > limit) return shown.slice(0, limit);
       last = events.at(-1)?.seq;
       if (shown.length > 0 || last === undefined || last >= seq) return shown;
@@ -70,13 +71,13 @@ export class GrantedFences implements CallerFences {
 
   async *batches(collection: string, name: string, from: { after?: number; signal?: AbortSignal }) {
     for await (const events of this.fences.batches(collection, name, from)) {
-      yield this.sift(collection, name, events);
+      yield this.shownEvents(collection, name, events);
       // A batch that is all hidden waits for no socket.
       await setImmediate();
     }
   }
 
-  private shown(status: FenceStatus): ShownFence {
+  private shownStatus(status: FenceStatus): ShownFence {
     const { webhook, secret, delivery, filter, inside, ...rest } = status;
     const { grants } = this;
     const readsAll = grants.allowsWhole('read', status.collection) && grants.allowsWhole('read', status.zones);
@@ -91,14 +92,13 @@ export class GrantedFences implements CallerFences {
   }
 
   /** An item is judged as it was at the event, and a zone as it is now. */
-  private sift(collection: string, name: string, events: FenceEvent[]): EventPage {
+  private shownEvents(collection: string, name: string, events: FenceEvent[]): EventPage {
     const zones = this.zonesOf(collection, name);
     const [itemScopes, zoneScopes] = [collection, zones].map((each) => this.grants.scopes('read', each).list);
     const isZoneShown = (id: string) =>
-      zoneScopes.some(({ ids, filter }) => !filter && ids?.has(id) !== false) ||
-      this.find(zones)?.find(id) !== undefined;
+      zoneScopes.some((scope) => !scope.filter && allowsId(scope, id)) || this.find(zones)?.find(id) !== undefined;
     const shown: EventPage = events.flatMap((event) => {
-      const scopes = itemScopes.filter(({ ids }) => ids?.has(event.id) !== false);
+      const scopes = itemScopes.filter((scope) => allowsId(scope, event.id));
       if (scopes.length === 0 || !isZoneShown(event.zone)) return [];
       if (scopes.some(({ filter, properties }) => !filter && !properties)) return event;
       if (event.feature === null) return scopes.some(({ filter }) => !filter) ? event : [];

@@ -2,7 +2,7 @@
 // each item is judged as it is then, and as it will be.
 import { isDeepStrictEqual } from 'node:util';
 import type { Batch, ItemPlanner, Precondition } from '../../collection/planner.ts';
-import { covers, propertiesIn, type Scope, seenThrough, withProperties } from '../../collection/scope.ts';
+import { allowsId, covers, propertiesIn, type Scope, seenThrough, withProperties } from '../../collection/scope.ts';
 import { segmentsIn } from '../../collection/view.ts';
 import type { List } from '../../core/arrays.ts';
 import { show } from '../../core/errors.ts';
@@ -86,7 +86,7 @@ export class GrantedPlanner implements ItemPlanner {
   }
 
   isUnknown(collection: string, id: string): boolean {
-    const scopes = this.scopes(collection).filter(({ ids }) => ids?.has(id) !== false);
+    const scopes = this.scopes(collection).filter((scope) => allowsId(scope, id));
     if (scopes.length === 0 || scopes.some(({ filter }) => filter === undefined)) return false;
     const item = this.planner.current(collection, id, undefined);
     return !item || ![...scopes, ...this.grants.scopes('read', collection).list].some((scope) => covers(scope, item));
@@ -125,7 +125,7 @@ export class GrantedPlanner implements ItemPlanner {
   private scopesOver(collection: string, id: string, item: Item | undefined, mayCreate: boolean): Scope[] {
     const candidates = item || !mayCreate ? this.scopes(collection) : this.grants.scopes('write', collection).list;
     const scopes = candidates.filter((scope) =>
-      item ? covers(scope, item) : scope.ids?.has(id) !== false && (mayCreate || scope.filter === undefined),
+      item ? covers(scope, item) : allowsId(scope, id) && (mayCreate || scope.filter === undefined),
     );
     if (scopes.length === 0) throw outsideGrants(id);
     return scopes;

@@ -24,7 +24,7 @@ export interface Grant {
 
 export const EVERY_COLLECTION = '*';
 
-export const GRANT_LIMITS = {
+const GRANT_LIMITS = {
   grants: 32,
   /** In one grant. */
   ids: 10_000,

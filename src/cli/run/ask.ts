@@ -14,9 +14,9 @@ import { type JobQuestion, toJobQuestion } from '../../jobs/question.ts';
 import { ownRowsOf } from '../../jobs/self.ts';
 import { PLAN_BYTES, startThreadsFor } from '../../jobs/threads.ts';
 import type { Kind } from '../../query/options.ts';
-import { type Classify, type Estimate, type Question, toQuestion } from '../../query/question.ts';
+import { type Question, toQuestion } from '../../query/question.ts';
 import { defaultVoters } from '../../query/shapes.ts';
-import { checkLearnable, learnFrom } from '../../query/uncertainty.ts';
+import { checkLearnable, learnFrom, wantsModel } from '../../query/uncertainty.ts';
 import { notBetweenPoints } from '../../search/search-index.ts';
 import { segmentOf } from '../../table/segment.ts';
 import { withoutUnits } from '../distance.ts';
@@ -63,9 +63,6 @@ function checkVector(vector: number[] | undefined, layout: Layout): void {
     throw optionError(`--vector has ${vector.length} numbers, but --features gives ${layout.dimensions}.`);
   }
 }
-
-const wantsModel = (question: Question): question is Classify | Estimate =>
-  (question.kind === 'classify' || question.kind === 'estimate') && question.uncertainty === true;
 
 function checkUsage(question: Question, point: Point | undefined, flags: AskFlags): void {
   checkScale(flags);

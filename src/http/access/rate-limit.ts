@@ -19,7 +19,7 @@ type Range = [Address, number];
 const PRIVATE = new Set(['loopback', 'private', 'linkLocal', 'uniqueLocal', 'carrierGradeNat']);
 
 /** Returns what counts a request, and gives the seconds to wait if it is one too many, or else 0. */
-export function createRateLimit(perSecond: number = RATE_LIMITS.default): (caller: string) => number {
+export function createRateLimit(perSecond: number): (caller: string) => number {
   if (typeof perSecond !== 'number' || !(perSecond >= 0)) {
     throw new InputError(`rateLimit must be a number of requests a second, or 0 for none, but got ${show(perSecond)}.`);
   }
@@ -37,7 +37,7 @@ export function createRateLimit(perSecond: number = RATE_LIMITS.default): (calle
   };
 }
 
-export function parseProxy(text: string): Range {
+function parseProxy(text: string): Range {
   if (ipaddr.isValidCIDR(text)) return ipaddr.parseCIDR(text);
   const address = addressIn(text);
   if (address) return [address, address.kind() === 'ipv4' ? 32 : 128];

@@ -10,7 +10,7 @@ const PATCHABLE = ['geometry', 'properties', 'expires', 'type', 'id', 'links', '
 const IN_GEOMETRY = ['type', 'coordinates', 'geometries', 'bbox'];
 
 /** RFC 7396. It changes neither argument, and `__proto__` is a name like any other. */
-export function mergePatch(target: Json | undefined, patch: Json, depth = 0): Json {
+function mergePatch(target: Json | undefined, patch: Json, depth = 0): Json {
   if (!isObject(patch)) return patch;
   if (depth > LIMITS.propertyDepth) throw new InputError(`The patch nests past ${LIMITS.propertyDepth} levels.`);
   const merged = isObject(target) ? { ...target } : {};

@@ -2,7 +2,7 @@
 import type { Collection } from '../../collection/collection.ts';
 import { type Allowance, Learner, TRUSTED } from '../../collection/learner.ts';
 import type { Steps } from '../../core/steps.ts';
-import type { Classify, Estimate, Question } from '../../query/question.ts';
+import type { Classify, Estimate } from '../../query/question.ts';
 import { checkLearnable } from '../../query/uncertainty.ts';
 import { type Call, ClientGone, runFor } from '../route.ts';
 import { withNamesChecked } from './property-names.ts';
@@ -17,9 +17,6 @@ function learnerFor({ catalog, limits: { learning, advice } }: Call): Learner {
   learners.set(catalog.closing, own.set(learning, learner));
   return learner;
 }
-
-export const wantsModel = (question: Question): question is Classify | Estimate =>
-  (question.kind === 'classify' || question.kind === 'estimate') && question.uncertainty === true;
 
 function* nothing(): Steps {}
 

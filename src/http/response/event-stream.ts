@@ -2,6 +2,7 @@
 import type { Request, Response } from 'express';
 import type { Bytes } from '../../core/bytes.ts';
 import { formatCount } from '../../core/counts.ts';
+import { LONGEST_TIMER_MS } from '../../core/scheduler.ts';
 import type { Steps } from '../../core/steps.ts';
 import { onEnd } from '../on-end.ts';
 import { HttpError, problemText, statusOf } from '../problems.ts';
@@ -13,9 +14,6 @@ export const EVENT_STREAM_TYPE = 'text/event-stream';
 
 /** In milliseconds. Proxies commonly close a connection after 30 or 60 s of silence. */
 const TIMES = { heartbeat: 15_000, stall: 60_000, reconnect: 1000 };
-
-/** Node fires a longer timer at once. A stream that is ended this early reconnects. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One reason for all, since making an error for each is most of the cost of ending a stream. */
 const ENDED = new DOMException('The stream has ended.', 'AbortError');
@@ -91,6 +89,7 @@ function admit(call: Call): AbortSignal {
   const stops: AbortSignal[] = [catalog.closing].concat(request.app.locals.nearmostStopping ?? []);
   if (stops.some(({ aborted }) => aborted)) throw new HttpError(503, 'The service is stopping.');
   for (const stop of stops) endsAt(stop).add(end);
+  // A stream that is ended early, by the longest timer, reconnects.
   const expiry =
     caller.expires === undefined
       ? undefined

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ShownFence } from '../../catalog/grants/granted-fences.ts';
 import { optionError, show } from '../../core/errors.ts';
 import { FENCE_OPTIONS, type FenceOptions } from '../../live/fences/definition.ts';
-import { DEFAULT_LIMIT } from '../../live/fences/fences.ts';
+import { DEFAULT_LIMIT } from '../../live/fences/event-reader.ts';
 import { CAUSES } from '../../live/fences/ledger.ts';
 import { FENCE_LIMITS } from '../../live/fences/limits.ts';
 import { REQUEST_LIMITS } from '../limits.ts';

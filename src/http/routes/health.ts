@@ -1,10 +1,10 @@
 // What an operator asks.
-import type { RequestHandler } from 'express';
+import type { Response } from 'express';
 import { JSON_TYPE } from '../response/reply.ts';
 import { type Route, route } from '../route.ts';
 import { object } from '../schemas.ts';
 
-type Handlers = Record<'healthz' | 'readyz' | 'metrics', RequestHandler>;
+type Handlers = Record<'healthz' | 'readyz' | 'metrics', (response: Response) => void | Promise<void>>;
 
 export function healthRoutes(handlers: Handlers): Route[] {
   const describe = (name: keyof Handlers, access: Route['access'], type: string, summary: string) =>
@@ -16,7 +16,7 @@ export function healthRoutes(handlers: Handlers): Route[] {
       access,
       query: object({}),
       answer: { type },
-      handle: async ({ request, response }) => void (await handlers[name](request, response, () => {})),
+      handle: async ({ response }) => void (await handlers[name](response)),
     });
   return [
     describe('healthz', 'open', JSON_TYPE, 'Whether the process is alive'),

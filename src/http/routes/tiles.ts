@@ -13,7 +13,7 @@ import type { TileQuery } from '../../tiles/clusters.ts';
 import { tileOf } from '../../tiles/encode.ts';
 import { LAYERS } from '../../tiles/layer.ts';
 import { legendOf } from '../../tiles/legend.ts';
-import { type Address, MAX_LATITUDE, MAX_ZOOM } from '../../tiles/mercator.ts';
+import { type Address, MAX_ZOOM, onMap } from '../../tiles/mercator.ts';
 import { meetsIfNoneMatch } from '../request/conditions.ts';
 import { searchOf } from '../request/parameters.ts';
 import { withNamesChecked } from '../request/property-names.ts';
@@ -87,7 +87,6 @@ function addressOf(params: Call['params']): Address {
 function* boundsOf({ file, segments }: Collection): Steps<number[]> {
   const extent = file && (yield* extentOf(segments));
   const [west, south, east, north] = extent ?? [-180, -90, 180, 90];
-  const onMap = (lat: number) => Math.min(Math.max(lat, -MAX_LATITUDE), MAX_LATITUDE);
   // TileJSON's bounds may not cross 180°.
   return west > east ? [-180, onMap(south), 180, onMap(north)] : [west, onMap(south), east, onMap(north)];
 }

@@ -40,10 +40,10 @@ class Crossings {
     for (let at = 0; at < items.length; at++) {
       const item = items.at(at) as Item;
       if (!isLive(item)) this.leave(item.id, item);
-      else if (this.batch.push(item) === ITEMS_PER_SEARCH) yield* this.settle();
+      else if (this.batch.push(item) === ITEMS_PER_SEARCH) yield* this.flushBatch();
       if (at % 64 === 63) yield;
     }
-    yield* this.settle();
+    yield* this.flushBatch();
   }
 
   removed(items: { id: string }[]): Steps {
@@ -58,13 +58,13 @@ class Crossings {
       if (id === undefined) continue;
       const found = rows?.find(id);
       if (found === undefined || found.isExpired) this.leave(id);
-      else if (this.batch.push(found.table.item(found.row)) === ITEMS_PER_SEARCH) yield* this.settle(cause);
+      else if (this.batch.push(found.table.item(found.row)) === ITEMS_PER_SEARCH) yield* this.flushBatch(cause);
     }
-    yield* this.settle(cause);
+    yield* this.flushBatch(cause);
   }
 
   /** Without a `cause`, the items were written. */
-  private *settle(cause?: Cause): Steps {
+  private *flushBatch(cause?: Cause): Steps {
     const { ledger, batch } = this;
     if (batch.length === 0) return;
     this.batch = [];
@@ -163,13 +163,13 @@ class FencePlan {
     } else {
       const names = new Set(round.map(({ collection }) => collection));
       for (const fence of new Set([...names].flatMap((name) => this.registry.touchedBy(name)))) {
-        if (!this.dropped.has(fence.key)) await this.cross(fence, round);
+        if (!this.dropped.has(fence.key)) await this.applyRound(fence, round);
       }
     }
     this.earlier.push(...round);
   }
 
-  private async cross(fence: Fence, round: Change[]): Promise<void> {
+  private async applyRound(fence: Fence, round: Change[]): Promise<void> {
     const { collection, definition } = fence;
     const { ledger, crossings } = await this.open(fence, definition);
     for (const change of round) {

@@ -7,6 +7,8 @@
 //   dropped       { seq }                    the last event that is no longer kept
 //   delivery      a Delivery                 how far its webhook has come
 import type { List } from '../../core/arrays.ts';
+import { Refusal, show } from '../../core/errors.ts';
+import { SetMap } from '../../core/set-map.ts';
 import { forEach, type Steps } from '../../core/steps.ts';
 import type { Item, Properties } from '../../table/item.ts';
 import type { Definition } from './definition.ts';
@@ -16,6 +18,7 @@ const INFIX = '/fences/';
 export const [INSIDE, EVENTS] = ['in:', 'events:'];
 
 export const fenceKey = (collection: string, name: string) => collection + INFIX + name;
+export const splitFenceKey = (key: string) => key.split(INFIX) as [collection: string, name: string];
 export const isFenceKey = (key: string) => key.includes(INFIX);
 
 export const recordOf = (id: string, rank: number, properties: object): Item => ({
@@ -50,7 +53,7 @@ export class Fence {
   readonly name: string;
   /** By item. */
   readonly inside = new Map<string, Inside>();
-  readonly itemsByZone = new Map<string, Set<string>>();
+  readonly itemsByZone = new SetMap<string, string>();
   /** How many pairs of an item and a zone those hold. */
   pairs = 0;
   readonly log = new EventLog();
@@ -62,7 +65,7 @@ export class Fence {
     readonly key: string,
     public definition: Definition,
   ) {
-    [this.collection, this.name] = key.split(INFIX);
+    [this.collection, this.name] = splitFenceKey(key);
   }
 
   /** With the events that are past sending counted in. */
@@ -104,18 +107,13 @@ export class Fence {
   private place(id: string, now: Inside | undefined): void {
     const { inside, itemsByZone } = this;
     const before = inside.get(id)?.zones ?? [];
-    for (const zone of before) {
-      const items = itemsByZone.get(zone) as Set<string>;
-      items.delete(id);
-      if (items.size === 0) itemsByZone.delete(zone);
-    }
-    for (const zone of now?.zones ?? []) addTo(itemsByZone, zone, id);
+    for (const zone of before) itemsByZone.remove(zone, id);
+    for (const zone of now?.zones ?? []) itemsByZone.add(zone, id);
     this.pairs += (now?.zones.length ?? 0) - before.length;
     if (now) inside.set(id, now);
     else inside.delete(id);
   }
 }
 
-export function addTo<Member>(sets: Map<string, Set<Member>>, key: string, member: Member): void {
-  if (!sets.get(key)?.add(member)) sets.set(key, new Set([member]));
-}
+export const missingFence = (collection: string, name: string) =>
+  new Refusal('missing', `The collection ${show(collection)} has no fence ${show(name)}.`);

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Collection, Settings } from '../../collection/collection.ts';
 import { checkName } from '../../collection/names.ts';
@@ -6,16 +5,18 @@ import { missingCollection, type Planner } from '../../collection/planner.ts';
 import { currentTime } from '../../collection/time.ts';
 import { optionError, Refusal, show } from '../../core/errors.ts';
 import type { Wording } from '../../core/message.ts';
-import { checkOptionNames, checkValue } from '../../core/options.ts';
+import { checkOptionNames } from '../../core/options.ts';
 import { planCrossings } from './crossings.ts';
 import { checkFenceOptions, type Definition, type FenceOptions, newSecret, withoutStatus } from './definition.ts';
-import { type Fence, fenceKey } from './fence.ts';
+import { type EventQuery, EventReader } from './event-reader.ts';
+import { type Fence, fenceKey, missingFence } from './fence.ts';
 import type { FenceEvent } from './ledger.ts';
 import { FENCE_LIMITS } from './limits.ts';
 import { Registry } from './registry.ts';
 import { isDropDue, planDrops } from './retention.ts';
-import { Sender, type SenderHost } from './webhook.ts';
-import { checkWebhookHost, isAllowed } from './webhook-url.ts';
+import { Senders } from './senders.ts';
+import type { SenderHost } from './webhook.ts';
+import { checkWebhookHost } from './webhook-url.ts';
 
 /** A fence as it is now. */
 export interface FenceStatus extends FenceOptions {
@@ -41,13 +42,6 @@ export interface FenceStatus extends FenceOptions {
   };
 }
 
-export interface EventQuery {
-  /** The `seq` of the last event that the caller has. By default, the events start with the oldest that is kept. */
-  after?: number;
-  /** 1,000 by default. */
-  limit?: number;
-}
-
 /** What the fences need of their catalog. */
 export interface FenceHost extends Pick<SenderHost, 'hosts' | 'isShared' | 'log'> {
   find(name: string): Collection | undefined;
@@ -60,12 +54,6 @@ export interface FenceHost extends Pick<SenderHost, 'hosts' | 'isShared' | 'log'
   wording?: Wording;
 }
 
-export const DEFAULT_LIMIT = 1000;
-/** A replica gives the others this long to show it an event that a reader has had from them. */
-const CATCH_UP_MS = 2000;
-/** How often a stream asks again while this replica is behind, or is loading the store again. */
-const RETRY_MS = 250;
-
 /**
  * A catalog's fences, which say when items enter and leave zones.
  * @example
@@ -75,14 +63,18 @@ const RETRY_MS = 250;
 export class Fences {
   /** @internal */
   readonly registry = new Registry((fence) => this.wakeSender(fence));
-  private readonly senders = new Map<string, Sender>();
+  private readonly senders: Senders;
   /** Fences whose file of zones this process has compared with who is inside. */
   private readonly compared = new WeakSet<Fence>();
   private isStarted = false;
   private isDropping = false;
 
   /** @internal */
-  constructor(private readonly host: FenceHost) {}
+  constructor(private readonly host: FenceHost) {
+    const { hosts, isShared, log } = host;
+    const find = (key: string) => this.registry.find(key);
+    this.senders = new Senders({ hosts, isShared, log, find, write: this.writeFence.bind(this) });
+  }
 
   /** Makes a fence or changes it. It keeps its events, and gets those that the change causes. True if it is new. */
   async put(collection: string, name: string, given: FenceOptions): Promise<boolean> {
@@ -121,17 +113,7 @@ export class Fences {
 
   /** The next events, or none. It is refused with the code `gone` if some of them are no longer kept. */
   async events(collection: string, name: string, query: EventQuery = {}): Promise<FenceEvent[]> {
-    checkOptionNames(query, ['after', 'limit']);
-    const { after, limit = DEFAULT_LIMIT } = query;
-    checkValue('limit', limit, 'count');
-    if (after !== undefined && !(Number.isSafeInteger(after) && after >= 0)) {
-      throw optionError(`after must be an event's seq, or 0, but got ${show(after)}.`, 'after', after);
-    }
-    if (after !== undefined && after > this.open(collection, name).log.seq) await this.catchUp(collection, name, after);
-    const { log } = this.open(collection, name);
-    if (after !== undefined && (after < log.dropped || after > log.seq)) throw tooLate(name, after, log);
-    const lines = log.read(after ?? log.dropped, Math.min(limit, FENCE_LIMITS.pageSize), FENCE_LIMITS.pageBytes);
-    return lines.map((line) => JSON.parse(line));
+    return this.reader(collection, name).page(query);
   }
 
   /** The kept events and then each new one, until the signal aborts or the catalog closes. */
@@ -142,29 +124,7 @@ export class Fences {
 
   /** @internal As `follow`, with the events that are at hand together. The first batch comes at once, and may be empty. */
   async *batches(collection: string, name: string, { after, signal }: { after?: number; signal?: AbortSignal }) {
-    const stop = new AbortController();
-    const abort = () => stop.abort();
-    const signals = signal ? [signal, this.host.closing] : [this.host.closing];
-    const { key, definition, log } = this.open(collection, name);
-    const read = async (after: number) => {
-      if (this.open(collection, name).definition.serial !== definition.serial) throw missingFence(collection, name);
-      return this.events(collection, name, { after });
-    };
-    for (const each of signals) each.addEventListener('abort', abort);
-    try {
-      for (let last = after ?? log.dropped; !signals.some(({ aborted }) => aborted); ) {
-        const events = await read(last).catch((error) => {
-          // A browser gives up for good at a 503, so the stream opens and waits.
-          if (!isUnavailable(error)) throw error;
-        });
-        last += events?.length ?? 0;
-        yield events ?? [];
-        if (events === undefined) await sleep(RETRY_MS);
-        else if (this.registry.find(key)?.log.seq === last) await this.registry.change(key, stop.signal);
-      }
-    } finally {
-      for (const each of signals) each.removeEventListener('abort', abort);
-    }
+    yield* this.reader(collection, name).batches(after, signal ? [signal, this.host.closing] : [this.host.closing]);
   }
 
   /** @internal The last step in planning a commit. */
@@ -190,9 +150,7 @@ export class Fences {
 
   /** @internal Called every second or so, while the store takes writes. What fails is tried again by the next call. */
   upkeep(): void {
-    for (const [key, sender] of this.senders) {
-      if (this.registry.find(key)?.definition.webhook === undefined) this.dismiss(key, sender);
-    }
+    this.senders.stopUnused();
     const fences = this.registry.all;
     for (const fence of fences) {
       this.wakeSender(fence);
@@ -210,7 +168,7 @@ export class Fences {
 
   /** @internal */
   async close(): Promise<void> {
-    await Promise.all([...this.senders.values()].map((sender) => sender.stop()));
+    await this.senders.stopAll();
   }
 
   private open(collection: string, name: string): Fence {
@@ -219,21 +177,16 @@ export class Fences {
     return fence;
   }
 
-  /** Once this resolves, a fence that still lacks the event lacks it on every replica. */
-  private async catchUp(collection: string, name: string, seq: number): Promise<void> {
-    const isBehind = () => this.open(collection, name).log.seq < seq;
-    const patience = AbortSignal.timeout(CATCH_UP_MS);
-    while (!patience.aborted && isBehind()) await this.registry.change(fenceKey(collection, name), patience);
-    if (!this.host.isShared || !isBehind()) return;
-    // A write is planned only after every commit before it has been applied, even if it changes nothing.
-    await this.host
-      .write(collection, () => {}, false)
-      .catch((error) => {
-        if (!isUnavailable(error)) throw error;
-        if (!isBehind()) return;
-        const cause = `This replica has yet to see event ${seq} of the fence ${show(name)}`;
-        throw new Refusal('unavailable', `${cause}, and can't catch up with the database now. Try again soon.`);
-      });
+  private reader(collection: string, name: string): EventReader {
+    const { host, registry } = this;
+    const key = fenceKey(collection, name);
+    return new EventReader({
+      open: () => this.open(collection, name),
+      find: () => registry.find(key),
+      nextChange: (signals) => registry.nextChange(key, signals),
+      // A write is planned only after every commit before it has been applied, even if it changes nothing.
+      catchUp: host.isShared ? () => host.write(collection, () => {}, false) : undefined,
+    });
   }
 
   private checkRoom(collection: string): void {
@@ -283,9 +236,7 @@ export class Fences {
     const now = currentTime();
     const lagSeconds = Math.max(0, now - (log.timeAfter(delivery.seq) ?? now)) / 1000;
     const backlog = log.seq - delivery.seq;
-    const failure = isAllowed(webhook, this.host.hosts)
-      ? this.senders.get(key)?.failure
-      : 'this process may not send to that host';
+    const failure = this.senders.failureOf(key, webhook);
     const { missed } = delivery;
     return {
       ...status,
@@ -314,38 +265,10 @@ export class Fences {
   }
 
   private wakeSender(fence: Fence): void {
-    const { key, definition } = fence;
-    if (!this.isStarted || this.host.closing.aborted || definition.webhook === undefined) return;
-    let sender = this.senders.get(key);
-    if (!sender?.isFor(fence)) {
-      if (sender) this.dismiss(key, sender);
-      const { hosts, isShared, log } = this.host;
-      const find = (key: string) => this.registry.find(key);
-      sender = new Sender(key, definition.serial, { hosts, isShared, log, find, write: this.writeFence.bind(this) });
-      this.senders.set(key, sender);
-    }
-    sender.wake();
-  }
-
-  private dismiss(key: string, sender: Sender): void {
-    this.senders.delete(key);
-    void sender.stop();
+    if (this.isStarted && !this.host.closing.aborted) this.senders.wake(fence);
   }
 }
 
 function store(planner: Planner, key: string, definition: Definition): void {
   planner.changes.push({ type: 'configure', collection: key, settings: definition as Settings });
-}
-
-const isUnavailable = (error: unknown) => error instanceof Refusal && error.code === 'unavailable';
-
-const missingFence = (collection: string, name: string) =>
-  new Refusal('missing', `The collection ${show(collection)} has no fence ${show(name)}.`);
-
-function tooLate(name: string, after: number, { dropped, seq }: Fence['log']): Refusal {
-  const cause =
-    after > seq
-      ? `has no event ${after}: its latest is ${seq}. It was made anew or restored from a backup`
-      : `no longer keeps its events up to ${dropped}, so those after ${after} can't all be given`;
-  return new Refusal('gone', `The fence ${show(name)} ${cause}. Leave out after, to start at the oldest that it has.`);
 }

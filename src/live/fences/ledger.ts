@@ -4,9 +4,10 @@ import { currentTime } from '../../collection/time.ts';
 import { formatCount } from '../../core/counts.ts';
 import { Refusal, show } from '../../core/errors.ts';
 import { checkMemory } from '../../core/memory.ts';
+import { SetMap } from '../../core/set-map.ts';
 import type { Steps } from '../../core/steps.ts';
 import type { Item, Properties } from '../../table/item.ts';
-import { addTo, EVENTS, type Fence, INSIDE, recordOf } from './fence.ts';
+import { EVENTS, type Fence, INSIDE, recordOf } from './fence.ts';
 import { FENCE_LIMITS } from './limits.ts';
 
 /** `zone` is a change to the zone, and `fence` the making or changing of the fence. */
@@ -35,7 +36,7 @@ const NO_ZONES: string[] = [];
 export class Ledger {
   private readonly zonesByItem = new Map<string, string[]>();
   /** May still list an item that has left again. */
-  private readonly entered = new Map<string, Set<string>>();
+  private readonly entered = new SetMap<string, string>();
   private readonly pages: { first: number; lines: string[]; length: number }[] = [];
   private readonly time = currentTime();
   private readonly timeText = new Date(this.time).toISOString();
@@ -71,7 +72,7 @@ export class Ledger {
     for (const zone of before) if (!now.has(zone)) this.add('exit', causeOf(zone), id, zone, feature);
     for (const zone of now) {
       if (before.has(zone)) continue;
-      addTo(this.entered, zone, id);
+      this.entered.add(zone, id);
       this.add('enter', causeOf(zone), id, zone, feature);
     }
   }

@@ -1,8 +1,9 @@
 // The fences that the store holds, as memory follows it.
 import type { Change, Snapshot } from '../../collection/store.ts';
 import { runToEnd } from '../../core/scheduler.ts';
+import { SetMap } from '../../core/set-map.ts';
 import type { Definition } from './definition.ts';
-import { addTo, Fence } from './fence.ts';
+import { Fence } from './fence.ts';
 
 const NONE: Fence[] = [];
 
@@ -10,7 +11,7 @@ export class Registry {
   private fences = new Map<string, Fence>();
   /** By the name of a collection, the fences that follow its items or take it for their zones. */
   private byCollection = new Map<string, Fence[]>();
-  private readonly waiting = new Map<string, Set<() => void>>();
+  private readonly waiting = new SetMap<string, () => void>();
 
   /** `onChange` is told of each fence that was loaded or has changed. */
   constructor(private readonly onChange: (fence: Fence) => void) {}
@@ -31,18 +32,17 @@ export class Registry {
     return this.byCollection.get(collection) ?? NONE;
   }
 
-  /** Resolves when the fence next changes or goes, or when the signal aborts. */
-  change(key: string, signal: AbortSignal): Promise<void> {
+  /** Resolves when the fence next changes or goes, or when one of the signals aborts. */
+  nextChange(key: string, signals: AbortSignal[]): Promise<void> {
     return new Promise((resolve) => {
-      if (signal.aborted) return resolve();
+      if (signals.some(({ aborted }) => aborted)) return resolve();
       const wake = () => {
-        const others = this.waiting.get(key);
-        if (others?.delete(wake) && others.size === 0) this.waiting.delete(key);
-        signal.removeEventListener('abort', wake);
+        this.waiting.remove(key, wake);
+        for (const signal of signals) signal.removeEventListener('abort', wake);
         resolve();
       };
-      addTo(this.waiting, key, wake);
-      signal.addEventListener('abort', wake);
+      this.waiting.add(key, wake);
+      for (const signal of signals) signal.addEventListener('abort', wake);
     });
   }
 

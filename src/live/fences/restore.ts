@@ -3,7 +3,7 @@ import type { Planner } from '../../collection/planner.ts';
 import { InputError, show } from '../../core/errors.ts';
 import type { Table } from '../../table/table.ts';
 import { checkFenceOptions, type Definition } from './definition.ts';
-import { Fence, recordOf } from './fence.ts';
+import { recordOf, splitFenceKey } from './fence.ts';
 
 /**
  * Stores a fence as a backup has it: its definition, who is inside, its events and its webhook's progress. `restored` are
@@ -19,7 +19,7 @@ export function planRestoredFence(
   const { serial: _, sendsAfter, hasFileZones, ...options } = settings as Definition;
   checkFenceOptions(options);
   const definition = { ...settings, serial: ++planner.clock };
-  const { collection, name } = new Fence(key, definition as Definition);
+  const [collection, name] = splitFenceKey(key);
   if (!restored.includes(collection)) {
     throw new InputError(`The backup has the fence ${show(name)}, but not its collection. Nothing was written.`);
   }

@@ -1,7 +1,7 @@
 // A fence's zones at one moment: which of them an item is in, and which items a zone may have taken in.
 import type { Segments } from '../../collection/segments.ts';
 import { formatCount } from '../../core/counts.ts';
-import { InputError, Refusal, show } from '../../core/errors.ts';
+import { hasCode, InputError, Refusal, show } from '../../core/errors.ts';
 import { forEachWeighed, type Steps } from '../../core/steps.ts';
 import type { Filter } from '../../filter/filter.ts';
 import { toColumns, wrapLongitude } from '../../geo/places.ts';
@@ -13,23 +13,19 @@ import type { Row, Segment } from '../../table/segment.ts';
 import type { Fence } from './fence.ts';
 import { FENCE_LIMITS } from './limits.ts';
 
-type ItemTest = (item: Item) => boolean;
-
 /** The most that `around` takes. */
 export const ITEMS_PER_SEARCH = 256;
 
 const NO_ZONES: string[] = [];
-const MOST_KEPT_TESTS = 65_536;
+const MOST_BOUND_FILTERS = 65_536;
 const FILTER_WORK = 2;
 /** A search sorts what it found without a pause, which holds up reads for about a millisecond for each thousand. */
 const MOST_NEAR = 50_000;
 
-const isTooLarge = (error: unknown) => error instanceof InputError && error.code === 'too-large';
-
 export class Zones {
   private answerer: Answerer | undefined;
-  /** By zone, or one for all if the filter reads nothing of a zone. */
-  private readonly tests = new Map<string, ItemTest>();
+  /** By zone, the filter with that zone's properties in place of `query.NAME`. */
+  private readonly boundFilters = new Map<string, Filter>();
   private readonly readsZone: boolean;
 
   /** `rows` is undefined if the zones' collection does not exist. */
@@ -96,7 +92,7 @@ export class Zones {
       const answers = yield* this.answerer({ points: toColumns(items, 'Row'), count: items.length });
       if (answers.counts.every((count) => count <= most)) return answers;
     } catch (error) {
-      if (!isTooLarge(error)) throw error;
+      if (!hasCode(error, 'too-large')) throw error;
     }
     throw new Refusal(
       'too-large',
@@ -106,17 +102,16 @@ export class Zones {
   }
 
   private passes(item: Item, zone: string, { table, row }: Row): boolean {
-    const { filter, tests, readsZone } = this;
+    const { filter, boundFilters, readsZone } = this;
     if (filter === undefined) return true;
-    const key = readsZone ? zone : '';
-    let test = tests.get(key);
-    if (test === undefined) {
+    let bound = readsZone ? boundFilters.get(zone) : filter;
+    if (bound === undefined) {
       const { properties } = table.item(row, false);
-      test = filter.bind((name) => propertyOf(properties, name) ?? (name === 'id' ? zone : null)).forPoints();
-      if (tests.size === MOST_KEPT_TESTS) tests.clear();
-      tests.set(key, test);
+      bound = filter.bind((name) => propertyOf(properties, name) ?? (name === 'id' ? zone : null));
+      if (boundFilters.size === MOST_BOUND_FILTERS) boundFilters.clear();
+      boundFilters.set(zone, bound);
     }
-    return test(item);
+    return bound.testItem(item);
   }
 }
 
@@ -132,7 +127,7 @@ export function* itemFinder(items: readonly Segment[], within: number) {
     try {
       return neighborsOf(yield* answerer({ point }), 0);
     } catch (error) {
-      if (!isTooLarge(error)) throw error;
+      if (!hasCode(error, 'too-large')) throw error;
       return undefined;
     }
   };

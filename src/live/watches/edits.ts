@@ -25,8 +25,8 @@ export interface Answer {
 
 const PER_STEP = 64;
 
-/** With `isWhole`, an item may have changed and kept its version. */
-export function* editsBetween(before: readonly Sent[], answer: Answer, isWhole: boolean) {
+/** With `recheckAll`, an item may have changed and kept its version. */
+export function* editsBetween(before: readonly Sent[], answer: Answer, recheckAll: boolean) {
   const positions = new Map<string, number>();
   for (let at = 0; at < before.length; at++) {
     positions.set(before[at].id, at);
@@ -36,7 +36,7 @@ export function* editsBetween(before: readonly Sent[], answer: Answer, isWhole: 
   // An unchanged item keeps its object, which leaves less for the garbage collector.
   const after: Sent[] = [];
   const oldPositions: number[] = [];
-  const fates = new Array<'kept' | 'stale' | 'replaced' | undefined>(before.length);
+  const states = new Array<'kept' | 'stale' | 'replaced' | undefined>(before.length);
   for (const { table, row, distance } of answer.rows) {
     const id = table.ids.at(row);
     const rank = table.rank(row);
@@ -44,27 +44,28 @@ export function* editsBetween(before: readonly Sent[], answer: Answer, isWhole: 
     const position = positions.get(id) ?? -1;
     const old = position < 0 ? undefined : before[position];
     const isInPlace = old !== undefined && old.rank === rank && old.distance === distance;
-    const digest = isInPlace && old.version === version && !isWhole ? old.digest : yield* answer.digest(after.length);
+    const digest =
+      isInPlace && old.version === version && !recheckAll ? old.digest : yield* answer.digest(after.length);
     const isKept = isInPlace && digest === old.digest;
-    if (old) fates[position] = isKept ? 'kept' : 'stale';
+    if (old) states[position] = isKept ? 'kept' : 'stale';
     oldPositions.push(position);
     after.push(isKept && old.version === version ? old : { id, rank, version, distance, digest });
     if (after.length % PER_STEP === 0) yield;
   }
 
   const edits: Edit[] = [];
-  for (let at = 0; at < before.length; at++) if (!fates[at]) edits.push({ type: 'exit', id: before[at].id });
+  for (let at = 0; at < before.length; at++) if (!states[at]) edits.push({ type: 'exit', id: before[at].id });
   // Kept items stay in order, and each other one goes right after the item before it. Stale versions that are still to be
   // replaced push it further down if they stand before the last kept item, which is at `passed`.
   let passed = 0;
   let stale = 0;
   for (let at = 0; at < after.length; at++) {
     const position = oldPositions[at];
-    if (position >= 0 && fates[position] === 'kept') {
-      for (; passed < position; passed++) if (fates[passed] === 'stale') stale++;
+    if (position >= 0 && states[position] === 'kept') {
+      for (; passed < position; passed++) if (states[passed] === 'stale') stale++;
       continue;
     }
-    if (position >= 0) fates[position] = 'replaced';
+    if (position >= 0) states[position] = 'replaced';
     if (position >= 0 && position < passed) stale--;
     edits.push({ type: position < 0 ? 'enter' : 'update', id: after[at].id, at, index: at + stale });
   }

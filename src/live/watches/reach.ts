@@ -32,7 +32,7 @@ const widen = (metres: number) => 1.01 * metres + 0.1;
 
 /** Stands for an item's own id, where `id` would be a property of that name if it has one. */
 const OWN_ID = '\0id';
-/** A longer list of ids costs more to file at each refresh than it saves. */
+/** A longer list of ids costs more to register at each refresh than it saves. */
 const MOST_IDS = 256;
 
 /** A row of an answer. */

@@ -4,8 +4,8 @@ import type { Collection } from '../../collection/collection.ts';
 import type { Feed } from '../../collection/feed.ts';
 import { currentTime } from '../../collection/time.ts';
 import { scopesOf } from '../../collection/view.ts';
-import { InputError } from '../../core/errors.ts';
-import { runQuery } from '../../core/scheduler.ts';
+import { hasCode } from '../../core/errors.ts';
+import { LONGEST_TIMER_MS, runQuery } from '../../core/scheduler.ts';
 import { forEach, type Steps } from '../../core/steps.ts';
 import type { Row } from '../../table/segment.ts';
 import { type Answer, type Edit, editsBetween, type Sent } from './edits.ts';
@@ -13,11 +13,10 @@ import type { Reach } from './reach.ts';
 import { runInTurn } from './turns.ts';
 import { type Watcher, WatchIndex } from './watch-index.ts';
 
-/** A long watch rests for this many times as long as it worked, up to a limit. */
-const REST = { afterMs: 2, ratio: 4, mostMs: 10_000 };
+/** A slow watch pauses for this many times as long as it worked, up to a limit. */
+const BACKOFF = { afterMs: 2, ratio: 4, mostMs: 10_000 };
 /** While the collections are being loaded again. */
 const RETRY_MS = 250;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface WatchedAnswer extends Answer {
   collection: Collection;
@@ -31,7 +30,7 @@ export interface WatchPlan<Read extends WatchedAnswer, Batch> {
   read(isChange: boolean): Steps<Read>;
   /** The first has no edits, and is the snapshot. */
   present(answer: Read, edits?: Edit[]): Steps<Batch> | Batch;
-  /** Hears by how many items the answer grew or shrank, and may throw to end the watch. */
+  /** Is told by how many items the answer grew or shrank, and may throw to end the watch. */
   resize?(change: number): void;
   signal: AbortSignal;
 }
@@ -45,8 +44,8 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
   private centreId: string | undefined;
   private index: WatchIndex | undefined;
   private isDue = true;
-  private isWhole = false;
-  private rest = 0;
+  private recheckAll = false;
+  private backoffMs = 0;
   private lastTime = 0;
   private expiry: NodeJS.Timeout | undefined;
   private resume: (() => void) | undefined;
@@ -62,19 +61,19 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
     return this;
   }
 
-  wake(isWhole = false): void {
-    this.isWhole ||= isWhole;
+  wake(recheckAll = false): void {
+    this.recheckAll ||= recheckAll;
     if (this.isDue) return;
     this.isDue = true;
-    this.index?.takeOut(this);
-    if (this.rest === 0) this.resume?.();
+    this.index?.unregister(this);
+    if (this.backoffMs === 0) this.resume?.();
   }
 
   async next(): Promise<IteratorResult<Batch, undefined>> {
     try {
       if (this.index === undefined) this.start();
       while (!this.aborted) {
-        if (this.rest > 0 || !this.isDue) await this.pause();
+        if (this.backoffMs > 0 || !this.isDue) await this.pause();
         else {
           const value = await (this.sent ? this.refreshInTurn() : runQuery(this.refresh(), this));
           if (value !== undefined && !this.aborted) return { done: false, value };
@@ -108,23 +107,23 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
     const { index, sent, centreId } = this;
     if (index === undefined) return;
     this.plan.signal.removeEventListener('abort', this.end);
-    index.takeOut(this);
-    index.missed.delete(this);
-    for (const { id } of sent ?? []) index.holders.remove(id, this);
-    if (centreId !== undefined) index.holders.remove(centreId, this);
+    index.unregister(this);
+    index.writtenDuringRead.delete(this);
+    for (const { id } of sent ?? []) index.byItem.remove(id, this);
+    if (centreId !== undefined) index.byItem.remove(centreId, this);
     this.plan.resize?.(-(sent?.length ?? 0));
     this.watches.leave(this.name, this);
   };
 
-  /** Until its rest is over or, with none, until it is woken. */
+  /** Until its backoff is over or, with none, until it is woken. */
   private async pause(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.resume = resolve;
-      if (this.rest > 0) timer = setTimeout(resolve, this.rest);
+      if (this.backoffMs > 0) timer = setTimeout(resolve, this.backoffMs);
     });
     clearTimeout(timer);
-    this.rest = 0;
+    this.backoffMs = 0;
   }
 
   private async refreshInTurn(): Promise<Batch | undefined> {
@@ -133,26 +132,26 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
       // One long turn may only have met the garbage collector.
       const usual = Math.min(time, this.lastTime);
       this.lastTime = time;
-      if (usual > REST.afterMs) this.rest = Math.min(REST.ratio * usual, REST.mostMs);
+      if (usual > BACKOFF.afterMs) this.backoffMs = Math.min(BACKOFF.ratio * usual, BACKOFF.mostMs);
       return result;
     } catch (error) {
-      if (!(error instanceof InputError && error.code === 'unavailable')) throw error;
-      this.index?.missed.delete(this);
+      if (!hasCode(error, 'unavailable')) throw error;
+      this.index?.writtenDuringRead.delete(this);
       this.wake(true);
-      this.rest = RETRY_MS;
+      this.backoffMs = RETRY_MS;
       return undefined;
     }
   }
 
   /** Undefined if nothing that the reader sees has changed. */
   private *refresh(): Steps<Batch | undefined> {
-    const { plan, isWhole, sent } = this;
+    const { plan, recheckAll, sent } = this;
     const index = this.index as WatchIndex;
     const missed: string[][] = [];
-    this.isDue = this.isWhole = false;
-    index.missed.set(this, missed);
+    this.isDue = this.recheckAll = false;
+    index.writtenDuringRead.set(this, missed);
     const answer = yield* plan.read(sent !== undefined);
-    const { edits, after } = yield* editsBetween(sent ?? [], answer, isWhole);
+    const { edits, after } = yield* editsBetween(sent ?? [], answer, recheckAll);
     const expires = yield* firstExpiry(answer);
     // A served file never changes.
     const reaching = answer.collection.file ? undefined : answer.reach();
@@ -161,9 +160,9 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
     if (scopes) reach?.narrow(scopes);
     this.hold(after, edits, answer.centre);
     const isTouched = reach !== undefined && missed.length > 0 && (yield* index.touches(this, reach, missed));
-    index.missed.delete(this);
+    index.writtenDuringRead.delete(this);
     if (isTouched) this.wake();
-    if (reach && !this.isDue) index.file(this, reach);
+    if (reach && !this.isDue) index.register(this, reach);
     this.wakeAt(expires);
     if (sent && edits.length === 0) return undefined;
     const batch = plan.present(answer, sent && edits);
@@ -171,15 +170,15 @@ class Watch<Read extends WatchedAnswer, Batch> implements Watcher, AsyncIterable
   }
 
   private hold(after: Sent[], edits: Edit[], centre: Row | undefined): void {
-    const { holders } = this.index as WatchIndex;
+    const { byItem } = this.index as WatchIndex;
     this.plan.resize?.(after.length - (this.sent?.length ?? 0));
     this.sent = after;
     for (const { type, id } of edits) {
-      if (type === 'enter') holders.add(id, this);
-      else if (type === 'exit') holders.remove(id, this);
+      if (type === 'enter') byItem.add(id, this);
+      else if (type === 'exit') byItem.remove(id, this);
     }
     this.centreId = centre?.table.ids.at(centre.row) ?? this.centreId;
-    if (this.centreId !== undefined) holders.add(this.centreId, this);
+    if (this.centreId !== undefined) byItem.add(this.centreId, this);
   }
 
   /** An item is hidden as soon as it expires, with no write. */
@@ -221,7 +220,7 @@ export class Watches {
     let followed = this.followed.get(name);
     if (followed === undefined) {
       const index = new WatchIndex((id) => this.find(name)?.find(id));
-      followed = { index, unsubscribe: this.feed.subscribe(name, (ids) => index.hear(ids)) };
+      followed = { index, unsubscribe: this.feed.subscribe(name, (ids) => index.onWrite(ids)) };
       this.followed.set(name, followed);
     }
     this.all.add(watch);

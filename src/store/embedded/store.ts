@@ -9,7 +9,7 @@ import { openReader } from './reader.ts';
 import { Writer } from './writer.ts';
 
 /** For this long after a failed write, others are expected to fail too. Only a write can tell that there is room again. */
-const DOUBT_MS = 5000;
+const UNWRITABLE_MS = 5000;
 
 /** What a folder holds at this moment, even while another process writes to it. Undefined if it holds nothing. */
 export async function readEmbeddedStore(folder: string, options?: { readsAll: boolean }): Promise<Reader | undefined> {
@@ -74,7 +74,7 @@ class EmbeddedStore implements Store {
   }
 
   health(): StoreHealth {
-    return { isWritable: !this.isBehind() && performance.now() - this.failedAt > DOUBT_MS, lagSeconds: 0 };
+    return { isWritable: !this.isBehind() && performance.now() - this.failedAt > UNWRITABLE_MS, lagSeconds: 0 };
   }
 
   async close(): Promise<void> {

@@ -5,6 +5,7 @@ import { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { InputError } from '../../core/errors.ts';
+import { LONGEST_TIMER_MS } from '../../core/scheduler.ts';
 import { tlsAttempts } from './tls.ts';
 import type { DatabaseUrl, Host, Parameters } from './url.ts';
 
@@ -13,7 +14,6 @@ const NO_TLS = 'The server does not support SSL connections';
 const NO_PASSWORD = /^SASL.*client password must be.*/;
 /** OpenSSL's codes for a certificate that leads to no trusted root. */
 const UNKNOWN_AUTHORITY = /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER_CERT|UNABLE_TO_VERIFY_LEAF/;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const IS_STANDBY = 'pg_is_in_recovery()';
 const IS_READ_ONLY = "current_setting('transaction_read_only')::boolean";

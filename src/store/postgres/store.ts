@@ -1,7 +1,7 @@
 // The store in PostgreSQL, which any number of processes share.
 //
 // A writer locks the state row, catches up, plans against its memory and appends to the feed, so commits have one
-// order. The others replay the feed. A notification only makes them look sooner: they also look on a timer.
+// order. The others replay the feed. A notification only makes them poll sooner: they also poll on a timer.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Commit, Follower, Store, StoreHealth } from '../../collection/store.ts';
@@ -23,7 +23,7 @@ const FEED_SECONDS = 300;
 const PRUNE_MS = 10_000;
 const PROBE_MS = 1000;
 /** For how long to ask whether a commit went through, when its answer was lost. */
-const DOUBT_MS = 3000;
+const CONFIRM_MS = 3000;
 
 /** A writer that is further behind, in rows of the feed, gives the lock back while it catches up. */
 const ROWS_BEHIND = 8;
@@ -62,7 +62,7 @@ export class PostgresStore implements Store {
   private readonly onWriter = mutex();
   private readonly lockMonitor = new LockMonitor();
   private reloading: Promise<unknown> | undefined;
-  private isLookDue = false;
+  private isPollQueued = false;
   private timer: NodeJS.Timeout | undefined;
   private currentAt = 0;
   private probeTimer: NodeJS.Timeout | undefined;
@@ -77,7 +77,7 @@ export class PostgresStore implements Store {
     url: string,
     private readonly options: PostgresOptions = {},
   ) {
-    this.listener = new Connection(url, { needsPrimary: true, onNotification: () => this.look() });
+    this.listener = new Connection(url, { needsPrimary: true, onNotification: () => this.poll() });
     this.writer = new Connection(url, { needsPrimary: true });
   }
 
@@ -87,7 +87,7 @@ export class PostgresStore implements Store {
     await migrate(this.writer, { mayCreate: true });
     // Loading takes a while, so it is followed by what was written meanwhile.
     await this.onFollower(() => this.listen().then(() => this.listen()));
-    this.timer = setInterval(() => this.look(), POLL_MS);
+    this.timer = setInterval(() => this.poll(), POLL_MS);
     await this.probe();
   }
 
@@ -138,7 +138,7 @@ export class PostgresStore implements Store {
     return listener !== undefined || (writer !== undefined && this.currentAt < this.failedAt);
   }
 
-  private note(side: keyof typeof this.failures, failure: Refusal | undefined): void {
+  private setFailure(side: keyof typeof this.failures, failure: Refusal | undefined): void {
     const before = this.failure;
     if (failure && !before) this.failedAt = performance.now();
     this.failures[side] = failure;
@@ -157,10 +157,10 @@ export class PostgresStore implements Store {
     if (failure) throw failure;
     const { writer } = this;
     const rollBack = (outcome: Outcome) => writer.query('ROLLBACK').then(() => outcome);
-    let pulse: NodeJS.Timeout | undefined;
+    let keepAlive: NodeJS.Timeout | undefined;
     try {
       const { head, token } = await this.lock();
-      pulse = setInterval(() => writer.query('SELECT').catch(() => {}), WRITER_SILENCE_MS / 4);
+      keepAlive = setInterval(() => writer.query('SELECT').catch(() => {}), WRITER_SILENCE_MS / 4);
       if (this.reloading || Number(head) - (this.mark?.head ?? Infinity) > rowsBehind)
         return await rollBack('catch up');
       return await this.onFollower(async () => {
@@ -172,18 +172,18 @@ export class PostgresStore implements Store {
           this.prunedAt = performance.now();
         }
         const mark = await append(writer, this.mark as Mark, commit);
-        clearInterval(pulse);
-        await writer.query('COMMIT').catch((error) => this.settle(mark, error));
+        clearInterval(keepAlive);
+        await writer.query('COMMIT').catch((error) => this.confirmCommit(mark, error));
         await this.apply(commit, mark);
         this.currentAt = performance.now();
         return 'done';
       });
     } catch (error) {
       writer.close();
-      if (error instanceof DatabaseFailure && error.sqlState === CODES.silence) this.note('writer', error);
+      if (error instanceof DatabaseFailure && error.sqlState === CODES.silence) this.setFailure('writer', error);
       throw error;
     } finally {
-      clearInterval(pulse);
+      clearInterval(keepAlive);
     }
   }
 
@@ -210,14 +210,14 @@ export class PostgresStore implements Store {
   private async probe(): Promise<void> {
     await this.onWriter(async () => {
       if (this.isClosed || this.isListenerInDoubt) return;
-      this.note('writer', await this.begin(PROBE).then(() => undefined, refusalOf));
+      this.setFailure('writer', await this.begin(PROBE).then(() => undefined, refusalOf));
     });
     if (!this.isClosed) this.probeTimer = setTimeout(() => this.probe(), PROBE_MS);
   }
 
   /** The answer to a COMMIT was lost. Returns if it went through, and throws if it did not or nobody can tell. */
-  private async settle(mark: Mark, error: Error): Promise<void> {
-    for (const deadline = performance.now() + DOUBT_MS; performance.now() < deadline; await sleep(POLL_MS)) {
+  private async confirmCommit(mark: Mark, error: Error): Promise<void> {
+    for (const deadline = performance.now() + CONFIRM_MS; performance.now() < deadline; await sleep(POLL_MS)) {
       let isKept: boolean;
       try {
         // Once the lock is free, the old transaction has ended one way or the other.
@@ -238,20 +238,20 @@ export class PostgresStore implements Store {
     );
   }
 
-  private look(): void {
-    if (this.isLookDue) return;
-    this.isLookDue = true;
+  private poll(): void {
+    if (this.isPollQueued) return;
+    this.isPollQueued = true;
     void this.onFollower(async () => {
-      this.isLookDue = false;
+      this.isPollQueued = false;
       if (this.isClosed) return;
       try {
         await this.listen();
         await this.lockMonitor.check(this.listener);
-        this.note('lock', this.lockMonitor.failure(this.listener));
-        this.note('listener', undefined);
+        this.setFailure('lock', this.lockMonitor.failure(this.listener));
+        this.setFailure('listener', undefined);
       } catch (error) {
         this.listener.close();
-        this.note('listener', refusalOf(error));
+        this.setFailure('listener', refusalOf(error));
       }
     });
   }
