@@ -6,6 +6,7 @@ export interface Description {
   label?: string;
   count: number;
   shapes: number;
+  writable: boolean;
   dimensions?: number;
   properties: { name: string; type: string }[];
   extent?: { spatial: { bbox: [west: number, south: number, east: number, north: number][] } };
@@ -14,7 +15,6 @@ export interface Description {
 export interface TileSet {
   maxzoom: number;
   revision: string;
-  vector_layers: { id: string }[];
   legend: { count: number };
 }
 
@@ -40,6 +40,25 @@ export interface Vote {
 /** With no label there is no vote, only neighbors. */
 export interface Answer extends Partial<Vote> {
   neighbors: Neighbor[];
+}
+
+export interface Fence {
+  name: string;
+  zones: string;
+  within: number;
+  seq: number;
+  dropped: number;
+  /** Hidden from a caller with narrow grants. */
+  inside?: number;
+}
+
+export interface FenceEvent {
+  seq: number;
+  type: 'enter' | 'exit';
+  cause: string;
+  id: string;
+  zone: string;
+  time: string;
 }
 
 /** Parses JSON. A property such as `1.10` or `12E3` stays as it is spelled, in a browser that gives a reviver the source. */

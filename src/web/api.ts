@@ -4,6 +4,7 @@ import { byId } from './dom.ts';
 /** The page's script is served from `web/` under the service's root, wherever that is mounted. */
 export const ROOT = new URL('..', (document.currentScript as HTMLScriptElement).src).href;
 const KEY_SLOT = `nearmost key ${ROOT}`;
+export const NO_ANSWER = "The server doesn't answer. Check that it is still running.";
 
 export interface Problem {
   status: number;
@@ -13,7 +14,10 @@ export interface Problem {
 }
 
 export class ApiError extends Error {
-  constructor(readonly problem: Problem) {
+  constructor(
+    readonly problem: Problem,
+    readonly retryAfterMs = 0,
+  ) {
     super(problem.detail);
   }
 }
@@ -71,7 +75,7 @@ async function request(path: string, init: ApiInit = {}): Promise<Response> {
   const headers = { ...Object.fromEntries(new Headers(init.headers)), ...credentialsFor(url) };
   const response = await fetch(url, { ...init, headers }).catch((error) => {
     if (init.signal?.aborted) throw error;
-    throw new ApiError({ status: 0, detail: "The server doesn't answer. Check that it is still running." });
+    throw new ApiError({ status: 0, detail: NO_ANSWER });
   });
   if (response.ok) return response;
   const { status } = response;
@@ -79,7 +83,10 @@ async function request(path: string, init: ApiInit = {}): Promise<Response> {
   const needsKey = status === 401 || (status === 413 && response.headers.has('WWW-Authenticate'));
   if (needsKey && !init.isBackground && (key !== sentKey || (await askForKey()))) return request(path, init);
   const problem = await response.json().catch(() => undefined);
-  throw new ApiError({ detail: `The server answered with status ${status}.`, ...problem, status });
+  throw new ApiError(
+    { detail: `The server answered with status ${status}.`, ...problem, status },
+    1000 * Number(response.headers.get('Retry-After')) || 0,
+  );
 }
 
 export const api = {

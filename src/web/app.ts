@@ -1,48 +1,63 @@
 // Holds the view, and asks the service whatever a change of it, or a write by anyone, calls for.
 import type { MapLibreMap } from 'maplibre-gl';
+import { FEWEST_PLACES } from '../learn/uncertainty/trials.ts';
 import { type Answer, type Description, type Neighbor, parseSpelled, type TileSet } from './answers.ts';
 import { ApiError, api, credentialsFor, pathOf, ROOT } from './api.ts';
 import { bindControls, complain, fillControls, showChoices, showPlace } from './controls.ts';
 import { byId } from './dom.ts';
-import { cameraOf, showExtent, showNeighbors } from './map.ts';
-import { messageOf, notify } from './notice.ts';
-import { openingPlace } from './opening.ts';
+import { type Gesture, ViewHistory } from './history.ts';
+import { boxOf, cameraOf, showExtent, showNeighbors } from './map.ts';
+import { messageOf } from './notice.ts';
+import { firstViewOf, hasMostlyShapes, openingPlace } from './opening.ts';
+import { Probability } from './probability.ts';
+import { whyNoMap, whyNoMatch } from './remarks.ts';
 import { Scene } from './scene.ts';
-import { type Camera, curlLine, FIRST_VIEW, questionPath, readUrl, type View, writeUrl } from './view.ts';
+import { newReport, setRemark } from './status.ts';
+import { type RunOptions, Task } from './task.ts';
+import { type Camera, curlLine, FIRST_VIEW, questionPath, readUrl, type View } from './view.ts';
+import { Watch } from './watch.ts';
 
+/** No watch tells of new collections or fences, or of a server that has stopped answering. */
 const POLL_MS = 2000;
-/** Browsers limit how often a page may change its URL. */
-const URL_PAUSE_MS = 200;
+/** Between two looks at a collection, however fast the writes come. */
+const WRITE_REST_MS = 200;
+const MOST_WATCHED = 2000;
 /** The share of the map on each side of the first neighbors, so that their surroundings show. */
 const OPENING_MARGIN = 0.385;
 
+/** A view that waits for its collection to have places. What is not `given` is chosen then. */
+interface Opening {
+  given: Partial<View>;
+  frame: Camera | 'neighbors' | 'all';
+}
+
 export class App {
   view = FIRST_VIEW;
-  private readonly scene: Scene;
+  private opening?: Opening;
   private collections: Description[] = [];
-  /** Known only while the service accepts the view's collection, label and filter. */
-  private revision?: string;
-  /** Aborted when the collection, label or filter changes. */
-  private subject = new AbortController();
-  /** What to try again at the next poll, if the collection is not open. */
-  private reopen?: (isBackground: boolean) => Promise<void>;
+  /** Known once the service has accepted the view's collection, label and filter. */
+  private tileSet?: TileSet;
   private neighbors: Neighbor[] = [];
-  private asking?: Promise<void>;
-  private isAskedAgain = false;
-  private urlTimer?: ReturnType<typeof setTimeout>;
+  private readonly scene: Scene;
+  private readonly history: ViewHistory;
+  private readonly probability = new Probability();
+  private readonly watch = new Watch(() => this.opening || this.places.refresh());
+  private readonly listing = new Task((options) => this.list(options), newReport(), POLL_MS / 2);
+  private readonly places = new Task((options) => this.load(options), newReport(), WRITE_REST_MS);
+  private readonly answer = new Task((options) => this.ask(options), newReport());
 
   /** `caveat` stands over the map whenever nothing more urgent does. */
   constructor(
     private readonly map: MapLibreMap,
     private readonly caveat: string,
   ) {
-    this.scene = new Scene(
-      map,
-      (place) => this.change(place),
-      (error) => this.fail(error),
+    this.scene = new Scene(map, (place, gesture) => this.change(place, gesture));
+    this.history = new ViewHistory(
+      () => (this.opening ? [this.opening.given, cameraIn(this.opening)] : [this.view, cameraOf(map)]),
+      () => this.followUrl(),
     );
     bindControls(
-      (part) => this.change(part),
+      (part, gesture) => this.change(part, gesture),
       (collection) => this.show(collection),
       () => map.panTo([this.view.lon, this.view.lat], { animate: false }),
     );
@@ -50,22 +65,16 @@ export class App {
     byId('show-all').onclick = () => this.current && showExtent(map, this.current);
     map.on('movestart', () => this.scene.regions.cancel());
     map.on('moveend', () => {
-      if (this.revision !== undefined) this.scene.regions.update(this.view);
-      this.saveUrl();
+      if (this.tileSet) this.scene.regions.update(this.view);
+      this.history.save();
     });
   }
 
-  async start(): Promise<void> {
-    const follow = () => {
-      const { given, camera } = readUrl();
-      return this.open(given, camera ?? 'neighbors');
-    };
-    addEventListener('hashchange', follow);
-    await follow();
-    for (;;) {
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      if (!document.hidden) await (this.reopen ? this.reopen(true) : this.load(true));
-    }
+  start(): void {
+    this.followUrl();
+    const poll = () => document.hidden || this.listing.refresh();
+    setInterval(poll, POLL_MS);
+    document.addEventListener('visibilitychange', poll);
   }
 
   /** Opens a collection whole, with the same settings for the vote. */
@@ -74,171 +83,158 @@ export class App {
     const next = this.collections.find(({ id }) => id === collection);
     // What a file that was just uploaded holds is not known yet.
     const isAlike = next !== undefined && hasMostlyShapes(next) === hasMostlyShapes(this.current);
-    void this.open(isAlike ? { collection, k, weights, regions } : { collection, weights }, 'all');
+    this.history.step();
+    this.open({ given: isAlike ? { collection, k, weights, regions } : { collection, weights }, frame: 'all' });
   }
 
   private get current(): Description | undefined {
     return this.collections.find(({ id }) => id === this.view.collection);
   }
 
-  private newSubject(): AbortSignal {
-    this.subject.abort();
-    this.subject = new AbortController();
-    this.revision = undefined;
+  private followUrl(): void {
+    const { given, camera } = readUrl();
+    this.open({ given, frame: camera ?? 'neighbors' });
+  }
+
+  private open(opening: Opening): void {
+    const { collection, label } = opening.given;
+    this.opening = opening;
+    this.tileSet = undefined;
+    for (const task of [this.places, this.answer]) task.stop();
+    this.watch.follow(undefined);
     this.scene.regions.cancel();
-    return this.subject.signal;
+    if (collection !== this.view.collection || label !== this.view.label) this.clear();
+    this.listing.restart();
   }
 
-  private async list(init: Parameters<typeof api.json>[1]): Promise<void> {
-    this.collections = (await api.json<{ collections: Description[] }>('collections', init)).collections;
-  }
-
-  private async open(given: Partial<View>, frame: Camera | 'neighbors' | 'all', isBackground = false): Promise<void> {
-    // A poll must not cut short an opening that the user waits for.
-    this.reopen = async () => {};
-    const signal = this.newSubject();
+  private clear(): void {
+    this.neighbors = [];
     this.scene.clear();
-    if (!isBackground) notify('Loading…');
-    const retry = (isBackground: boolean) => this.open(given, frame, isBackground);
-    try {
-      await this.list({ signal, isBackground });
-      const { collections } = this;
-      const mapped = collections.filter(({ dimensions }) => dimensions === undefined);
-      const collection = given.collection ?? (mapped.find(({ count }) => count > 0) ?? collections[0])?.id ?? '';
-      const found = collections.find(({ id }) => id === collection);
-      this.view = { ...FIRST_VIEW, ...firstViewOf(found), label: found?.label ?? '', ...given, collection };
-      showChoices(collections, this.view);
-      const hasPlaces = found !== undefined && found.dimensions === undefined && found.count > 0;
-      if (hasPlaces || !isBackground) fillControls(this.view);
-      if (!hasPlaces) {
-        this.reopen = retry;
-        return notify(whyNoMap(collection, found));
-      }
-      if (given.lat === undefined) Object.assign(this.view, await openingPlace(found, this.view));
-      signal.throwIfAborted();
-      if (typeof frame === 'string') showExtent(this.map, found);
-      else this.map.jumpTo({ zoom: frame[0], center: [frame[2], frame[1]] });
-      if (frame === 'neighbors') {
-        await this.ask();
-        signal.throwIfAborted();
-        const { lon, lat } = this.view;
-        if (this.neighbors.length > 0) showNeighbors(this.map, [lon, lat], this.neighbors, OPENING_MARGIN);
-      }
-      this.reopen = undefined;
-      this.scene.probe.place(this.view);
-      showPlace(this.view);
-      this.saveUrl();
-      await this.load();
-    } catch (error) {
-      if (signal.aborted) return;
-      this.reopen = retry;
-      this.fail(error);
-    }
+    this.probability.clear();
   }
 
-  private change(part: Partial<View>): void {
+  private change(part: Partial<View>, gesture?: Gesture): void {
     const before = this.view;
+    const isSame = Object.entries(part).every(([name, value]) => before[name as keyof View] === value);
+    if (!isSame) this.history.step(gesture);
     this.view = { ...before, ...part };
-    if (this.reopen) return;
-    this.saveUrl();
     if (part.lat !== undefined) showPlace(this.view);
-    if (this.view.label !== before.label) this.scene.clear();
+    if (this.opening) return void Object.assign(this.opening.given, part);
+    if (isSame) return;
+    if (this.view.label !== before.label) this.clear();
     this.scene.probe.place(this.view);
     if (this.view.label !== before.label || this.view.filter !== before.filter) {
-      this.newSubject();
       showChoices(this.collections, this.view);
-      void this.load();
-    } else if (this.revision !== undefined) {
-      void this.ask();
+      this.reload();
+    } else if (this.tileSet) {
+      this.answer.request();
       if (part.lat === undefined) this.scene.regions.update(this.view);
     }
   }
 
+  /** For another collection, label or filter. */
+  private reload(): void {
+    this.tileSet = undefined;
+    this.answer.stop();
+    this.scene.regions.cancel();
+    this.places.restart();
+  }
+
+  /** Reads the list of collections, and then looks after the one in view. */
+  private async list(options: RunOptions): Promise<void> {
+    this.collections = (await api.json<{ collections: Description[] }>('collections', options)).collections;
+    if (this.opening) return this.tryOpening(this.opening, options);
+    const { current, view } = this;
+    showChoices(this.collections, view);
+    if (current === undefined || current.dimensions !== undefined) {
+      const { lat, lon, label, ...given } = view;
+      return this.open({ given, frame: 'all' });
+    }
+    this.watch.follow(this.watchedPath(current));
+    if (!this.watch.isLive || current.count > MOST_WATCHED) this.places.refresh();
+    this.showFences();
+  }
+
+  private async tryOpening({ given, frame }: Opening, options: RunOptions): Promise<void> {
+    const { collections, map } = this;
+    const mapped = collections.filter(({ dimensions }) => dimensions === undefined);
+    given.collection ||= (mapped.find(({ count }) => count > 0) ?? collections[0])?.id;
+    const found = collections.find(({ id }) => id === given.collection);
+    const before = this.view;
+    this.view = { ...firstViewOf(found), ...given, collection: given.collection ?? '' };
+    showChoices(collections, this.view);
+    // What the user is typing stays, unless the user asked for this view.
+    fillControls(this.view, options.isBackground ? before : undefined);
+    if (found === undefined || found.dimensions !== undefined || found.count === 0) {
+      this.clear();
+      return setRemark(whyNoMap(this.view.collection, found));
+    }
+    if (given.lat === undefined) {
+      const place = await openingPlace(found, this.view, options);
+      this.view = { ...this.view, ...place, ...given };
+    }
+    if (typeof frame === 'string') showExtent(map, found);
+    else map.jumpTo({ zoom: frame[0], center: [frame[2], frame[1]] });
+    // A failure here is met again, and reported, once the view is open.
+    if (frame === 'neighbors') await this.ask(options).catch(() => {});
+    options.signal.throwIfAborted();
+    if (frame === 'neighbors' && this.neighbors.length > 0)
+      showNeighbors(map, [this.view.lon, this.view.lat], this.neighbors, OPENING_MARGIN);
+    this.opening = undefined;
+    this.scene.probe.place(this.view);
+    showPlace(this.view);
+    this.history.save();
+    this.reload();
+    this.watch.follow(this.watchedPath(found));
+  }
+
+  /** All of a small collection, or else what is in view. Shapes are too large to send whole, and are left to the poll. */
+  private watchedPath({ id, writable, shapes, count }: Description): string | undefined {
+    if (!writable || shapes > 0) return undefined;
+    const bbox = count > MOST_WATCHED ? boxOf(this.map).join() : undefined;
+    return pathOf(id, 'items', { bbox, limit: MOST_WATCHED });
+  }
+
+  private showFences(): void {
+    if (this.current?.writable) this.scene.fences.show(this.view.collection, this.collections);
+  }
+
   /** Reads the TileJSON, and draws everything again if its revision is new. */
-  private async load(isBackground = false): Promise<void> {
-    if (isBackground && byId('filter').ariaInvalid === 'true') return;
+  private async load(options: RunOptions): Promise<void> {
     const { collection, label, filter } = this.view;
-    const {
-      scene,
-      subject: { signal },
-    } = this;
-    try {
-      const tiles = await api.json<TileSet>(pathOf(collection, 'tiles', { label, filter }), { signal, isBackground });
-      complain('filter', '');
-      document.body.classList.remove('stale');
-      const nothing = filter ? 'No place matches the filter.' : whyNoMap(collection, this.current);
-      notify(tiles.legend.count === 0 ? nothing : this.caveat);
-      if (tiles.revision === this.revision) return;
-      const isWrite = this.revision !== undefined;
-      this.revision = tiles.revision;
-      scene.probe.place(this.view);
-      scene.points.show(this.view, tiles);
-      if (isWrite) scene.regions.refresh(this.view);
-      else scene.regions.update(this.view);
-      await this.ask();
-      if (!isWrite) return;
-      await this.list({ signal, isBackground });
-      showChoices(this.collections, this.view);
-    } catch (error) {
-      if (!signal.aborted) this.fail(error);
-    }
-  }
-
-  /** One request at a time and then the latest, so that a drag gets answers all the way, however slow the network. */
-  private ask(): Promise<void> {
-    this.isAskedAgain = true;
-    this.asking ??= this.askUntilCurrent().finally(() => {
-      this.asking = undefined;
+    const tileSet = await api.json<TileSet>(pathOf(collection, 'tiles', { label, filter }), options).catch((error) => {
+      const isFilterRefused = error instanceof ApiError && error.problem.status === 400 && filter !== '';
+      if (!options.signal.aborted) complain('filter', isFilterRefused ? messageOf(error) : '');
+      throw error;
     });
-    return this.asking;
-  }
-
-  private async askUntilCurrent(): Promise<void> {
-    while (this.isAskedAgain) {
-      this.isAskedAgain = false;
-      const {
-        view,
-        subject: { signal },
-      } = this;
-      try {
-        const response = await api.fetch(questionPath(view), { signal });
-        const body = parseSpelled<Answer & { features?: Neighbor[] }>(await response.text());
-        this.neighbors = body.features ?? body.neighbors;
-        this.scene.show({ ...body, neighbors: this.neighbors }, view);
-        byId('curl').textContent = curlLine(view, 'Authorization' in credentialsFor(`${ROOT}collections`));
-      } catch (error) {
-        if (!signal.aborted) this.fail(error);
-      }
+    const { scene, view, current, tileSet: before } = this;
+    complain('filter', '');
+    if (tileSet.legend.count > 0) setRemark(this.caveat);
+    else setRemark(filter && current?.count ? whyNoMatch(filter, current) : whyNoMap(collection, current));
+    if (tileSet.revision === before?.revision) return;
+    this.tileSet = tileSet;
+    scene.points.show(view, tileSet);
+    this.showFences();
+    if (before) {
+      scene.regions.refresh();
+      this.answer.refresh();
+    } else {
+      scene.regions.update(view);
+      this.answer.request();
     }
   }
 
-  private fail(error: unknown): void {
-    const status = error instanceof ApiError ? error.problem.status : undefined;
-    const retry = () => void (this.reopen ? this.reopen(false) : this.load());
-    this.revision = undefined;
-    document.body.classList.add('stale');
-    if (status === 400 && this.view.filter) {
-      complain('filter', messageOf(error));
-      notify(this.caveat);
-    } else if (status === 404 && !this.reopen) void this.open({ collection: this.view.collection }, 'all');
-    else if (status === 401) notify('This server needs its API key.', ['Enter the key', retry]);
-    else notify(messageOf(error), ['Try again', retry]);
-  }
-
-  private saveUrl(): void {
-    clearTimeout(this.urlTimer);
-    this.urlTimer = setTimeout(() => this.reopen || writeUrl(this.view, cameraOf(this.map)), URL_PAUSE_MS);
+  private async ask(options: RunOptions): Promise<void> {
+    const { view } = this;
+    const response = await api.fetch(questionPath(view), options);
+    const body = parseSpelled<Answer & { features?: Neighbor[] }>(await response.text());
+    this.neighbors = body.features ?? body.neighbors;
+    this.scene.show({ ...body, neighbors: this.neighbors }, view);
+    byId('curl').textContent = curlLine(view, 'Authorization' in credentialsFor(`${ROOT}collections`));
+    const canLearn = (this.tileSet?.legend.count ?? 0) >= FEWEST_PLACES && !hasMostlyShapes(this.current);
+    if (canLearn && body.label != null) this.probability.show(view, body);
+    else this.probability.clear();
   }
 }
 
-const hasMostlyShapes = (found?: Description) => found !== undefined && 2 * found.shapes > found.count;
-
-/** A shape's own label is exact, so there is no vote to hold and no region to estimate. */
-const firstViewOf = (found?: Description) => (hasMostlyShapes(found) ? { k: 1, regions: false } : {});
-
-function whyNoMap(name: string, found: Description | undefined): string {
-  if (name === '') return 'There are no collections yet. Drop a file of places on this page to make one.';
-  if (!found) return `There is no collection “${name}”. Choose another, or drop a file of places on this page.`;
-  if (found.dimensions === undefined) return `“${name}” is empty. Places appear here as they are written.`;
-  return `“${name}” holds vectors of ${found.dimensions} numbers, which have no place on a map. Search it through the API, or choose another collection.`;
-}
+const cameraIn = ({ frame }: Opening) => (typeof frame === 'string' ? undefined : frame);

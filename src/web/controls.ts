@@ -1,59 +1,74 @@
 // The form that sets the question.
+import { WEIGHTINGS, type Weighting } from '../learn/weights.ts';
 import { formatCount } from '../report/words.ts';
 import type { Description } from './answers.ts';
 import { byId } from './dom.ts';
+import type { Gesture } from './history.ts';
+import { readPlace } from './place-text.ts';
+import { newReport } from './status.ts';
 import { MOST_NEIGHBORS, placeAt, type View } from './view.ts';
 
 const TYPING_PAUSE_MS = 450;
-const PLACE = /^\s*([-+]?[\d.]+)[\s,]+([-+]?[\d.]+)\s*$/;
+const WEIGHT_NAMES: Record<Weighting, string> = {
+  uniform: 'One vote each',
+  distance: 'Nearer counts more',
+  'inverse-square': 'Nearer counts far more',
+};
+/** The answer is not to the question in the form while one of these is refused. The service judges the filter. */
+const REPORTS = { place: newReport(), k: newReport(), range: newReport(), filter: undefined };
 const input = byId<HTMLInputElement>;
 const select = byId<HTMLSelectElement>;
 
 /** Shows a message beside a field, or with an empty one takes it away. */
-export function complain(field: 'place' | 'k' | 'range' | 'filter', message: string): void {
+export function complain(field: keyof typeof REPORTS, message: string): void {
   byId(`${field}-error`).textContent = message;
   byId(field).ariaInvalid = String(message !== '');
+  REPORTS[field]?.(message ? { state: 'failed', error: message } : undefined);
 }
 
 export function bindControls(
-  change: (part: Partial<View>) => void,
+  change: (part: Partial<View>, gesture?: Gesture) => void,
   open: (collection: string) => void,
   reveal: () => void,
 ): void {
   byId('controls').onsubmit = (event) => event.preventDefault();
   select('collection').onchange = () => open(select('collection').value);
   select('label').onchange = () => change({ label: select('label').value });
-  select('weights').onchange = () => change({ weights: select('weights').value as View['weights'] });
+  select('weights').append(...WEIGHTINGS.map((name) => new Option(WEIGHT_NAMES[name], name)));
+  select('weights').onchange = () => change({ weights: select('weights').value as Weighting });
   input('regions').onchange = () => change({ regions: input('regions').checked });
   input('place').onchange = () => {
-    const [, lat, lon] = (PLACE.exec(input('place').value) ?? []).map(Number);
-    if (!(Math.abs(lat) <= 90 && Math.abs(lon) <= 180)) {
-      return complain('place', 'Give a latitude (-90 to 90), then a longitude (-180 to 180), such as 48.85, 2.35.');
+    const place = readPlace(input('place').value);
+    if (!place) {
+      return complain(
+        'place',
+        'Give the marker a latitude (-90 to 90), then a longitude (-180 to 180), such as 48.85, 2.35.',
+      );
     }
-    change(placeAt(lon, lat));
+    change(placeAt(place.lon, place.lat));
     reveal();
   };
   const [k, slider, range, filter] = ['k', 'k-slider', 'range', 'filter'].map(input);
   k.oninput = () => {
-    complain('k', k.validity.valid ? '' : `Give a whole number from 1 to ${formatCount(MOST_NEIGHBORS)}.`);
+    complain('k', k.validity.valid ? '' : `Give k as a whole number from 1 to ${formatCount(MOST_NEIGHBORS)}.`);
     if (!k.validity.valid) return;
     slider.value = k.value;
-    change({ k: k.valueAsNumber });
+    change({ k: k.valueAsNumber }, 'k');
   };
   slider.oninput = () => {
     k.value = slider.value;
     k.dispatchEvent(new Event('input'));
   };
   range.oninput = () => {
-    complain('range', range.validity.valid ? '' : 'Give a number of kilometres, 0 or more.');
+    complain('range', range.validity.valid ? '' : 'Give the range as a number of kilometres, 0 or more.');
     // 1.001 × 1000 is 1000.9999999999999.
     const metres = Number((range.valueAsNumber * 1000).toPrecision(15));
-    if (range.validity.valid) change({ maxDistance: Number.isFinite(metres) ? metres : undefined });
+    if (range.validity.valid) change({ maxDistance: Number.isFinite(metres) ? metres : undefined }, 'range');
   };
   let pause: ReturnType<typeof setTimeout>;
   const applyAfter = (wait: number) => {
     clearTimeout(pause);
-    pause = setTimeout(() => change({ filter: filter.value.trim() }), wait);
+    pause = setTimeout(() => change({ filter: filter.value.trim() }, 'filter'), wait);
   };
   filter.oninput = () => applyAfter(TYPING_PAUSE_MS);
   filter.onkeydown = ({ key }) => {
@@ -106,11 +121,21 @@ export function showPlace({ lat, lon }: View): void {
   complain('place', '');
 }
 
-export function fillControls({ k, weights, maxDistance, filter, regions }: View): void {
-  input('k').value = input('k-slider').value = String(k);
+/** With `before`, only the fields that differ from it are touched. */
+export function fillControls(view: View, before?: View): void {
+  const { k, weights, maxDistance, filter, regions } = view;
   select('weights').value = weights;
-  input('range').value = maxDistance === undefined ? '' : String(maxDistance / 1000);
-  input('filter').value = filter;
   input('regions').checked = regions;
-  for (const field of ['k', 'range', 'filter'] as const) complain(field, '');
+  input('k-slider').value = String(k);
+  const fields = [
+    ['k', 'k', String(k)],
+    ['range', 'maxDistance', maxDistance === undefined ? '' : String(maxDistance / 1000)],
+    ['filter', 'filter', filter],
+  ] as const;
+  for (const [field, name, text] of fields) {
+    if (before && before[name] === view[name]) continue;
+    input(field).value = text;
+    complain(field, '');
+  }
+  if (!before) complain('place', '');
 }

@@ -6,7 +6,7 @@ import { element } from './dom.ts';
 import { button, type FilesHost, isDoubleClick, showModal } from './files-parts.ts';
 
 export async function askToRemove(host: FilesHost): Promise<void> {
-  const { collections } = await api.json<{ collections: (Description & { writable: boolean })[] }>('collections');
+  const { collections } = await api.json<{ collections: Description[] }>('collections');
   const found = collections.find(({ id }) => id === host.current().collection);
   if (!found) throw new Error('No collection is shown.');
   const { id, count, writable } = found;

@@ -18,7 +18,7 @@ async function main(): Promise<void> {
   const hasBasemap = await loadBasemap(map);
   const app = new App(map, hasBasemap ? '' : "The basemap didn't load, so this is the built-in outline.");
   mountFiles(byId('files'), { current: () => app.view, show: (collection) => app.show(collection) });
-  await app.start();
+  app.start();
 }
 
 main().catch((error) => notify(messageOf(error), ['Reload', () => location.reload()]));

@@ -2,7 +2,7 @@
 import { LngLatBounds, MapLibreMap, type MapOptions, NavigationControl, ScaleControl, setWorkerUrl } from 'maplibre-gl';
 import type { Description, Neighbor, Position } from './answers.ts';
 import { credentialsFor, ROOT } from './api.ts';
-import { greatCircle, nearestOn, pathsOf, unwrap } from './geometry.ts';
+import { beside, greatCircle, nearestOn, pathsOf, unwrap } from './geometry.ts';
 import type { Camera } from './view.ts';
 
 export function createMap(options: Partial<MapOptions> = {}): MapLibreMap {
@@ -24,6 +24,12 @@ export function createMap(options: Partial<MapOptions> = {}): MapLibreMap {
 }
 
 export const cameraOf = (map: MapLibreMap): Camera => [map.getZoom(), map.getCenter().lat, map.getCenter().lng];
+
+/** The viewport as a `bbox`, whose west is the greater where it crosses 180°. */
+export function boxOf(map: MapLibreMap): number[] {
+  const [[west, south], [east, north]] = map.getBounds().toArray();
+  return east - west >= 360 ? [-180, south, 180, north] : [beside(west, 0), south, beside(east, 0), north];
+}
 
 function fit(map: MapLibreMap, bounds: LngLatBounds, margin: number): void {
   const { clientWidth, clientHeight } = map.getContainer();

@@ -3,21 +3,16 @@ import { type ExpressionSpecification, type MapLibreMap, Popup } from 'maplibre-
 import { formatCount, formatPercent } from '../report/words.ts';
 import type { Spot } from './adjacency.ts';
 import type { TileSet } from './answers.ts';
-import { pathOf, ROOT } from './api.ts';
 import { themeColor } from './basemap.ts';
 import { beside, pathsOf } from './geometry.ts';
 import { GRAY, type Palette } from './palette.ts';
+import { newReport } from './status.ts';
+import { type Layer, Tiles } from './tiles.ts';
 import type { View } from './view.ts';
 
 /** Up to this many points have room to be large at any zoom. */
 const FEW = 2000;
 
-/** Each of the style's layers for shapes: its type, the tiles' layer that it draws, and its opacity. */
-const SHAPE_LAYERS = [
-  ['fill', 'polygons', 0.35],
-  ['line', 'polygons', 0.9],
-  ['line', 'lines', 1],
-] as const;
 const MOST_SPOTS_OF_SHAPE = 24;
 
 interface Cluster {
@@ -38,27 +33,29 @@ function describe({ count, label, share = 1, id }: Cluster): string {
   return `${formatCount(count)} places${label === undefined ? '' : ` · ${formatPercent(share)} ${label}`}`;
 }
 
-/**
- * Each revision gets a source and a layer of its own, and the old ones stay until the new have loaded. With `setTiles`,
- * a change of colors at the same moment makes MapLibre draw the old tiles again and never fetch the new.
- */
+/** MapLibre looks a case up in a plain object, where a label such as `constructor` would be found without a prefix. */
+function colorsOf(palette: Palette): unknown {
+  const cases = palette.labels.flatMap((label) => [`=${label}`, palette.colorOf(label)]);
+  return cases.length > 0 ? ['match', ['concat', '=', ['get', 'label']], ...cases, GRAY] : GRAY;
+}
+
 export class Points {
+  private readonly tiles: Tiles;
   private subject = '';
-  private serial = 0;
-  private id = '';
-  private outgoing = '';
-  /** The revision that waits for the one that is loading. */
-  private next?: () => void;
+  private areFew = true;
+  private spotlit?: string;
 
   /** The points go under the layer `above`. */
   constructor(
     private readonly map: MapLibreMap,
     private readonly palette: Palette,
-    private readonly above: string,
+    above: string,
+    onLoad: () => void,
   ) {
+    this.tiles = new Tiles(map, { above, layers: () => this.layers(), report: newReport(), onLoad });
     const tip = new Popup({ closeButton: false, offset: 10, className: 'tip' });
     map.on('mousemove', ({ point, lngLat }) => {
-      const [found] = this.id ? map.queryRenderedFeatures(point, { layers: this.layersOf(this.id) }) : [];
+      const [found] = map.queryRenderedFeatures(point, { layers: this.tiles.layers });
       if (found)
         tip
           .setLngLat(lngLat)
@@ -67,91 +64,54 @@ export class Points {
       else tip.remove();
     });
     map.on('mouseout', () => tip.remove());
-    map.on('render', () => {
-      if (!this.outgoing || !map.isSourceLoaded(this.id)) return;
-      this.remove('outgoing');
-      this.next?.();
-    });
   }
 
-  show(view: View, tiles: TileSet): void {
-    const { collection, label, filter } = view;
+  show({ collection, label, filter }: View, tileSet: TileSet): void {
     const subject = JSON.stringify([collection, label, filter]);
     if (subject !== this.subject) this.clear();
     this.subject = subject;
-    this.next = this.outgoing ? () => this.show(view, tiles) : undefined;
-    if (this.next) return;
-    const id = `nearmost-points-${this.serial++}`;
-    [this.outgoing, this.id] = [this.id, id];
-    const { maxzoom, revision, legend } = tiles;
-    const url = ROOT + pathOf(collection, 'tiles/{z}/{x}/{y}', { label, filter, revision });
-    this.map.addSource(id, { type: 'vector', tiles: [url], maxzoom });
-    const radii: ExpressionSpecification = [
-      'interpolate',
-      ['linear'],
-      ['zoom'],
-      2,
-      radius(legend.count > FEW ? 2 : 4),
-      9,
-      radius(4.5),
-    ];
-    const paint = { 'circle-radius': radii, 'circle-stroke-width': 0.7 };
-    for (const [type, layer] of tiles.vector_layers.length > 1 ? SHAPE_LAYERS : []) {
-      const style =
-        type === 'line'
-          ? { type, layout: { 'line-cap': 'round' as const }, paint: { 'line-width': layer === 'lines' ? 2 : 0.8 } }
-          : { type };
-      this.map.addLayer({ id: `${id}-${type}-${layer}`, source: id, 'source-layer': layer, ...style }, this.above);
-    }
-    this.map.addLayer({ id, type: 'circle', source: id, 'source-layer': 'points', paint }, this.above);
-    this.paint();
-    this.spotlight(undefined);
+    this.areFew = tileSet.legend.count <= FEW;
+    this.tiles.show(collection, { label, filter }, tileSet);
   }
 
   clear(): void {
-    this.remove('outgoing');
-    this.remove('id');
-    this.next = undefined;
-  }
-
-  private remove(which: 'id' | 'outgoing'): void {
-    for (const layer of this.layersOf(this[which])) this.map.removeLayer(layer);
-    if (this[which]) this.map.removeSource(this[which]);
-    this[which] = '';
-  }
-
-  private shapeLayersOf(source: string) {
-    return SHAPE_LAYERS.map(([type, layer, opacity]) => ({ id: `${source}-${type}-${layer}`, type, opacity })).filter(
-      ({ id }) => this.map.getLayer(id),
-    );
-  }
-
-  private layersOf(source: string): string[] {
-    return source ? [source, ...this.shapeLayersOf(source).map(({ id }) => id)] : [];
+    this.tiles.clear();
   }
 
   paint(): void {
-    const { map, palette } = this;
-    if (!this.id) return;
-    const cases = palette.labels.flatMap((label) => [label, palette.colorOf(label)]);
-    const colors = ['match', ['get', 'label'], ...cases, GRAY] as unknown as ExpressionSpecification;
-    map.setPaintProperty(this.id, 'circle-color', cases.length > 0 ? colors : GRAY);
-    for (const { id, type } of this.shapeLayersOf(this.id))
-      map.setPaintProperty(id, `${type}-color`, cases.length > 0 ? colors : GRAY);
-    map.setPaintProperty(this.id, 'circle-stroke-color', themeColor('land'));
+    this.tiles.paint();
   }
 
   /** Fades all other labels, so that one can be found without telling its color. */
   spotlight(label: string | undefined): void {
-    if (!this.id) return;
-    const opacity: ExpressionSpecification | number =
-      label === undefined ? 1 : ['case', ['==', ['get', 'label'], label], 1, 0.1];
-    this.map
-      .setPaintProperty(this.id, 'circle-opacity', opacity)
-      .setPaintProperty(this.id, 'circle-stroke-opacity', opacity);
-    for (const { id, type, opacity: own } of this.shapeLayersOf(this.id)) {
-      this.map.setPaintProperty(id, `${type}-opacity`, ['*', own, opacity]);
-    }
+    this.spotlit = label;
+    this.paint();
+  }
+
+  private layers(): Layer[] {
+    const { spotlit } = this;
+    const color = colorsOf(this.palette);
+    const opacity = (full: number) =>
+      spotlit === undefined ? full : ['case', ['==', ['get', 'label'], spotlit], full, full / 10];
+    const stroke = (width: number, full: number) => ({
+      type: 'line' as const,
+      layout: { 'line-cap': 'round' },
+      paint: { 'line-color': color, 'line-width': width, 'line-opacity': opacity(full) },
+    });
+    const dots = {
+      'circle-radius': ['interpolate', ['linear'], ['zoom'], 2, radius(this.areFew ? 4 : 2), 9, radius(4.5)],
+      'circle-color': color,
+      'circle-opacity': opacity(1),
+      'circle-stroke-width': 0.7,
+      'circle-stroke-color': themeColor('land'),
+      'circle-stroke-opacity': opacity(1),
+    };
+    return [
+      { 'source-layer': 'polygons', type: 'fill', paint: { 'fill-color': color, 'fill-opacity': opacity(0.35) } },
+      { 'source-layer': 'polygons', ...stroke(0.8, 0.9) },
+      { 'source-layer': 'lines', ...stroke(2, 1) },
+      { 'source-layer': 'points', type: 'circle', paint: dots },
+    ];
   }
 
   /** The labels, commonest first, and where their dots and outlines are. A cluster counts for its commonest label only. */
@@ -161,9 +121,7 @@ export class Points {
     const middle = map.getCenter().lng;
     const counts = new Map<string, number>();
     const spots: Spot[] = [];
-    for (const { properties, geometry } of this.id
-      ? map.queryRenderedFeatures({ layers: this.layersOf(this.id) })
-      : []) {
+    for (const { properties, geometry } of map.queryRenderedFeatures({ layers: this.tiles.layers })) {
       const { label, count, share = 1 } = properties as Cluster;
       if (label === undefined) continue;
       const vertices = pathsOf(geometry).flat();

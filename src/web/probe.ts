@@ -4,6 +4,7 @@ import type { Neighbor, Position } from './answers.ts';
 import { themeColor } from './basemap.ts';
 import { element } from './dom.ts';
 import { greatCircle, nearestOn } from './geometry.ts';
+import type { Gesture } from './history.ts';
 import { placeAt, type View } from './view.ts';
 
 export const LINES = 'nearmost-lines';
@@ -20,13 +21,14 @@ const ARROWS: Record<string, [number, number] | undefined> = {
 export class Probe {
   private readonly marker: Marker;
   private pins: Marker[] = [];
-  private isDragged = false;
+  /** The drag under way. */
+  private drag?: Gesture;
 
   constructor(
     private readonly map: MapLibreMap,
-    onMove: (place: Pick<View, 'lat' | 'lon'>) => void,
+    onMove: (place: Pick<View, 'lat' | 'lon'>, gesture?: Gesture) => void,
   ) {
-    const move = ({ lng, lat }: LngLat) => onMove(placeAt(lng, lat));
+    const move = ({ lng, lat }: LngLat, gesture?: Gesture) => onMove(placeAt(lng, lat), gesture);
     const handle = element(
       'div',
       { id: 'marker', tabIndex: 0, role: 'application', ariaLabel: 'The marker. Arrow keys move it.' },
@@ -35,11 +37,11 @@ export class Probe {
     const marker = new Marker({ element: handle, draggable: true, anchor: 'bottom' });
     this.marker = marker;
     marker.on('drag', () => {
-      this.isDragged = true;
-      move(marker.getLngLat());
+      this.drag ??= Symbol();
+      move(marker.getLngLat(), this.drag);
     });
     marker.on('dragend', () => {
-      this.isDragged = false;
+      this.drag = undefined;
     });
     handle.onclick = (event) => event.stopPropagation();
     handle.onkeydown = (event) => {
@@ -48,7 +50,7 @@ export class Probe {
       event.preventDefault();
       event.stopImmediatePropagation();
       const { x, y } = map.project(marker.getLngLat());
-      move(map.unproject([x + KEY_STEP * arrow[0], y + KEY_STEP * arrow[1]]));
+      move(map.unproject([x + KEY_STEP * arrow[0], y + KEY_STEP * arrow[1]]), 'arrows');
     };
     map.on('click', ({ lngLat }) => move(lngLat));
     map.getCanvas().addEventListener('keydown', ({ key }) => key === 'Enter' && move(map.getCenter()));
@@ -57,7 +59,7 @@ export class Probe {
   }
 
   place({ lon, lat }: View): void {
-    if (this.isDragged) return;
+    if (this.drag) return;
     this.marker.setLngLat([lon, lat]);
     if (!this.marker.getElement().isConnected) this.marker.addTo(this.map);
   }

@@ -6,10 +6,14 @@ import { api, pathOf } from './api.ts';
 import { element } from './dom.ts';
 import { type Area, areasOf, type Cell, type Grid, refine, type Sampler, spotsOf } from './grid.ts';
 import { GRAY, type Palette } from './palette.ts';
+import { newReport } from './status.ts';
+import { type RunOptions, sleep, Task } from './task.ts';
 import { type View, votingOf } from './view.ts';
 
 const ID = 'nearmost-regions';
 const DEBOUNCE_MS = 150;
+/** Between two shadings, while writes keep coming. */
+const REST_MS = 1500;
 /** Limits on points and on points × k. A small batch wastes little when it is cancelled. */
 const BATCH = { points: 5000, neighbors: 100_000 };
 const PASS = { points: 60_000, neighbors: 1_500_000 };
@@ -82,31 +86,36 @@ export class Regions {
   spots: Spot[] = [];
   private drawn?: { grid: Grid; locate: Locate };
   private names: Marker[] = [];
-  private work?: AbortController;
-  /** The view to shade again once the work under way ends. */
-  private outdated?: View;
+  private view?: View;
+  private readonly report = newReport();
+  /** Shading takes a while by design, so only a failure counts against the page's status. */
+  private readonly task = new Task(
+    (options) => this.shade(options),
+    (trouble) => trouble?.state === 'waiting' || this.report(trouble),
+    REST_MS,
+  );
 
   constructor(
     private readonly map: MapLibreMap,
     private readonly palette: Palette,
-    private readonly host: { onLabels(): void; onBusy(isBusy: boolean): void; onError(error: unknown): void },
+    private readonly host: { onLabels(): void; onBusy(isBusy: boolean): void },
   ) {}
 
   /** Starts over, from coarse to fine. */
   update(view: View): void {
-    if (view.regions && view.label) void this.shade(view, true);
+    this.view = view;
+    if (view.regions && view.label) this.task.restart();
     else this.clear();
   }
 
   /** After a write. Steady writes must neither starve the work nor make the picture flicker. */
-  refresh(view: View): void {
-    if (this.work) this.outdated = view;
-    else if (view.regions && view.label) void this.shade(view, false);
+  refresh(): void {
+    if (this.view) this.task.refresh();
   }
 
   cancel(): void {
-    this.work?.abort();
-    this.work = this.outdated = undefined;
+    this.view = undefined;
+    this.task.stop();
     this.host.onBusy(false);
   }
 
@@ -137,12 +146,10 @@ export class Regions {
     map.getSource<ImageSource>(ID)?.updateImage({ image: imageOf(grid, this.palette), coordinates });
   }
 
-  private async shade(view: View, showsPasses: boolean): Promise<void> {
-    this.cancel();
-    this.work = new AbortController();
-    const { signal } = this.work;
-    this.host.onBusy(true);
-    await new Promise((resolve) => setTimeout(resolve, DEBOUNCE_MS));
+  private async shade({ signal, isBackground }: RunOptions): Promise<void> {
+    const view = this.view as View;
+    this.host.onBusy(!isBackground);
+    await sleep(DEBOUNCE_MS, signal);
     const { clientWidth, clientHeight } = this.map.getContainer();
     const locate = locator(this.map);
     try {
@@ -156,16 +163,12 @@ export class Regions {
         this.drawn = { grid, locate };
         if (!first) this.name(grid, locate);
         first ??= grid;
-        if (showsPasses) this.paint();
+        if (!isBackground) this.paint();
       }
-      if (!showsPasses) this.paint();
-    } catch (error) {
-      if (!signal.aborted) this.host.onError(error);
+      if (isBackground) this.paint();
+    } finally {
+      if (!signal.aborted) this.host.onBusy(false);
     }
-    if (signal.aborted) return;
-    const { outdated } = this;
-    this.cancel();
-    if (outdated) this.refresh(outdated);
   }
 
   private name(grid: Grid, locate: Locate): void {

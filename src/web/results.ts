@@ -1,20 +1,14 @@
 // The answer in words: the verdict, the vote as bars, and the neighbors.
 import { formatDistance, formatPercent } from '../report/words.ts';
-import type { Answer, Neighbor } from './answers.ts';
+import type { Answer } from './answers.ts';
 import { byId, element, tinted } from './dom.ts';
+import { showNeighborList } from './neighbors.ts';
 import type { Palette } from './palette.ts';
 import type { View } from './view.ts';
 
-const MOST_BARS = 8;
-/** The characters that fit on a line of the verdict's large type, and on one of properties. */
-const [HEADLINE, LINE] = [14, 44];
-
-const textOf = (value: unknown) => (typeof value === 'object' ? JSON.stringify(value) : String(value));
-
-/** A neighbor's rank, ringed in its label's color. */
-export function pinOf({ label }: Neighbor, at: number, palette: Palette): HTMLElement {
-  return tinted(element('span', { className: 'pin' }, String(at + 1)), palette.colorOf(label));
-}
+const MOST_BARS = 5;
+/** The characters that fit on a line of the verdict's large type. */
+const HEADLINE = 14;
 
 function verdictOf({ label, confidence = 0, tie, neighbors }: Answer, view: View): [headline: string, reason: string] {
   const count = neighbors.length;
@@ -59,37 +53,6 @@ function barOf(label: string, share: number, color: string): HTMLElement {
   );
 }
 
-/** One line, which opens to all of them if they don't fit. */
-function propertiesOf(entries: [name: string, value: unknown][]): HTMLElement {
-  const line = entries.map(([name, value]) => `${name} ${textOf(value)}`).join(' · ');
-  if (line.length <= LINE) return element('small', {}, line);
-  const list = element('dl');
-  const ontoggle = () =>
-    list.replaceChildren(
-      ...entries.flatMap(([name, value]) => [element('dt', {}, name), element('dd', {}, textOf(value))]),
-    );
-  return element('details', { ontoggle }, element('summary', { className: 'clipped' }, line.slice(0, 2 * LINE)), list);
-}
-
-function rowOf(neighbor: Neighbor, at: number, view: View, palette: Palette): HTMLElement {
-  const { id, properties, distance } = neighbor;
-  const title = ['name', 'Name', 'NAME', 'title'].find((name) => properties[name] && name !== view.label);
-  const details = Object.entries(title ? { ...properties, id } : properties).filter(
-    ([name, value]) => value !== null && name !== title && name !== view.label,
-  );
-  const row = element(
-    'li',
-    {},
-    pinOf(neighbor, at, palette),
-    element('b', { className: 'clipped' }, title ? textOf(properties[title]) : `Item ${id}`),
-    element('span', { className: 'clipped tag' }, view.label && String(neighbor.label)),
-    element('span', { className: 'distance' }, formatDistance(distance, 'metres')),
-    propertiesOf(details),
-  );
-  row.dataset.id = id;
-  return row;
-}
-
 export function showAnswer(answer: Answer, view: View, palette: Palette): void {
   const { votes = [], neighbors, tie } = answer;
   const [headline, reason] = verdictOf(answer, view);
@@ -101,8 +64,9 @@ export function showAnswer(answer: Answer, view: View, palette: Palette): void {
   // A screen reader says it again whenever it is replaced.
   if (byId('verdict').textContent !== headline + (tie ? 'Tie' : '') + reason)
     byId('verdict').replaceChildren(...verdict);
-  const bars = votes.slice(0, MOST_BARS).map(({ label, share }) => barOf(label, share, palette.colorOf(label)));
-  const rest = votes.slice(MOST_BARS);
+  const named = votes.length > MOST_BARS ? MOST_BARS - 1 : MOST_BARS;
+  const bars = votes.slice(0, named).map(({ label, share }) => barOf(label, share, palette.colorOf(label)));
+  const rest = votes.slice(named);
   if (rest.length > 0)
     bars.push(
       barOf(
@@ -112,7 +76,7 @@ export function showAnswer(answer: Answer, view: View, palette: Palette): void {
       ),
     );
   byId('votes').replaceChildren(...bars);
-  byId('neighbors').replaceChildren(...neighbors.map((neighbor, at) => rowOf(neighbor, at, view, palette)));
+  showNeighborList(neighbors, view, palette);
   byId('answer').hidden = byId('request').hidden = false;
   byId('found').hidden = neighbors.length === 0;
 }

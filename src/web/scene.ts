@@ -4,31 +4,35 @@ import { type Adjacency, adjacencyOf } from './adjacency.ts';
 import type { Answer } from './answers.ts';
 import { paintOutline } from './basemap.ts';
 import { byId } from './dom.ts';
+import { Fences } from './fences.ts';
+import type { Gesture } from './history.ts';
 import { showLegend } from './legend.ts';
+import { pinOf } from './neighbors.ts';
 import { Palette } from './palette.ts';
 import { Points } from './points.ts';
 import { LINES, Probe } from './probe.ts';
 import { Regions } from './regions.ts';
-import { hideAnswer, pinOf, showAnswer } from './results.ts';
+import { hideAnswer, showAnswer } from './results.ts';
 import type { View } from './view.ts';
 
 export class Scene {
   readonly probe: Probe;
   readonly points: Points;
   readonly regions: Regions;
+  readonly fences: Fences;
   private readonly palette = new Palette();
   private shown?: { answer: Answer; view: View };
   /** The labels in view, the most prominent first. */
   private visible: string[] = [];
   private adjacency: Adjacency = new Map();
 
-  constructor(map: MapLibreMap, onMove: (place: Partial<View>) => void, onError: (error: unknown) => void) {
+  constructor(map: MapLibreMap, onMove: (place: Partial<View>, gesture?: Gesture) => void) {
     this.probe = new Probe(map, onMove);
-    this.points = new Points(map, this.palette, LINES);
+    this.points = new Points(map, this.palette, LINES, () => this.survey());
+    this.fences = new Fences(map);
     this.regions = new Regions(map, this.palette, {
       onLabels: () => this.survey(),
       onBusy: (isBusy) => byId('shading').setAttribute('aria-busy', String(isBusy)),
-      onError,
     });
     map.on('idle', () => this.survey());
     const dark = matchMedia('(prefers-color-scheme: dark)');
@@ -36,6 +40,7 @@ export class Scene {
     dark.onchange = () => {
       this.palette.isDark = dark.matches;
       paintOutline(map);
+      this.fences.paint();
       this.recolor(true);
     };
   }
@@ -48,7 +53,7 @@ export class Scene {
   /** For another collection or label, whose labels owe nothing to these. */
   clear(): void {
     this.shown = undefined;
-    for (const part of [this.points, this.regions, this.probe, this.palette]) part.clear();
+    for (const part of [this.points, this.regions, this.fences, this.probe, this.palette]) part.clear();
     hideAnswer();
     this.survey();
   }

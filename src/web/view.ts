@@ -1,14 +1,13 @@
 // What the user is asking, and its forms in the page's URL and in a request.
+import { WEIGHTINGS, type Weighting } from '../learn/weights.ts';
 import { pathOf, ROOT } from './api.ts';
-
-const WEIGHTS = ['uniform', 'distance', 'inverse-square'] as const;
 
 export interface View {
   collection: string;
   /** Empty for none, as is `filter`. */
   label: string;
   k: number;
-  weights: (typeof WEIGHTS)[number];
+  weights: Weighting;
   /** Metres. */
   maxDistance: number | undefined;
   filter: string;
@@ -52,7 +51,7 @@ export function readUrl(): { given: Partial<View>; camera?: Camera } {
   if (Number.isInteger(k) && k >= 1) given.k = Math.min(k, MOST_NEIGHBORS);
   if (Number.isFinite(maxDistance) && maxDistance >= 0) given.maxDistance = maxDistance;
   if (Math.abs(lat) <= 90 && Number.isFinite(lon)) Object.assign(given, placeAt(lon, lat));
-  const weights = WEIGHTS.find((name) => name === fragment.get('weights'));
+  const weights = WEIGHTINGS.find((name) => name === fragment.get('weights'));
   if (weights) given.weights = weights;
   if (fragment.has('regions')) given.regions = fragment.get('regions') !== 'false';
   const camera = (fragment.get('map') ?? '').split('/').map(Number);
@@ -60,11 +59,12 @@ export function readUrl(): { given: Partial<View>; camera?: Camera } {
   return { given, camera: isCamera ? (camera as Camera) : undefined };
 }
 
-export function writeUrl(view: View, [zoom, lat, lon]: Camera): void {
+export function fragmentOf(view: Partial<View>, camera?: Camera): string {
   const given = Object.entries(view).filter(([, value]) => value !== undefined && value !== '');
-  const center = placeAt(lon, lat);
   const fragment = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  history.replaceState(null, '', `#${fragment}&map=${zoom.toFixed(2)}/${center.lat}/${center.lon}`);
+  if (!camera) return `#${fragment}`;
+  const { lat, lon } = placeAt(camera[2], camera[1]);
+  return `#${fragment}&map=${camera[0].toFixed(2)}/${lat}/${lon}`;
 }
 
 /** The options of a vote, for one point or a batch. */

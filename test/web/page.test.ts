@@ -4,12 +4,10 @@ import { expect, onTestFinished } from 'vitest';
 import { place, startApi } from '../support/api.ts';
 import { testInBrowser } from '../support/browser.ts';
 import { tempFile } from '../support/files.ts';
+import { fragment, listed, soon } from '../support/page.ts';
 import { startServer } from '../support/server.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)><b>x';
-const soon = (read) => expect.poll(read, { timeout: 15_000 });
-const listed = (page) => page.$$eval('#neighbors li', (rows) => rows.map((row) => row.dataset.id));
-const fragment = (page) => new URLSearchParams(new URL(page.url()).hash.slice(1));
 
 /** Twelve places astride 180°, with one label on each side. */
 async function startIslands(options = {}) {
