@@ -79,10 +79,7 @@ export class Fences {
   private shown = '';
   private readonly task = new Task((options) => this.load(options), report, REST_MS);
 
-  constructor(private readonly map: MapLibreMap) {
-    // A phone's map has no room for the list until it is asked for.
-    byId<HTMLDetailsElement>('fences').open = map.getContainer().clientWidth > 600;
-  }
+  constructor(private readonly map: MapLibreMap) {}
 
   /** Reads them again. */
   show(collection: string, readable: Description[]): void {

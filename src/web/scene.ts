@@ -34,6 +34,8 @@ export class Scene {
       onLabels: () => this.survey(),
       onBusy: (isBusy) => byId('shading').setAttribute('aria-busy', String(isBusy)),
     });
+    // A phone's map has no room for these until they are asked for.
+    for (const id of ['legend', 'fences']) byId<HTMLDetailsElement>(id).open = map.getContainer().clientWidth > 600;
     map.on('idle', () => this.survey());
     const dark = matchMedia('(prefers-color-scheme: dark)');
     this.palette.isDark = dark.matches;
