@@ -15,8 +15,8 @@ export function findOnPath(program: string) {
 }
 
 /** A test that needs an outside program. Without it, the test is skipped with a warning, but fails under CI=true. */
-export function testWith(program: string, name: string, run: () => unknown, timeout?: number) {
-  test(name, { timeout }, (context) => (findOnPath(program) ? run() : goWithout(program, context)));
+export function testWith(program: string, name: string, run: (context) => unknown, timeout?: number) {
+  test(name, { timeout }, (context) => (findOnPath(program) ? run(context) : goWithout(program, context)));
 }
 
 export function goWithout(program: string, { task, skip }) {

@@ -167,3 +167,11 @@ testInBrowser('Back undoes a step, and the answer is in view on a laptop and a p
   await page.click('#show-all');
   expect(await isInView(page, '.maplibregl-ctrl-zoom-in')).toBe(true);
 });
+
+testInBrowser('a browser without WebGL is told so', async (page) => {
+  await page.addInitScript(() => {
+    HTMLCanvasElement.prototype.getContext = () => null;
+  });
+  await page.goto((await startApi()).url);
+  await soon(() => page.textContent('#notice')).toContain('The map needs WebGL 2');
+});
