@@ -1,12 +1,6 @@
 import type { Command } from 'commander';
-import { withOutputFlags } from '../options.ts';
+import { withExamples, withOutputFlags } from '../options.ts';
 import { withScopeOptions, withStoreOptions } from '../store-options.ts';
-
-const EXAMPLES = `
-Examples:
-  nearmost export --collection shops -o backup.ndjson
-  nearmost export --collection shops -o shops.csv
-  nearmost export --all -o everything.ndjson`;
 
 export function addExport(program: Command): void {
   const command = program
@@ -16,7 +10,10 @@ export function addExport(program: Command): void {
     collection: 'the collection',
     all: 'back up every collection, with its settings and fences',
   });
-  withOutputFlags(withStoreOptions(command), { help: 'by default NDJSON, which imports unchanged' })
-    .addHelpText('after', EXAMPLES)
-    .action(async (options) => (await import('../run/export.ts')).exportStored(options));
+  withOutputFlags(withStoreOptions(command), { help: 'by default NDJSON, which imports unchanged' });
+  withExamples(command, [
+    '--collection shops -o backup.ndjson',
+    '--collection shops -o shops.csv',
+    '--all -o everything.ndjson',
+  ]).action(async (options) => (await import('../run/export.ts')).exportStored(options));
 }

@@ -1,12 +1,7 @@
 import type { Command } from 'commander';
 import { withReadFlags } from '../flags.ts';
+import { withExamples } from '../options.ts';
 import { withScopeOptions, withStoreOptions } from '../store-options.ts';
-
-const EXAMPLES = `
-Examples:
-  nearmost import shops.csv --collection shops --id shop_id --label brand
-  nearmost import backup.ndjson --collection shops --replace
-  nearmost import everything.ndjson --all`;
 
 export function addImport(program: Command): void {
   const command = program
@@ -19,9 +14,12 @@ export function addImport(program: Command): void {
   })
     .option('--replace', "delete the collection's other items; with --all, replace collections that exist")
     .option('--label <column>', 'the property that votes unless a request names another');
-  withReadFlags(withStoreOptions(command))
-    .addHelpText('after', EXAMPLES)
-    .action(async (file, options) =>
-      (await import('../run/import.ts'))[options.all ? 'restoreAll' : 'importFile'](file, options),
-    );
+  withReadFlags(withStoreOptions(command));
+  withExamples(command, [
+    'shops.csv --collection shops --id shop_id --label brand',
+    'backup.ndjson --collection shops --replace',
+    'everything.ndjson --all',
+  ]).action(async (file, options) =>
+    (await import('../run/import.ts'))[options.all ? 'restoreAll' : 'importFile'](file, options),
+  );
 }

@@ -1,11 +1,6 @@
 import { type Command, Option } from 'commander';
 import { withReadFlags } from '../flags.ts';
-
-const EXAMPLES = `
-Examples:
-  nearmost inspect places.xlsx
-  nearmost inspect trips.csv --lat-column pickup_lat --lon-column pickup_lng
-  nearmost inspect digits.csv --features 1-64 --format json`;
+import { withExamples } from '../options.ts';
 
 export function addInspect(program: Command): void {
   const command = program
@@ -16,7 +11,10 @@ export function addInspect(program: Command): void {
       'CSV, TSV, JSON, NDJSON, GeoJSON, xlsx, Parquet, Shapefile, GeoPackage, FlatGeobuf, TopoJSON, KML or GPX; - is standard input',
     )
     .addOption(new Option('--format <format>', 'how to write the report').choices(['text', 'json']).default('text'));
-  withReadFlags(command)
-    .addHelpText('after', EXAMPLES)
-    .action(async (file, options) => (await import('../run/inspect.ts')).inspect(file, options));
+  withReadFlags(command);
+  withExamples(command, [
+    'places.xlsx',
+    'trips.csv --lat-column pickup_lat --lon-column pickup_lng',
+    'digits.csv --features 1-64 --format json',
+  ]).action(async (file, options) => (await import('../run/inspect.ts')).inspect(file, options));
 }

@@ -8,7 +8,7 @@ import { Input } from '../../io/read/input.ts';
 import { isFenceKey } from '../../live/fences/fence.ts';
 import { checkBackup, isBackup, readBackup, readWholeBackup } from '../../store/backup.ts';
 import { openStore, type StoreOptions } from '../../store/open.ts';
-import { flagWording } from '../flags.ts';
+import { FLAG_WORDING, flagWording } from '../flags.ts';
 import { loadPlaces } from '../places.ts';
 import { namedStore } from '../store-options.ts';
 
@@ -54,7 +54,7 @@ export async function importFile(path: string, flags: ImportFlags): Promise<void
 
 export async function restoreAll(path: string, flags: ImportFlags): Promise<void> {
   if (flags.label !== undefined) throw optionError('A backup has its own labels. Leave out --label.');
-  const input = await Input.open(path, { ...flags, wording: flagWording() });
+  const input = await Input.open(path, { ...flags, wording: FLAG_WORDING });
   const backup = await readWholeBackup(input).finally(() => input.close());
   const catalog = await Catalog.open({ store: await openStore(namedStore(flags)) });
   try {
