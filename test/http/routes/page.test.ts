@@ -30,7 +30,7 @@ test('a basemap widens the policy for data, never for scripts, and must be a URL
 test("a basemap's URL is kept from those who may not read", async () => {
   const basemap = 'http://127.0.0.1:9/style.json?token=hidden';
   const { call } = await startApi({ apiKey: 'secret', basemap });
-  expect(JSON.stringify(await call('GET', '/', undefined, BROWSER))).not.toContain('token');
+  expect(JSON.stringify(await call('GET', '/', undefined, BROWSER))).not.toMatch(/style\.json|token=/);
   expect((await call('GET', '/basemap')).status).toBe(401);
   expect((await call('GET', '/basemap', undefined, { authorization: 'Bearer secret' })).body).toEqual({ url: basemap });
 });
