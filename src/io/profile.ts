@@ -24,7 +24,7 @@ export interface ColumnProfile {
   /** Counted up to `MOST_DISTINCT`. */
   distinct: number;
   commonest: { value: string; count: number }[];
-  /** Whether its values repeat enough to be voted on. */
+  /** Whether its values repeat enough to be voted on, and are not dates. */
   isLabel: boolean;
 }
 
@@ -32,6 +32,8 @@ export const MOST_DISTINCT = 10_000;
 const MOST_NUMERIC_CLASSES = 30;
 /** The text of one shape may be megabytes long. */
 const LONGEST_COORDINATE = 200;
+/** With the year first or last, and perhaps a time. */
+const DATE = /^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})($|[T ]\d)/;
 
 function roleOf({ layout, idField, file }: Dataset, field: Field): ColumnProfile['role'] {
   const isSame = (other?: Field) => other?.column === field.column && other.name === field.name;
@@ -62,6 +64,7 @@ function profileColumn(dataset: Dataset, field: Field, column: Column): ColumnPr
   const repeats =
     counts.size >= 2 && counts.size < Math.min(MOST_DISTINCT, filled * 0.7) && filled * 10 >= dataset.size;
   const isClass = counts.size <= MOST_NUMERIC_CLASSES && amounts.every(Number.isInteger);
+  const isDate = [...counts.keys()].every((text) => isMissing(text) || DATE.test(text));
   const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, 3);
   const cut = (text: string) =>
     role === 'coordinate' && text.length > LONGEST_COORDINATE ? `${text.slice(0, LONGEST_COORDINATE)}…` : text;
@@ -73,7 +76,7 @@ function profileColumn(dataset: Dataset, field: Field, column: Column): ColumnPr
     empty,
     distinct: counts.size,
     commonest: commonest.map(([value, count]) => ({ value: cut(value), count })),
-    isLabel: !role && repeats && (type === 'text' || isClass),
+    isLabel: !role && repeats && !isDate && (type === 'text' || isClass),
   };
 }
 

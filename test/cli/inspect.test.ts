@@ -16,3 +16,10 @@ test('inspect reports how a file was read', async () => {
   expect(stderr).toContain('latitude from "lat", longitude from "lon"');
   expect((await nearmost(['inspect', '-'], { input })).stdout).toContain('line 5: no coordinates');
 });
+
+test('a column of dates is not suggested as a label', async () => {
+  const rows = [1, 1, 2, 2].map((day) => `2024-03-0${day}T08:00:00,${day}/3/2024,1.${day}.10,${day},5`);
+  const input = ['created,day,code,lat,lon', ...rows].join('\n');
+  const { stdout } = await nearmost(['inspect', '-', '--format', 'json'], { input });
+  expect(JSON.parse(stdout).labels).toEqual(['code']);
+});
