@@ -34,19 +34,21 @@ function inStorage<Result>(use: (storage: Storage) => Result): Result | undefine
 let key = inStorage((storage) => storage.getItem(KEY_SLOT));
 let asking: Promise<boolean> | undefined;
 
+function setKey(text: string): void {
+  key = text;
+  inStorage((storage) => storage.setItem(KEY_SLOT, text));
+}
+
 /** False if the user gives none. Requests that are refused together share one dialog. */
-function askForKey(): Promise<boolean> {
+export function askForKey(wasRefused = false): Promise<boolean> {
   asking ??= new Promise((resolve) => {
     const [dialog, input] = [byId<HTMLDialogElement>('key-dialog'), byId<HTMLInputElement>('key')];
-    byId('key-wrong').hidden = !key;
+    byId('key-wrong').hidden = !wasRefused;
     byId('key-cancel').onclick = () => dialog.close();
     dialog.returnValue = '';
     dialog.onclose = () => {
       const isGiven = dialog.returnValue === 'use';
-      if (isGiven) {
-        key = input.value.trim();
-        inStorage((storage) => storage.setItem(KEY_SLOT, input.value.trim()));
-      }
+      if (isGiven) setKey(input.value.trim());
       input.value = '';
       asking = undefined;
       resolve(isGiven);
@@ -81,7 +83,14 @@ async function request(path: string, init: ApiInit = {}): Promise<Response> {
   const { status } = response;
   // A file that is too large for the public may pass with the key.
   const needsKey = status === 401 || (status === 413 && response.headers.has('WWW-Authenticate'));
-  if (needsKey && !init.isBackground && (key !== sentKey || (await askForKey()))) return request(path, init);
+  if (needsKey && !init.isBackground) {
+    if (key !== sentKey || (await askForKey(Boolean(key)))) return request(path, init);
+    if (status === 401 && sentKey) {
+      // A wrong key would also shut the user out of what is public.
+      setKey('');
+      return request(path, { ...init, isBackground: true });
+    }
+  }
   const problem = await response.json().catch(() => undefined);
   throw new ApiError(
     { detail: `The server answered with status ${status}.`, ...problem, status },

@@ -2,7 +2,7 @@
 import type { MapLibreMap } from 'maplibre-gl';
 import { FEWEST_PLACES } from '../learn/uncertainty/trials.ts';
 import { type Answer, type Description, type Neighbor, parseSpelled, type TileSet } from './answers.ts';
-import { ApiError, api, credentialsFor, pathOf, ROOT } from './api.ts';
+import { ApiError, api, askForKey, credentialsFor, pathOf, ROOT } from './api.ts';
 import { bindControls, complain, fillControls, showChoices, showPlace } from './controls.ts';
 import { byId } from './dom.ts';
 import { type Gesture, ViewHistory } from './history.ts';
@@ -63,6 +63,12 @@ export class App {
     );
     byId('show-neighbors').onclick = () => showNeighbors(map, [this.view.lon, this.view.lat], this.neighbors);
     byId('show-all').onclick = () => this.current && showExtent(map, this.current);
+    byId('enter-key').onclick = async () => {
+      if (!(await askForKey())) return;
+      // The key may show more of the same collection.
+      this.clear();
+      this.followUrl();
+    };
     map.on('movestart', () => this.scene.regions.cancel());
     map.on('moveend', () => {
       if (this.tileSet) this.scene.regions.update(this.view);

@@ -111,6 +111,7 @@ export function showChoices(collections: Description[], view: View): void {
   const numeric = properties.find(({ name, type }) => type === 'number' && name !== 'id' && /^[a-z_]\w*$/i.test(name));
   input('filter').placeholder = numeric ? `For example: ${numeric.name} > 50000` : "property = 'value'";
   byId('controls').hidden = collections.length === 0;
+  byId('remove').hidden = !current?.writable;
   const isMapped = current !== undefined && current.dimensions === undefined;
   for (const id of ['label', 'place', 'k', 'k-slider', 'weights', 'range', 'filter']) input(id).disabled = !isMapped;
   byId('shading').hidden = !isMapped || !view.label;

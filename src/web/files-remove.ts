@@ -9,8 +9,7 @@ export async function askToRemove(host: FilesHost): Promise<void> {
   const { collections } = await api.json<{ collections: Description[] }>('collections');
   const found = collections.find(({ id }) => id === host.current().collection);
   if (!found) throw new Error('No collection is shown.');
-  const { id, count, writable } = found;
-  if (!writable) throw new Error(`“${id}” is served from a file, so it can't be removed here.`);
+  const { id, count } = found;
 
   const places = counted(count, 'place');
   const title = element('h2', {}, `Remove “${id}”?`);

@@ -38,7 +38,7 @@ export function mountFiles(container: HTMLElement, page: Omit<FilesHost, 'tell'>
     picker.value = '';
   };
   const remove = button('Remove…', () => attempt(askToRemove(host)));
-  remove.ariaLabel = 'Remove this collection';
+  Object.assign(remove, { id: 'remove', ariaLabel: 'Remove this collection', hidden: true });
   const buttons = element(
     'span',
     {},

@@ -27,7 +27,7 @@ function verdictOf({ label, confidence = 0, tie, neighbors }: Answer, view: View
   if (label == null)
     return [
       formatDistance(neighbors[0].distance, 'metres'),
-      `to the nearest place. Choose a label to see a vote.${few}`,
+      `to the nearest place.${few} Choose a label to see a vote.`,
     ];
   if (count === 1 && neighbors[0].geometry.type !== 'Point') {
     const { distance } = neighbors[0];

@@ -4,6 +4,7 @@ import { expect, onTestFinished } from 'vitest';
 import { readDataset } from '../../src/io/load.ts';
 import { testInBrowser } from '../support/browser.ts';
 import { tempFile } from '../support/files.ts';
+import { enter, listed, soon, stateOf } from '../support/page.ts';
 import { startServer } from '../support/server.ts';
 
 const MARKUP = '<img src=x>';
@@ -211,4 +212,30 @@ testInBrowser(
     await sees('Labeled 10,001 of 10,001 rows.');
   },
   REFUSED,
+);
+
+testInBrowser(
+  'the key opens what is not public, a wrong one can be given up, and only a stored collection offers removal',
+  async (page) => {
+    const serving = [tempFile('shops.csv', SHOPS), '--public', 'shops'];
+    const { server } = await open(page, serving, { env: { NEARMOST_API_KEY: 'sesame' } });
+    await server.fetch('/collections/vans', { method: 'PUT', headers: { authorization: 'Bearer sesame' } });
+    const offered = () => page.locator('#collection option').allTextContents();
+    await soon(offered).toEqual(['shops']);
+    expect(await page.isVisible('#remove')).toBe(false);
+
+    await page.click('#enter-key');
+    await enter(page, '#key', 'wrong');
+    await page.getByText('The server refused that key.').waitFor();
+    await page.click('#key-cancel');
+    await soon(() => listed(page)).toHaveLength(4);
+    await soon(() => stateOf(page)).toBe('current');
+
+    await page.click('#enter-key');
+    await enter(page, '#key', 'sesame');
+    await soon(offered).toEqual(['shops', 'vans']);
+    await page.selectOption('#collection', 'vans');
+    await page.locator('#remove').waitFor();
+  },
+  /status of 401/,
 );
