@@ -15,7 +15,7 @@ test('a name that a file lacks is a 400 on every route, with the nearest real on
     ['estimate?lat=0&lon=0&value=brand', 'never a number'],
     ["nearest?lat=0&lon=0&filter=brnd='Acme'", 'Did you mean "brand"?'],
     ['classify?lat=0&lon=0&label=brand&filter=sals>1', 'Did you mean "sales"?'],
-    ['items?filter=brand=Acme', `"Acme". To compare "brand" with text, write 'Acme' in single quotes. They have`],
+    ['items?filter=brand=Acme', `"Acme". To compare "brand" with text, write 'Acme' in single quotes. Its items have`],
     ['items?filter=lat>0', 'bbox'],
   ]) {
     expect(await api.get(`/collections/shops/${path}`)).toMatchObject({

@@ -22,7 +22,7 @@ function* refuse(collection: Collection, name: string, filter: Filter | undefine
   if (filter && COORDINATE.test(name)) cure = ' To choose by place, use bbox, maxDistance or S_INTERSECTS.';
   else if (filter) cure ||= ' If it is text, put it in single quotes.';
   throw new InputError(
-    `No item of ${show(collection.name)} has the property ${show(name)}.${cure} They have ${listNames(known) || 'none'}.`,
+    `No item of ${show(collection.name)} has the property ${show(name)}.${cure} Its items have ${listNames(known) || 'none'}.`,
   );
 }
 

@@ -9,7 +9,7 @@ export type Position = [x: number, y: number];
 const FAR_DEGREES = 15;
 const NEAR_DEGREES = 0.5;
 
-const REPROJECT = 'convert the file with GDAL and its grids, as in: ogr2ogr -t_srs EPSG:4326 degrees.geojson FILE';
+const REPROJECT = 'save the file as WGS 84 in QGIS, or with: ogr2ogr -t_srs EPSG:4326 degrees.geojson FILE';
 
 /** The system that the file declares or that the option names, or undefined for plain degrees. */
 export function requireCrs(file: string, text: string | undefined, isOption: boolean): Crs | undefined {

@@ -96,7 +96,7 @@ function build(declaration: Declaration): Crs | undefined {
       shifts.find(({ box }) => isNear(box, lon, lat, 0)) ??
       shifts.find(({ box }) => isNear(box, lon, lat, SHIFT_MARGIN));
     if (shift) return shift.forward<[number, number]>([lon, lat]);
-    return `(${x}, ${y}) lies where the shift from the datum ${datum.name} is not known to 5 m: convert the file with ogr2ogr and PROJ's grids`;
+    return `(${x}, ${y}) lies where the shift from the datum ${datum.name} is not known to 5 m: save the file as WGS 84 in QGIS or with ogr2ogr, using PROJ's grids`;
   }
 
   return { name, area, unit: isProjected ? (projection.to_meter ?? 1) : undefined, toDegrees };
