@@ -1,9 +1,9 @@
 // A collection's rows, as segments from the largest to the smallest:
 //
-//   [ 1,000,000 ]  [ 90,000 ]  [ 7,000 ]  [ recent ]
+//   [ 1,000,000 ]  [ 200,000 ]  [ 30,000 ]  [ recent ]
 //
 // A write marks the old row as gone and adds a new one: to the table of recent writes or, for a batch or a shape, as a
-// segment of its own. In the background, small segments are merged into a larger one once they come to an eighth of its
+// segment of its own. In the background, small segments are merged into a larger one once they come to a third of its
 // weight, which counts rows and vertices. So there are few segments to search, and a row is copied only a few times.
 //
 // Each change makes a new list of segments and shows it in one step, so every query sees one moment.
@@ -34,9 +34,10 @@ const FEWEST_IN_SEGMENT = 200;
 /** A batch of this many gets the column indexes that are in use before it is shown, or the next query would wait. */
 const FEWEST_PREPARED = 8192;
 const MOST_RECENT = { rows: 512, bytes: 4 * 2 ** 20 };
-const SIZE_RATIO = 8;
+/** A higher one leaves fewer segments, but each large merge delays the writes beside it by tens of milliseconds. */
+const SIZE_RATIO = 3;
 /** A segment with more than this share of its rows removed is written anew. */
-const MOST_REMOVED = 1 / 4;
+const MOST_REMOVED = 1 / 2;
 /** With this many segments, writes wait for the merges. */
 const MOST_SEGMENTS = 24;
 /** Once writes have paused for this long, and as long again for each 100,000 rows, merges use the ratio below. */
