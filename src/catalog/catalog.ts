@@ -89,6 +89,7 @@ export class Catalog {
   private readonly queue: WriteQueue | undefined;
   private sweeper: NodeJS.Timeout | undefined;
   isClosed = false;
+  private closed: Promise<void> | undefined;
   private readonly closer = new AbortController();
   /** @internal Aborts when `close` is called. */
   readonly closing = this.closer.signal;
@@ -282,9 +283,10 @@ export class Catalog {
     });
   }
 
-  async remove(name: string, id: string, { precondition }: Omit<WriteOptions, 'ttl'> = {}): Promise<void> {
+  async remove(name: string, id: string, options: Omit<WriteOptions, 'ttl'> = {}): Promise<void> {
+    checkOptionNames(options, ['precondition']);
     return this.writeItems(name, 1, (planner) => {
-      const item = planner.current(name, id, precondition);
+      const item = planner.current(name, id, options.precondition);
       if (item === undefined) throw missingItem(name, id);
       planner.remove(name, [item]);
     });
@@ -297,8 +299,12 @@ export class Catalog {
   }
 
   /** Finishes the writes that are waiting, and closes the store. */
-  async close(): Promise<void> {
-    if (this.closing.aborted) return;
+  close(): Promise<void> {
+    this.closed ??= this.finishAndClose();
+    return this.closed;
+  }
+
+  private async finishAndClose(): Promise<void> {
     this.closer.abort();
     this.watches.close();
     clearInterval(this.sweeper);
