@@ -6,7 +6,7 @@ import './map.css';
 import { App } from './app.ts';
 import { loadBasemap } from './basemap.ts';
 import { byId } from './dom.ts';
-import { mountFiles } from './files.ts';
+import { mountFiles } from './files/files.ts';
 import { createMap } from './map.ts';
 import { messageOf, notify } from './notice.ts';
 

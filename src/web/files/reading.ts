@@ -1,7 +1,7 @@
 // The controls for how a file is read. Each shows what the user gave or, failing that, what the server took.
-import { element } from './dom.ts';
-import { button, type Choice, field, offer, pairs, select } from './files-parts.ts';
-import type { Choices } from './files-service.ts';
+import { element } from '../dom.ts';
+import { button, type Choice, field, offer, pairs, select } from './parts.ts';
+import type { Choices } from './service.ts';
 
 const WORDS = {
   sheet: 'Sheet or layer',

@@ -1,11 +1,11 @@
 // One use of a file: to make a collection of it, or to replace one.
-import { counted } from '../core/counts.ts';
-import type { Description } from './answers.ts';
-import { api, type Query } from './api.ts';
-import { element } from './dom.ts';
-import { stemOf } from './files-bundle.ts';
-import { type Choice, checkbox, type FilesHost, field, isDoubleClick, offer, pairs, select } from './files-parts.ts';
-import { type Preview, statusOf, storeFile } from './files-service.ts';
+import { counted } from '../../core/counts.ts';
+import type { Description } from '../answers.ts';
+import { api, type Query } from '../api.ts';
+import { element } from '../dom.ts';
+import { stemOf } from './bundle.ts';
+import { type Choice, checkbox, type FilesHost, field, isDoubleClick, offer, pairs, select } from './parts.ts';
+import { type Preview, statusOf, storeFile } from './service.ts';
 
 const NO_LABEL: Choice = ['', 'None'];
 

@@ -1,15 +1,15 @@
 // One file: how it is read, shown on a map, and then what is done with it.
-import { ApiError } from './api.ts';
-import { element } from './dom.ts';
-import { Collecting } from './files-collect.ts';
-import { Labeling } from './files-label.ts';
-import { PreviewMap } from './files-map.ts';
-import { button, type FilesHost, isDoubleClick, showModal } from './files-parts.ts';
-import { Reading } from './files-reading.ts';
-import { contentsOf, fileReport } from './files-report.ts';
-import { type Choices, type Preview, previewFile, statusOf } from './files-service.ts';
-import { whereabouts } from './files-whereabouts.ts';
-import { pathsOf } from './geometry.ts';
+import { ApiError } from '../api.ts';
+import { element } from '../dom.ts';
+import { pathsOf } from '../geometry.ts';
+import { Collecting } from './collect.ts';
+import { Labeling } from './label.ts';
+import { PreviewMap } from './map.ts';
+import { button, type FilesHost, isDoubleClick, showModal } from './parts.ts';
+import { Reading } from './reading.ts';
+import { contentsOf, fileReport } from './report.ts';
+import { type Choices, type Preview, previewFile, statusOf } from './service.ts';
+import { whereabouts } from './whereabouts.ts';
 
 const part = (className: string, ...children: HTMLElement[]) => element('div', { className }, ...children);
 const progress = (doing: string) => [element('progress', { ariaLabel: doing }), doing];

@@ -1,9 +1,9 @@
 // The way in for files, dropped anywhere on the page or picked, and the way out for a collection.
-import { element } from './dom.ts';
-import { bundle } from './files-bundle.ts';
-import { FileDialog } from './files-dialog.ts';
-import { button, type FilesHost } from './files-parts.ts';
-import { askToRemove } from './files-remove.ts';
+import { element } from '../dom.ts';
+import { bundle } from './bundle.ts';
+import { FileDialog } from './dialog.ts';
+import { button, type FilesHost } from './parts.ts';
+import { askToRemove } from './remove.ts';
 import './files.css';
 
 const HINT = 'Or drop one anywhere: CSV, Excel, GeoJSON, a shapefile, GeoPackage, KML, GPX, Parquet and more.';

@@ -1,10 +1,10 @@
 // The dialog's own map, which draws a file's places before they are stored.
 import type { GeoJSONSource, MapLibreMap } from 'maplibre-gl';
-import { loadBasemap, themeColor } from './basemap.ts';
-import { element, tinted } from './dom.ts';
-import type { Preview } from './files-service.ts';
-import { createMap, showBox } from './map.ts';
-import { Palette } from './palette.ts';
+import { loadBasemap, themeColor } from '../basemap.ts';
+import { element, tinted } from '../dom.ts';
+import { createMap, showBox } from '../map.ts';
+import { Palette } from '../palette.ts';
+import type { Preview } from './service.ts';
 
 const SOURCE = 'nearmost-preview';
 /** As many as the palette has colors. */

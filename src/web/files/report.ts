@@ -1,7 +1,7 @@
 // What the server tells of a file, in words and as a table.
-import { counted, formatCount } from '../core/counts.ts';
-import { element } from './dom.ts';
-import type { AnswerReport, FileReport } from './files-service.ts';
+import { counted, formatCount } from '../../core/counts.ts';
+import { element } from '../dom.ts';
+import type { AnswerReport, FileReport } from './service.ts';
 
 const MOST_COLUMNS = 200;
 

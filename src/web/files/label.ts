@@ -1,11 +1,11 @@
 // The other use of a file: to get its rows back with the label that the map's question gives each.
-import type { Query } from './api.ts';
-import { element } from './dom.ts';
-import { stemOf } from './files-bundle.ts';
-import { type Choice, checkbox, field, offer, pairs } from './files-parts.ts';
-import { answerNotes, answerReport } from './files-report.ts';
-import { labelFile, type Preview } from './files-service.ts';
-import type { View } from './view.ts';
+import type { Query } from '../api.ts';
+import { element } from '../dom.ts';
+import type { View } from '../view.ts';
+import { stemOf } from './bundle.ts';
+import { type Choice, checkbox, field, offer, pairs } from './parts.ts';
+import { answerNotes, answerReport } from './report.ts';
+import { labelFile, type Preview } from './service.ts';
 
 const FORMATS: Choice[] = [
   ['csv', 'CSV'],

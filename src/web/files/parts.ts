@@ -1,7 +1,7 @@
 // What the dialogs for files are built from.
 
-import { element } from './dom.ts';
-import type { View } from './view.ts';
+import { element } from '../dom.ts';
+import type { View } from '../view.ts';
 
 /** What the dialogs need of the page. */
 export interface FilesHost {

@@ -1,9 +1,9 @@
 // Removes the collection that the map shows, after a yes that names what goes.
-import { counted } from '../core/counts.ts';
-import type { Description } from './answers.ts';
-import { api } from './api.ts';
-import { element } from './dom.ts';
-import { button, type FilesHost, isDoubleClick, showModal } from './files-parts.ts';
+import { counted } from '../../core/counts.ts';
+import type { Description } from '../answers.ts';
+import { api } from '../api.ts';
+import { element } from '../dom.ts';
+import { button, type FilesHost, isDoubleClick, showModal } from './parts.ts';
 
 export async function askToRemove(host: FilesHost): Promise<void> {
   const { collections } = await api.json<{ collections: Description[] }>('collections');

@@ -1,6 +1,6 @@
 // The requests that send a file, and what the page reads of their answers.
-import { ApiError, api, pathOf, type Query } from './api.ts';
-import { checkReadable } from './files-bundle.ts';
+import { ApiError, api, pathOf, type Query } from '../api.ts';
+import { checkReadable } from './bundle.ts';
 
 export interface FileReport {
   format: string;

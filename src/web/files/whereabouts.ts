@@ -1,7 +1,7 @@
 // Where places are, in words. A close view of dots on bare land looks the same in any country.
 import { geoBounds, geoContains } from 'd3-geo';
 import { feature } from 'topojson-client';
-import { api } from './api.ts';
+import { api } from '../api.ts';
 
 type Topology = Parameters<typeof feature>[0];
 
