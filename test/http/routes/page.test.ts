@@ -6,7 +6,10 @@ const BROWSER = { accept: 'text/html,application/xhtml+xml,*/*;q=0.8' };
 test('/ is the map for a browser, with no key, and the landing page for others, with one', async () => {
   const { call } = await startApi({ apiKey: 'secret', mount: '/geo' });
   const page = await call('GET', '/', undefined, BROWSER);
-  expect(page).toMatchObject({ status: 200, headers: { vary: 'Accept', 'content-type': 'text/html; charset=utf-8' } });
+  expect(page).toMatchObject({
+    status: 200,
+    headers: { vary: 'Accept, Accept-Encoding', 'content-type': 'text/html; charset=utf-8' },
+  });
   expect(page.headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
   expect(page.headers['content-security-policy']).not.toMatch(/http|unsafe|\*/);
   expect(await call('GET', '/')).toMatchObject({ status: 401, headers: { vary: 'Accept' } });
