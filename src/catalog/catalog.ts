@@ -382,10 +382,11 @@ export class Catalog {
   }
 
   private sweep(): void {
-    if (this.health().isWritable) this.fences.upkeep();
+    if (!this.health().isWritable) return;
+    this.fences.upkeep();
     if (![...this.stored.collections.values()].some((collection) => collection.rows.expired(1).length > 0)) return;
     // Expired items are hidden already, so a sweep that fails can wait for the next.
-    if (this.health().isWritable) this.queue?.add(1, (planner) => runToEnd(planner.sweep(SWEEP_ITEMS))).catch(() => {});
+    this.queue?.add(1, (planner) => runToEnd(planner.sweep(SWEEP_ITEMS))).catch(() => {});
   }
 
   private checkCurrent(): void {

@@ -68,7 +68,11 @@ class Restore {
   state: 'unmarked' | 'open' | 'ended' = 'unmarked';
 
   get read(): Stored[] {
-    return [...this.earlier, { name: this.name, settings: this.settings, table: this.builder.table }];
+    return [...this.earlier, this.current];
+  }
+
+  private get current(): Stored {
+    return { name: this.name, settings: this.settings, table: this.builder.table };
   }
 
   add(record: unknown): void {
@@ -81,7 +85,7 @@ class Restore {
     }
     const isFirst = version === VERSION && collection !== undefined;
     if (isFirst && this.state === 'ended' && this.earlier.length + 1 < (this.parts ?? 0)) {
-      this.earlier.push(this.read.at(-1) as Stored);
+      this.earlier.push(this.current);
       this.builder = new TableBuilder();
     } else if (this.state === 'ended' || (isFirst && (this.state === 'open' || this.builder.table.size > 0))) {
       throw new InputError('it is not part of the backup before it. Nothing was written. Import each backup alone.');

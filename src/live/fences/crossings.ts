@@ -79,8 +79,9 @@ class Crossings {
   }
 
   private hasMoved({ id, lat, lon }: Item): boolean {
-    const old = this.stored(id);
-    return old?.item.lat !== lat || old.item.lon !== lon;
+    const found = this.before?.find(id);
+    const old = found?.table.bareItem(found.row);
+    return old?.lat !== lat || old.lon !== lon;
   }
 
   /** For an item that is gone, or that was written with its expiry past. */

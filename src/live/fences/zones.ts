@@ -1,5 +1,6 @@
 // A fence's zones at one moment: which of them an item is in, and which items a zone may have taken in.
 import type { Segments } from '../../collection/segments.ts';
+import { BoundedCache } from '../../core/cache.ts';
 import { formatCount } from '../../core/counts.ts';
 import { hasCode, InputError, Refusal, show } from '../../core/errors.ts';
 import { forEachWeighed, type Steps } from '../../core/steps.ts';
@@ -25,7 +26,7 @@ const MOST_NEAR = 50_000;
 export class Zones {
   private answerer: Answerer | undefined;
   /** By zone, the filter with that zone's properties in place of `query.NAME`. */
-  private readonly boundFilters = new Map<string, Filter>();
+  private readonly boundFilters = new BoundedCache<string, Filter>(MOST_BOUND_FILTERS);
   private readonly readsZone: boolean;
 
   /** `rows` is undefined if the zones' collection does not exist. */
@@ -108,7 +109,6 @@ export class Zones {
     if (bound === undefined) {
       const { properties } = table.item(row, false);
       bound = filter.bind((name) => propertyOf(properties, name) ?? (name === 'id' ? zone : null));
-      if (boundFilters.size === MOST_BOUND_FILTERS) boundFilters.clear();
       boundFilters.set(zone, bound);
     }
     return bound.testItem(item);
